@@ -1,0 +1,84 @@
+"""Array types, and the few array idioms that the package leans on."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+BLOCK = 1 << 16  # rows at a time: temporaries stay in the CPU's cache, and memory stays bounded
+_MOST_THREADS = 8  # beyond this they only queue for the interpreter lock
+
+
+def blocks(length: int, size: int = BLOCK) -> list[slice]:
+    """Cut `range(length)` into equal slices of at most `size`. There is always at least one."""
+    count = max(1, -(-length // size))
+    return [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, on all cores. It runs only a few items ahead, so results do not pile up."""
+    rest = iter(items)
+    first = list(islice(rest, 2))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = min(cores, _MOST_THREADS)
+    if len(first) < 2 or threads < 2:
+        yield from map(work, chain(first, rest))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[R]] = deque()
+        for item in chain(first, rest):
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def spans(first: Ints, count: Ints) -> tuple[Ints, Ints]:
+    """Every member of the ranges `first[k] : first[k] + count[k]`, as (its k, the member).
+
+    >>> [part.tolist() for part in spans(np.array([5, 0]), np.array([2, 1]))]
+    [[0, 0, 1], [5, 6, 0]]
+    """
+    owner = np.repeat(np.arange(len(count)), count)
+    member = (first - offsets(count)[:-1]).take(owner)
+    member += np.arange(len(member))
+    return owner, member
+
+
+def offsets(count: Ints) -> Ints:
+    """Where each of consecutive runs of these lengths starts, and where the last one ends."""
+    bounds = np.zeros(len(count) + 1, np.intp)
+    np.cumsum(count, out=bounds[1:])
+    return bounds
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """Where each run of equal values starts."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return np.flatnonzero(starts)
+
+
+def ratio(part: ArrayLike, whole: ArrayLike, otherwise: float = np.nan) -> Floats:
+    """`part / whole`, and `otherwise` where `whole` is 0."""
+    result = np.full(np.broadcast(part, whole).shape, otherwise)
+    np.divide(part, whole, out=result, where=np.not_equal(whole, 0))
+    return result
+
+
+def defined_mean(values: Floats) -> Floats:
+    """The mean along the last axis of the values that are not `nan`; `nan` if there is none."""
+    return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))

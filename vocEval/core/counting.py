@@ -1,0 +1,55 @@
+"""The counting core under every curve, for detections and for scored labels alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vocEval.core.arrays import Flags, Floats, Ints, ratio
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """True and false positives so far, at each point along a ranking."""
+
+    tp: Ints
+    fp: Ints
+    positives: int
+
+    @property
+    def precision(self) -> Floats:
+        """0 until something has counted."""
+        return self.tp / np.maximum(self.tp + self.fp, 1)
+
+    @property
+    def recall(self) -> Floats:
+        """`nan` if there is nothing to find."""
+        return self.tp / self.positives if self.positives else np.full(len(self.tp), np.nan)
+
+    @property
+    def f1(self) -> Floats:
+        """The harmonic mean of precision and recall."""
+        return ratio(2 * self.tp, self.tp + self.fp + self.positives)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep(Counts):
+    """Counts of what scores at least `threshold`, with one point for each distinct score, falling."""
+
+    threshold: Floats
+
+    def at(self, thresholds: Floats) -> "Sweep":
+        """The counts at any thresholds."""
+        passed = len(self.threshold) - np.searchsorted(self.threshold[::-1], thresholds)
+        return Sweep(np.append(0, self.tp)[passed], np.append(0, self.fp)[passed], self.positives, thresholds)
+
+
+def count(true: Flags, false: Flags, positives: int) -> Counts:
+    """Count along a ranking, with one point an item. An item that is neither true nor false is ignored."""
+    return Counts(np.cumsum(true), np.cumsum(false), positives)
+
+
+def sweep(counts: Counts, score: Floats) -> Sweep:
+    """Keep the points that a threshold can reach, given the falling scores: it never splits a tie."""
+    last = np.ones(len(score), bool)
+    np.not_equal(score[1:], score[:-1], out=last[:-1])
+    return Sweep(counts.tp[last], counts.fp[last], counts.positives, score[last])

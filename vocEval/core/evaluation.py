@@ -1,0 +1,45 @@
+"""Scores together with the matches behind them, which every analysis starts from."""
+
+from vocEval.core.arrays import Flags, Floats
+from vocEval.core.matching import Matches, judge, match
+from vocEval.core.protocol import Protocol
+from vocEval.core.scores import Scores, Settings, make_settings
+from vocEval.core.tables import Detections, GroundTruth
+
+
+class Evaluation(Scores):
+    """`Scores` that keep their two tables and their matches."""
+
+    def __init__(
+        self, truth: GroundTruth, detections: Detections, settings: Settings, matches: Matches | None = None
+    ) -> None:
+        self.truth, self.detections = truth, detections
+        self.matches = match(truth, detections) if matches is None else matches
+        self.uncounted: Flags = settings.uncounted(truth)
+        verdicts = judge(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
+        super().__init__(truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth))
+        self.warnings = truth.origin.warnings + detections.origin.warnings
+        self.readings = (truth.origin.reading, detections.origin.reading)
+
+    def at(
+        self,
+        iou: float | None = None,
+        *,
+        protocol: str | Protocol | None = None,
+        use_difficult: bool | None = None,
+    ) -> "Evaluation":
+        """The same detections under other settings. No overlap is computed again."""
+        settings = make_settings(
+            self.iou if iou is None else iou,
+            protocol or self.settings.protocol,
+            self.use_difficult if use_difficult is None else use_difficult,
+            self.metric,
+        )
+        other = Evaluation(self.truth, self.detections, settings, self.matches)
+        other.warnings = self.warnings
+        return other
+
+    def ranked_scores(self, label: int | None = None) -> Floats:
+        """The detections' scores in ranked order, for one class or for all."""
+        order, bounds, _ = self.matches
+        return self.detections.score.take(order if label is None else order[bounds[label] : bounds[label + 1]])

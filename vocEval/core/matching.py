@@ -1,0 +1,78 @@
+"""The matching rule: rank the detections, give each a target, then judge them at a threshold.
+
+A detection's target does not depend on what is already matched, so `match` runs once and serves
+every threshold, protocol and analysis. Most detections touch no object; only the others are listed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vocEval.core.arrays import Flags, Floats, Ints, blocks, in_threads
+from vocEval.core.overlap import ObjectIndex
+from vocEval.core.protocol import Protocol
+from vocEval.core.ranking import rank
+from vocEval.core.tables import Detections, GroundTruth
+
+
+class Targets(NamedTuple):
+    """The detections that overlap an object, each with the object that it overlaps most."""
+
+    place: Ints  # rising, in some order of the detections
+    target: Ints  # the object's row
+    overlap: Floats
+
+
+class Matches(NamedTuple):
+    """Ranked detections and their targets."""
+
+    order: Ints  # the detections' rows, by class and then by rank
+    bounds: Ints  # where each class starts in `order`, and where the last ends
+    targets: Targets  # with places in `order`
+
+
+class Verdicts(NamedTuple):
+    """Which ranked detections are true positives or ignored. All others are false positives."""
+
+    bounds: Ints  # as in `Matches`
+    hits: Ints  # the rising places of the true positives
+    found: Ints  # the object that each of them found
+    ignored: Ints  # the rising places of the detections on difficult objects
+
+
+def match(truth: GroundTruth, detections: Detections) -> Matches:
+    """Rank the detections of each class and find their targets."""
+    truth.check_indices(detections)
+    order, bounds = rank(detections.score, detections.label, len(truth.class_names))
+    return Matches(order, bounds, find_targets(truth, detections, order))
+
+
+def find_targets(truth: GroundTruth, detections: Detections, rows: Ints, *, by_class: bool = True) -> Targets:
+    """The targets of the detections `rows`, among the objects of their class or among all."""
+    index = ObjectIndex(truth.group(truth.label, truth.image) if by_class else truth.image, truth.box)
+
+    def search(block: slice) -> tuple[Ints, Ints, Floats]:
+        part = rows[block]
+        group = detections.image.take(part)
+        if by_class:
+            group = truth.group(detections.label.take(part), group)
+        place, target, overlap = index.best(group, detections.box, part)
+        return place + block.start, target, overlap
+
+    return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows))), strict=True)))
+
+
+def reaches(overlap: Floats, threshold: float, protocol: Protocol) -> Flags:
+    """Which overlaps are enough for a match."""
+    return overlap > threshold if protocol.strict else overlap >= threshold
+
+
+def judge(targets: Targets, bounds: Ints, difficult: Flags, threshold: float, protocol: Protocol) -> Verdicts:
+    """Judge ranked detections: the first to claim an object is a hit, unless the object is difficult."""
+    enough = np.flatnonzero(reaches(targets.overlap, threshold, protocol))
+    place, target = targets.place.take(enough), targets.target.take(enough)
+    first = np.full(len(difficult), bounds[-1])
+    np.minimum.at(first, target, place)
+    ignored = difficult.take(target)
+    hit = np.flatnonzero((first.take(target) == place) & ~ignored)
+    return Verdicts(bounds, place.take(hit), target.take(hit), place.compress(ignored))
