@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.arrays import Floats, Ints, ratio
+from vocEval.core.counting import Counts
 from vocEval.core.matching import Verdicts
 
 
@@ -57,18 +58,32 @@ def average_precision(
 def ap_of_verdicts(verdicts: Verdicts, objects: Ints, levels: Sequence[float]) -> AveragePrecision:
     """Both APs of each class, from the places of its hits alone."""
     bounds, hits, _, ignored = verdicts
-    # Precision only climbs through a run of hits, so the last of each run is all that the envelope needs.
-    hits_before = np.searchsorted(hits, bounds)
-    last = np.diff(hits, append=-1) != 1
-    last[hits_before[hits_before > 0] - 1] = True
-    number = np.flatnonzero(last)
+    number, label = run_ends(verdicts)
     place = hits.take(number)
-
-    label = np.repeat(np.arange(len(objects)), np.diff(np.searchsorted(place, bounds)))
-    found = number + 1 - hits_before.take(label)
+    found = number + 1 - np.searchsorted(hits, bounds).take(label)
     counted_before = bounds - np.searchsorted(ignored, bounds)
     counted = place + 1 - np.searchsorted(ignored, place) - counted_before.take(label)
     return average_precision(label, found, found / counted, objects, levels)
+
+
+def run_ends(verdicts: Verdicts) -> tuple[Ints, Ints]:
+    """Which hits end a run of hits, and their classes.
+
+    Precision only climbs through such a run, so its last point is all that the envelope needs.
+    """
+    hits_before = np.searchsorted(verdicts.hits, verdicts.bounds)
+    last = np.diff(verdicts.hits, append=-1) != 1
+    last[hits_before[hits_before > 0] - 1] = True
+    number = np.flatnonzero(last)
+    return number, np.repeat(np.arange(len(hits_before) - 1), np.diff(np.searchsorted(number, hits_before)))
+
+
+def ap_of_counts(counts: Counts, levels: Sequence[float]) -> AveragePrecision:
+    """Both APs of one curve."""
+    rises = np.flatnonzero(np.diff(counts.tp, prepend=0))
+    tp = counts.tp.take(rises)
+    precision = tp / (tp + counts.fp.take(rises))
+    return average_precision(np.zeros(len(tp), np.intp), tp, precision, np.array([counts.positives]), levels)
 
 
 def _pairs(major: NDArray[Any], minor: NDArray[Any]) -> NDArray[np.complex128]:

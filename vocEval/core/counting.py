@@ -30,12 +30,24 @@ class Counts:
         """The harmonic mean of precision and recall."""
         return ratio(2 * self.tp, self.tp + self.fp + self.positives)
 
+    def outline(self, most: int) -> Ints:
+        """At most about `most` points that draw the curve: where it turns, thinned evenly."""
+        rises = np.flatnonzero(np.diff(self.tp, prepend=0))
+        rises = np.append(rises[:: 2 * len(rises) // most + 1], rises[-1:])
+        corners = np.concatenate([rises - 1, rises, [len(self.tp) - 1]]).astype(np.intp)
+        corners = np.unique(corners[corners >= 0])
+        return corners[self.tp[corners] + self.fp[corners] > 0]
+
 
 @dataclass(frozen=True, eq=False)
 class Sweep(Counts):
     """Counts of what scores at least `threshold`, with one point for each distinct score, falling."""
 
     threshold: Floats
+
+    def select(self, points: Ints) -> "Sweep":
+        """Some of the points."""
+        return Sweep(self.tp[points], self.fp[points], self.positives, self.threshold[points])
 
     def at(self, thresholds: Floats) -> "Sweep":
         """The counts at any thresholds."""

@@ -1,7 +1,8 @@
 """Scores together with the matches behind them, which every analysis starts from."""
 
-from vocEval.core.arrays import Flags, Floats
-from vocEval.core.matching import Matches, judge, match
+from vocEval.core.ap import ap_of_verdicts
+from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.matching import Matches, Verdicts, judge, match
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import Scores, Settings, make_settings
 from vocEval.core.tables import Detections, GroundTruth
@@ -16,8 +17,12 @@ class Evaluation(Scores):
         self.truth, self.detections = truth, detections
         self.matches = match(truth, detections) if matches is None else matches
         self.uncounted: Flags = settings.uncounted(truth)
-        verdicts = judge(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
-        super().__init__(truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth))
+        verdicts = judge(
+            self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol
+        )
+        super().__init__(
+            truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth)
+        )
         self.warnings = truth.origin.warnings + detections.origin.warnings
         self.readings = (truth.origin.reading, detections.origin.reading)
 
@@ -39,7 +44,10 @@ class Evaluation(Scores):
         other.warnings = self.warnings
         return other
 
-    def ranked_scores(self, label: int | None = None) -> Floats:
-        """The detections' scores in ranked order, for one class or for all."""
-        order, bounds, _ = self.matches
-        return self.detections.score.take(order if label is None else order[bounds[label] : bounds[label + 1]])
+    def ap_if(self, verdicts: Verdicts, objects: Ints) -> Floats:
+        """Each class's headline AP under other verdicts and counts of objects."""
+        return ap_of_verdicts(verdicts, objects, self.settings.protocol.recall_levels).of(self.metric)
+
+    def ranked_scores(self) -> Floats:
+        """The detections' scores, by class and then by rank."""
+        return self.detections.score.take(self.matches.order)

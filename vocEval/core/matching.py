@@ -39,6 +39,19 @@ class Verdicts(NamedTuple):
     found: Ints  # the object that each of them found
     ignored: Ints  # the rising places of the detections on difficult objects
 
+    def flags(self) -> tuple[Flags, Flags]:
+        """Which ranked detections are true positives, and which are false ones."""
+        return true_and_false(int(self.bounds[-1]), self.hits, self.ignored)
+
+
+def true_and_false(detections: int, hits: Ints, ignored: Ints) -> tuple[Flags, Flags]:
+    """Which of some ranked detections are true positives, and which are false ones."""
+    true = np.zeros(detections, bool)
+    true[hits] = True
+    false = ~true
+    false[ignored] = False
+    return true, false
+
 
 def match(truth: GroundTruth, detections: Detections) -> Matches:
     """Rank the detections of each class and find their targets."""

@@ -81,7 +81,10 @@ class ObjectIndex:
             if self._strips is not None:
                 with np.errstate(over="ignore"):
                     height = shared_length(
-                        top.take(detection), bottom.take(detection), self._top.take(row), self._bottom.take(row)
+                        top.take(detection),
+                        bottom.take(detection),
+                        self._top.take(row),
+                        self._bottom.take(row),
                     )
                 level = np.flatnonzero(height > 0)
                 detection, row = detection.take(level), row.take(level)
@@ -119,4 +122,6 @@ class _Strips:
             column.take(slot) for column in (self._left, self._scale, self._first, self._last)
         )
         with np.errstate(over="ignore"):
-            return [first + np.minimum(np.maximum((x - left) * scale, 0), last).astype(np.intp) for x in edges]
+            return [
+                first + np.minimum(np.maximum((x - left) * scale, 0), last).astype(np.intp) for x in edges
+            ]

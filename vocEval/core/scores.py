@@ -12,7 +12,7 @@ from vocEval.core import checks
 from vocEval.core.ap import ap_of_verdicts
 from vocEval.core.arrays import Flags, Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count
-from vocEval.core.matching import Verdicts
+from vocEval.core.matching import Verdicts, true_and_false
 from vocEval.core.protocol import METRICS, Protocol, find_protocol, metric_of_year
 from vocEval.core.tables import GroundTruth
 from vocEval.errors import InputError, some
@@ -43,7 +43,9 @@ def make_settings(iou: float, protocol: str | Protocol, use_difficult: bool, met
     """Check a caller's choices."""
     if metric is not None and metric not in METRICS:
         raise InputError(f"metric must be one of {', '.join(METRICS)}; got {metric!r}")
-    return Settings(checks.fraction("the IoU threshold", iou), find_protocol(protocol), bool(use_difficult), metric)
+    return Settings(
+        checks.fraction("the IoU threshold", iou), find_protocol(protocol), bool(use_difficult), metric
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,11 +74,7 @@ class ClassScore:
     @cached_property
     def counts(self) -> Counts:
         """The running counts, with one point a detection, by falling score."""
-        true = np.zeros(self.detections, bool)
-        true[self.hits] = True
-        false = ~true
-        false[self.ignored] = False
-        return count(true, false, self.objects)
+        return count(*true_and_false(self.detections, self.hits, self.ignored), self.objects)
 
     @property
     def precision(self) -> Floats:
@@ -98,8 +96,17 @@ class Scores:
     def __init__(
         self, class_names: tuple[str, ...], objects: Ints, verdicts: Verdicts, settings: Settings, metric: str
     ) -> None:
-        self.class_names, self.objects, self.verdicts, self.settings = class_names, objects, verdicts, settings
-        self.iou, self.protocol, self.use_difficult = settings.iou, settings.protocol.name, settings.use_difficult
+        self.class_names, self.objects, self.verdicts, self.settings = (
+            class_names,
+            objects,
+            verdicts,
+            settings,
+        )
+        self.iou, self.protocol, self.use_difficult = (
+            settings.iou,
+            settings.protocol.name,
+            settings.use_difficult,
+        )
         self.metric = metric
         self.aps = ap_of_verdicts(verdicts, objects, settings.protocol.recall_levels)
         self.map_11point, self.map_area = defined_mean(np.array(self.aps)).tolist()
@@ -127,7 +134,9 @@ class Scores:
         )
         aps = (float(column[label]) for column in (self.aps.of(self.metric), *self.aps))
         ap, ap_11point, ap_area = aps
-        return ClassScore(name, ap, ap_11point, ap_area, int(self.objects[label]), stop - start, hits, ignored)
+        return ClassScore(
+            name, ap, ap_11point, ap_area, int(self.objects[label]), stop - start, hits, ignored
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.class_names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ class Origin(NamedTuple):
     unscaled: bool = False  # boxes were relative, and where an image's size is unknown they still are
     picture_folders: tuple[str, ...] = ()
     image_sets: str = ""  # the folder that holds the data set's image sets
+    encoding: str | None = None  # of those
 
 
 _IN_MEMORY = Origin()
@@ -79,6 +80,25 @@ class GroundTruth:
             f"{len(self):,} objects>"
         )
 
+    @property
+    def in_pixels(self) -> bool:
+        """False for relative boxes of images whose size is unknown. They can be matched, but not measured."""
+        return not self.origin.unscaled or bool(self.image_size[self.image].all())
+
+    def select(self, rows: Ints | Flags) -> "GroundTruth":
+        """A table of these objects, with all the images and classes."""
+        return _select(self, rows, ("image", "label", "box", "difficult", "truncated"))
+
+    def same_as(self, other: "GroundTruth") -> bool:
+        """Whether both have the same images, classes and objects, in the same order."""
+        return self is other or (
+            (self.image_ids, self.class_names) == (other.image_ids, other.class_names)
+            and all(
+                np.array_equal(getattr(self, name), getattr(other, name))
+                for name in ("image", "label", "box", "difficult")
+            )
+        )
+
     def check_indices(self, table: "GroundTruth | Detections") -> None:
         """Check that a table's `image` and `label` index this ground truth."""
         checks.within("image", table.image, "image_ids", len(self.image_ids))
@@ -122,10 +142,17 @@ class Detections:
 
     def select(self, rows: Ints | Flags) -> "Detections":
         """A table of these rows."""
-        part = copy(self)
-        part.image, part.label = self.image[rows], self.label[rows]
-        part.box, part.score = self.box[rows], self.score[rows]
-        return part
+        return _select(self, rows, ("image", "label", "box", "score"))
+
+
+_Table = TypeVar("_Table", GroundTruth, Detections)
+
+
+def _select(table: _Table, rows: Ints | Flags, columns: tuple[str, ...]) -> _Table:
+    part, numbers = copy(table), np.flatnonzero(rows) if rows.dtype == bool else rows
+    for name in columns:
+        setattr(part, name, getattr(table, name).take(numbers, axis=0))
+    return part
 
 
 def _box_columns(

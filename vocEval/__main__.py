@@ -1,0 +1,6 @@
+"""`python -m vocEval`, for when the `voceval` script is not on the PATH."""
+
+from vocEval.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

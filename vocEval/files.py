@@ -1,0 +1,69 @@
+"""Write files whole or not at all, under names that are safe on every system."""
+
+import os
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *\.", re.IGNORECASE)  # on Windows, whatever follows
+_LONGEST_STEM = 160  # bytes, leaving room under the usual 255 for a prefix and a suffix
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it has been written in full."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            yield file
+        os.replace(temporary, path)
+    except OSError as error:
+        error.filename, error.filename2 = str(path), None
+        raise
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Replace `path` with `data`, atomically."""
+    with replacing(path) as file:
+        file.write(data)
+
+
+def file_stem(name: str) -> str:
+    """A class name as part of a file name, with `%XX` for what a file name cannot hold.
+
+    >>> file_stem("../a b")
+    '%2E.%2Fa b'
+    """
+    stem = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
+    if _DEVICE.match(stem):
+        stem = stem.replace(".", "%2E")
+    encoded = stem.encode(errors="replace")
+    if len(encoded) > _LONGEST_STEM:
+        stem = f"{encoded[:_LONGEST_STEM].decode(errors='ignore')}~{zlib.crc32(encoded):08x}"
+    return stem
+
+
+def file_stems(names: Iterable[str]) -> list[str]:
+    """`file_stem` of each name, kept distinct also where the file system ignores letter case.
+
+    >>> file_stems(["Car", "car"])
+    ['Car', 'car%~2']
+    """
+    seen: dict[str, int] = {}
+    stems = []
+    for stem in map(file_stem, names):
+        folded = unicodedata.normalize("NFC", stem).casefold()
+        seen[folded] = seen.get(folded, 0) + 1
+        stems.append(stem if seen[folded] == 1 else f"{stem}%~{seen[folded]}")
+    return stems

@@ -1,0 +1,181 @@
+"""Load detections in any format, against a ground truth."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vocEval.core.arrays import Ints, blocks, in_threads
+from vocEval.core.tables import Detections, GroundTruth, Origin
+from vocEval.errors import InputError, some, warn
+from vocEval.files import PathLike
+from vocEval.formats.class_lists import BACKGROUND
+from vocEval.formats.class_names import UNKNOWN_CLASS, name_classes, refuse_twins
+from vocEval.formats.folders import Source, subfolder
+from vocEval.formats.names import Vocabulary
+from vocEval.formats.options import Options, make_options
+from vocEval.formats.problems import NOT_FINITE, Problems
+from vocEval.formats.reader import Batch, DetectionJob, Part, Plan
+from vocEval.formats.registry import choose_format
+from vocEval.progress import track
+
+
+def load_detections(
+    path: PathLike,
+    truth: GroundTruth,
+    *,
+    classes: PathLike | Iterable[str] | None = None,
+    format: str | None = None,
+    first_class_id: int | None = None,
+    encoding: str | None = None,
+    images: PathLike | None = None,
+) -> Detections:
+    """Read a detector's results.
+
+    Args:
+        path: A folder of result files, or one file.
+        truth: The ground truth that names the images and classes.
+        classes: The names of the detector's class ids, if they are not those given with the truth.
+        format: A format or a layout, where the default reading is not the right one.
+        first_class_id: 0 or 1, for numeric class ids.
+        encoding: Of text files; UTF-8 by default.
+        images: The folder of pictures, for relative boxes where the annotations give no size.
+
+    Raises:
+        InputError: With every problem that was found.
+    """
+    options = make_options(
+        format=format, classes=classes, first_class_id=first_class_id, encoding=encoding, images=images
+    )
+    detections = require_detections(path, truth, options)
+    warn(detections.origin.warnings)
+    return detections
+
+
+def require_detections(path: PathLike, truth: GroundTruth, options: Options) -> Detections:
+    """`read_detections`, raising on any error."""
+    problems = Problems()
+    detections = read_detections(path, truth, options, problems)
+    problems.raise_errors()
+    assert detections is not None
+    return detections
+
+
+def read_detections(
+    path: PathLike, truth: GroundTruth, options: Options, problems: Problems
+) -> Detections | None:
+    """As many of the detections as can be read."""
+    with problems.catching():
+        job, plan = plan_reading(path, truth, options, problems)
+        return run_plan(job, plan, problems)
+    return None
+
+
+def plan_reading(
+    path: PathLike, truth: GroundTruth, options: Options, problems: Problems
+) -> tuple[DetectionJob, Plan]:
+    """Recognise the format and divide the reading into parts."""
+    source = Source(Path(path))
+    if not source.path.exists():
+        raise InputError(f"the detections {source.path} do not exist; check the path")
+    if source.is_folder and not source.names(".txt", ".pkl"):
+        # Ultralytics' run folder has them in labels/, the devkit's results folder in VOC<year>/Main/.
+        inner = subfolder(source.path, "labels", "Main", f"VOC{truth.origin.year}/Main")
+        if inner is not None and Source(inner).names(".txt"):
+            source = Source(inner)
+    job = DetectionJob(source, truth, options)
+    chosen = choose_format(
+        source, options.format, True, lambda f: bool(f.holds_detections and f.holds_detections(job))
+    )
+    assert chosen.plan_detections is not None
+    return job, chosen.plan_detections(job, problems)
+
+
+def read_part(job: DetectionJob, part: Part) -> tuple[list[Batch], Problems]:
+    """The batches of one part, without the rows that were reported."""
+    batches, problems = [], Problems()
+    with problems.catching():
+        for batch in part(job, problems):
+            if len(batch.image) and (batch.image.min() < 0 or not np.isfinite(batch.box).all()):
+                finite = np.isfinite(batch.box).all(axis=1)
+                if not finite.all():  # a conversion overflowed
+                    problems.error(NOT_FINITE, str(job.source.path))
+                rows = (batch.image >= 0) & finite
+                batch = Batch(batch.image[rows], batch.label.select(rows), batch.box[rows], batch.score[rows])
+            batches.append(batch)
+    return batches, problems
+
+
+def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
+    """Read the parts on all cores, and join them in order."""
+    vocabulary = Vocabulary()
+    columns: list[NDArray[Any]] = [
+        np.zeros(0, np.int32),
+        np.zeros(0, np.int32),
+        np.zeros((0, 4)),
+        np.zeros(0),
+    ]
+    rows = 0
+    for batches, found in track(
+        in_threads(partial(read_part, job), plan.parts), "Reading results", len(plan.parts)
+    ):
+        problems.merge(found)
+        for batch in batches:
+            _append(columns, rows, [batch.image, vocabulary.add(batch.label), batch.box, batch.score])
+            rows += len(batch.score)
+    image, label, box, score = (column[:rows] for column in columns)
+
+    labels = settle_classes(job, plan, vocabulary.values, problems)
+    for block in blocks(rows):
+        label[block] = labels.take(label[block])
+    if (labels < 0).any():
+        kept = label >= 0
+        image, label, box, score = image[kept], label[kept], box[kept], score[kept]
+    return Detections(image, label, box, score, origin=describe(job, plan, problems))
+
+
+def describe(job: DetectionJob, plan: Plan, problems: Problems) -> Origin:
+    """The origin of detections that were read by this plan."""
+    return Origin(
+        str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings, tuple(plan.files)
+    )
+
+
+def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], problems: Problems) -> Ints:
+    """The truth's label for each class as written, or -1. It takes all the parts to tell."""
+    truth, where = job.truth, str(job.source.path)
+    names = name_classes(
+        written,
+        plan.numerals,
+        where,
+        class_names=truth.class_names,
+        class_ids=job.class_ids,
+        category_ids=truth.origin.category_ids,
+        first_id=job.options.first_class_id,
+    )
+    if truth.origin.path and truth.origin.class_ids is None:
+        refuse_twins(job.classes.twins, plan.lists_classes or names, truth.origin.path)
+    labels = np.array([job.classes.find(name) for name in names], np.int32)
+    unknown = [
+        repr(name) for name, label in zip(names, labels, strict=True) if label < 0 and name != BACKGROUND
+    ]
+    if unknown and (labels < 0).all():
+        problems.error(
+            f"No class in {where} is a class of the ground truth, which has {some(truth.class_names) or 'none'}. "
+            "Check the names, and that each line has only the fields of its format.",
+            *unknown,
+        )
+    elif unknown:
+        problems.warning(UNKNOWN_CLASS, *unknown)
+    return labels
+
+
+def _append(columns: list[NDArray[Any]], rows: int, parts: list[NDArray[Any]]) -> None:
+    """Grow the columns in place: joining all the batches at the end would need twice the memory."""
+    for column, part in zip(columns, parts, strict=True):
+        if rows + len(part) > len(column):
+            column.resize((max(rows + len(part), rows * 17 // 16), *column.shape[1:]), refcheck=False)
+        column[rows : rows + len(part)] = part

@@ -1,0 +1,70 @@
+"""List folders the same way on every system."""
+
+import os
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+PICTURE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".bmp",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".jfif",
+    ".gif",
+    ".ppm",
+    ".pgm",
+)
+PARQUET_SUFFIXES = (".parquet", ".pq")
+OWN_OUTPUT = ("result",)  # the JSON and CSV that `eval --out` may have left among the inputs
+
+
+class Source:
+    """A file or a folder that the user named, listed once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_folder = path.is_dir()
+
+    @cached_property
+    def _names(self) -> list[str]:
+        if not self.is_folder:
+            return [self.path.name]
+        # ._name is macOS's shadow of a file, ~$name is Office's lock.
+        return sorted(name for name in os.listdir(self.path) if not name.startswith(("._", "~$")))
+
+    def names(self, *suffixes: str) -> list[str]:
+        """The names of the files with these extensions, in any letter case, in name order."""
+        return [name for name in self._names if name.lower().endswith(suffixes)]
+
+    def files(self, *suffixes: str) -> dict[str, str]:
+        """The paths of those files, by the name without its extension."""
+        folder = os.path.join(self.path if self.is_folder else self.path.parent, "")
+        return {name.rpartition(".")[0]: folder + name for name in self.names(*suffixes)}
+
+    def only(self, *suffixes: str, but: Collection[str] = ()) -> Path | None:
+        """The file itself if it has such an extension, or the folder's only such file."""
+        paths = [
+            Path(path)
+            for stem, path in self.files(*suffixes).items()
+            if stem not in but or not self.is_folder
+        ]
+        return paths[0] if len(paths) == 1 else None
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """The folders directly inside, in name order."""
+    with os.scandir(folder) as entries:
+        return sorted(Path(entry.path) for entry in entries if entry.is_dir())
+
+
+def subfolder(folder: Path, *names: str) -> Path | None:
+    """The first of these folders that exists, under its usual spelling or in lower or upper case."""
+    for name in names:
+        for spelling in (name, name.lower(), name.upper(), name.capitalize()):
+            if (folder / spelling).is_dir():
+                return folder / spelling
+    return None

@@ -1,0 +1,74 @@
+"""Columns of words: each distinct one is stored, and understood, once."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from vocEval.core.arrays import Flags, Ints
+
+Key = TypeVar("Key", bound=Hashable)
+
+_UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n", "f", "否")
+_SET = ("true", "yes", "y", "t", "difficult", "是")
+
+
+class Names(NamedTuple):
+    """The distinct names, and an index into them for each row."""
+
+    values: list[str]
+    code: Ints
+
+    def where(self, test: Callable[[str], object]) -> Flags:
+        """Which rows have a name that passes the test."""
+        return np.array([bool(test(name)) for name in self.values], bool).take(self.code)
+
+    def select(self, rows: Ints | Flags | slice = slice(None)) -> "Names":
+        """These rows, without the names that none of them has."""
+        code = self.code[rows]
+        used = np.bincount(code, minlength=len(self.values)) > 0
+        values = [name for name, kept in zip(self.values, used.tolist(), strict=True) if kept]
+        return Names(values, (np.cumsum(used, dtype=np.int32) - 1).take(code))
+
+
+def encode(keys: Sequence[Key]) -> tuple[list[Key], Ints]:
+    """The distinct keys in order of appearance, and an index into them for each row."""
+    index = {key: code for code, key in enumerate(dict.fromkeys(keys))}
+    return list(index), np.fromiter(map(index.__getitem__, keys), np.int32, len(keys))
+
+
+class Vocabulary:
+    """Gives the names of many columns one set of codes."""
+
+    def __init__(self) -> None:
+        self._codes: dict[str, int] = {}
+
+    @property
+    def values(self) -> list[str]:
+        """The names so far, by code."""
+        return list(self._codes)
+
+    def add(self, names: Names) -> Ints:
+        """A column's rows in the common codes."""
+        codes = [self._codes.setdefault(name.strip(), len(self._codes)) for name in names.values]
+        return np.array(codes, np.int32).take(names.code)
+
+
+def join(columns: Iterable[Names]) -> Names:
+    """Several columns, end to end."""
+    vocabulary = Vocabulary()
+    code = np.concatenate([np.zeros(0, np.int32), *map(vocabulary.add, columns)])
+    return Names(vocabulary.values, code)
+
+
+@lru_cache(maxsize=64)
+def flag(text: str | None) -> bool | None:
+    """A yes-or-no field as labelling tools write it; None if it says neither."""
+    word = (text or "").strip().lower()
+    if word in _UNSET or word in _SET:
+        return word in _SET
+    try:
+        return float(word) > 0
+    except ValueError:
+        return None

@@ -1,0 +1,157 @@
+"""What a format's reader is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.boxes import from_continuous, to_corners
+from vocEval.core.tables import GroundTruth
+from vocEval.formats.class_names import ClassFinder, Numerals
+from vocEval.formats.datasets import Dataset
+from vocEval.formats.folders import Source
+from vocEval.formats.image_names import ImageFinder
+from vocEval.formats.layouts import Layout, refuse_relative
+from vocEval.formats.names import Names
+from vocEval.formats.options import Options
+from vocEval.formats.pictures import Pictures, scale_up
+from vocEval.formats.problems import Place, Problems, Refusal
+
+# Like the builtin `map`. A cluster passes its own, to spread a reader's work over its workers.
+Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+
+class TruthJob(NamedTuple):
+    """Ground truth to read."""
+
+    dataset: Dataset
+    options: Options
+    map: Mapper = map
+
+    @property
+    def picture_folders(self) -> tuple[str, ...]:
+        """Where the pictures may be."""
+        return tuple(str(folder) for folder in (self.options.images, *self.dataset.pictures) if folder)
+
+
+class Annotations(NamedTuple):
+    """Ground truth as a reader found it. Boxes are corners in pixels; classes are as written."""
+
+    reading: str
+    image_ids: Sequence[str]
+    image: Ints
+    label: Names
+    box: Floats
+    difficult: Flags
+    place: Place
+    truncated: Flags | None = None
+    image_size: Floats | None = None
+    numerals: Numerals = "name"
+    class_ids: Mapping[int, str] | None = None  # if the data names its own classes
+    category_ids: Mapping[int, str] | None = None
+    image_keys: tuple[str, ...] | None = None
+    unscaled: bool = False
+    continuous: bool = False  # the corners lie on a continuous plane, not in the devkit's frame
+
+
+@dataclass
+class DetectionJob:
+    """Detections to read against a ground truth."""
+
+    source: Source
+    truth: GroundTruth
+    options: Options
+
+    @cached_property
+    def images(self) -> ImageFinder:
+        """Finds the truth's images."""
+        return ImageFinder(self.truth.image_ids, self.truth.origin.image_keys)
+
+    @cached_property
+    def classes(self) -> ClassFinder:
+        """Finds the truth's classes."""
+        return ClassFinder(self.truth.class_names)
+
+    @property
+    def class_ids(self) -> Mapping[int, str] | None:
+        """The name of each class id, if the order of the classes is known."""
+        return self.options.classes or self.truth.origin.class_ids
+
+    def to_frame(
+        self, box: Floats, image: Ints, layout: Layout, where: str, *, continuous: bool = False
+    ) -> Floats:
+        """Boxes as written, in the devkit's frame. Rows whose image is -1 are converted to no purpose."""
+        refuse_relative(box, layout, where)
+        truth, size = self.truth, self.truth.image_size
+        if layout.relative:
+            folders = [self.options.images] if self.options.images else []
+            pictures = Pictures([*folders, *truth.origin.picture_folders])
+            if not truth.origin.unscaled:
+                size = pictures.fill_sizes(size, truth.image_ids, image[image >= 0])
+        if layout.relative != truth.origin.unscaled:
+            self._need_sizes(size, image, where)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if layout.relative:
+                return from_continuous(scale_up(box, size[image]), layout.shape)
+            return from_continuous(box, layout.shape) if continuous else to_corners(box, layout.shape)
+
+    def _need_sizes(self, size: Floats, image: Ints, where: str) -> None:
+        unknown = (size <= 0).any(axis=1)
+        if self.truth.origin.unscaled:  # where there is no object, a box is wrong at any scale
+            unknown &= np.bincount(self.truth.image, minlength=len(size)) > 0
+        lacking = image[(image >= 0) & unknown[image]]
+        if len(lacking):
+            raise Refusal(
+                "Relative boxes can be compared with pixels only if the image's size is known, and neither an "
+                "annotation nor a readable picture gives it. Pass --images with the folder of pictures.",
+                f"{where}: image {self.truth.image_ids[lacking[0]]!r}",
+            )
+
+
+class Batch(NamedTuple):
+    """Some detections. Boxes are in the devkit's frame; classes are as written. Image -1 was reported."""
+
+    image: Ints
+    label: Names
+    box: Floats
+    score: Floats
+
+
+Part: TypeAlias = Callable[[DetectionJob, Problems], Iterable[Batch]]
+
+
+class Plan(NamedTuple):
+    """How detections will be read. The parts are independent, and can be pickled for a cluster."""
+
+    reading: str
+    files: Sequence[str]
+    parts: Sequence[Part]
+    numerals: Numerals = "name"
+    lists_classes: Sequence[str] | None = None  # the classes with a file, where each class has its own
+
+
+def ready(batch: Batch) -> list[Part]:
+    """The parts of a format that had to be read whole to be understood."""
+    return [partial(_yield, batch)]
+
+
+def _yield(batch: Batch, job: DetectionJob, problems: Problems) -> Iterator[Batch]:
+    yield batch
+
+
+class Format(NamedTuple):
+    """A format. Each module of `readers/` has one, called `FORMAT`.
+
+    `holds_truth` and `holds_detections` tell from a path and a glance whether the format applies.
+    Formats are asked in order of `priority`, lowest first.
+    """
+
+    name: str
+    priority: int
+    holds_truth: Callable[[Source], bool] | None = None
+    read_truth: Callable[[TruthJob, Problems], Annotations] | None = None
+    holds_detections: Callable[[DetectionJob], bool] | None = None
+    plan_detections: Callable[[DetectionJob, Problems], Plan] | None = None

@@ -1,0 +1,87 @@
+"""Detections as the devkit's result files: one file a class, with lines of `image score x1 y1 x2 y2`."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from vocEval.errors import InputError, some
+from vocEval.formats.layouts import CORNERS, check_header, refuse_scores_in_boxes
+from vocEval.formats.names import Names
+from vocEval.formats.problems import Problems
+from vocEval.formats.reader import Batch, DetectionJob, Format, Plan
+from vocEval.formats.result_names import assign_files, ends_in_class, is_result_name
+
+
+def holds_detections(job: DetectionJob) -> bool:
+    """Whether more files are named after classes than after images."""
+    stems = list(job.source.files(".txt"))
+    stems = stems[:: len(stems) // 200 + 1]
+    of_images = {stem for stem in stems if not is_result_name(stem) and job.images.find(stem) >= 0}
+    of_classes = [
+        stem
+        for stem in stems
+        if stem not in of_images and (is_result_name(stem) or ends_in_class(stem, job.classes))
+    ]
+    return len(of_classes) > len(of_images)
+
+
+def _plan(job: DetectionJob, problems: Problems) -> Plan:
+    truth = job.truth
+    files = assign_files(job.source.files(".txt"), job.classes, truth.origin.split, problems)
+    if not files:
+        raise InputError(
+            f"no result file in {job.source.path} is named after a class of the ground truth. It has "
+            f"{some(job.source.names('.txt')) or 'no .txt file'}; the classes are {some(truth.class_names)}. "
+            "Name the files like comp4_det_test_<class>.txt or <class>.txt."
+        )
+    objects = np.bincount(truth.label, minlength=len(truth.class_names))
+    missing = [
+        repr(name) for label, name in enumerate(truth.class_names) if objects[label] and label not in files
+    ]
+    if missing:
+        problems.warning("A class has objects but no result file, and scores 0.", *missing)
+    return plan_files({path: truth.class_names[label] for label, path in sorted(files.items())}, job)
+
+
+def plan_files(classes: Mapping[str, str], job: DetectionJob) -> Plan:
+    """The plan for some files, given the class of each."""
+    # Each part looks its ids up among all the images, so small files share a part.
+    size = max(1 << 20, 32 * len(job.truth.image_ids))
+    shares: list[dict[str, str]] = [{}]
+    held = 0
+    for path, name in classes.items():
+        if held >= size:
+            shares.append({})
+            held = 0
+        shares[-1][path] = name
+        held += os.path.getsize(path)
+    layout = job.options.layout or CORNERS
+    return Plan(
+        f"{len(classes):,} per-class files of `image {layout.fields(True)}`, {layout.unit}",
+        list(classes),
+        [partial(_read, share, 2 * size) for share in shares],
+        lists_classes=list(classes.values()),
+    )
+
+
+def _read(classes: dict[str, str], size: int, job: DetectionJob, problems: Problems) -> Iterator[Batch]:
+    from vocEval.formats.rows import LineForm, read_rows
+
+    layout = job.options.layout or CORNERS
+    form = LineForm(f"image {layout.fields(True)}", 5, 5)
+    codes = {path: code for code, path in enumerate(classes)}
+    for rows in read_rows(list(classes), form, job.options.encoding, problems, size):
+        where = rows.blocks[0].path
+        for place, words in rows.headers:
+            check_header(place, words, layout, True)
+        if job.options.layout is None:
+            refuse_scores_in_boxes(rows.values, where)
+        image = job.images.locate(rows.name, rows.place, problems)
+        box, score = layout.split(rows.values)
+        box = np.ascontiguousarray(job.to_frame(box, image, layout, where))
+        yield Batch(image, Names(list(classes.values()), rows.per_row(codes.__getitem__)), box, score)
+
+
+FORMAT = Format("voc", 20, holds_detections=holds_detections, plan_detections=_plan)

@@ -1,0 +1,166 @@
+"""Detections or ground truth as a table with named columns: CSV, or Parquet in one file or many parts."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vocEval.core.arrays import Floats
+from vocEval.core.boxes import looks_relative, to_corners
+from vocEval.errors import InputError
+from vocEval.formats.columns import BOX_COLUMNS, box_roles, find_roles, plain
+from vocEval.formats.folders import OWN_OUTPUT, PARQUET_SUFFIXES, Source
+from vocEval.formats.image_names import ImageFinder, without_suffix
+from vocEval.formats.image_sets import read_image_set
+from vocEval.formats.layouts import Layout, refuse_relative
+from vocEval.formats.names import join
+from vocEval.formats.options import Options
+from vocEval.formats.pictures import Pictures, scale_up
+from vocEval.formats.problems import NOT_FINITE, Problems, across
+from vocEval.formats.reader import Annotations, Batch, DetectionJob, Format, Plan, TruthJob
+
+if TYPE_CHECKING:
+    from vocEval.formats.sheets import Cells, Sheet
+
+_TEXT = ("image", "label", "difficult", "truncated")
+_NO_CLASS = "A row has no class. Fill it in, or remove the row."
+_EXPECTED = "image, class, {}x1, y1, x2, y2 (or x, y, w, h; or cx, cy, w, h)"
+
+
+def _files(source: Source) -> list[str]:
+    if not source.is_folder:
+        return list(source.files(".csv", ".tsv", ".txt", *PARQUET_SUFFIXES).values())
+    only = source.only(".csv", ".tsv", but=OWN_OUTPUT)
+    return list(source.files(*PARQUET_SUFFIXES).values()) or ([str(only)] if only else [])
+
+
+def _choose_columns(scored: bool, header: Sequence[str]) -> dict[str, int] | None:
+    roles = find_roles(header, BOX_COLUMNS)
+    found = box_roles(roles)
+    needed = ["image", "label", *["score"] * scored]
+    if found is None or not all(role in roles for role in needed):
+        return None
+    optional = [] if scored else [role for role in ("difficult", "truncated") if role in roles]
+    return {role: roles[role] for role in (*needed, *found[1], *optional)}
+
+
+def _open(source: Source, options: Options, scored: bool) -> tuple[list["Sheet"], Layout]:
+    """The sheets, and the layout of their boxes."""
+    from vocEval.formats.sheets import open_sheet
+
+    choose, expected = partial(_choose_columns, scored), _EXPECTED.format("score, " * scored)
+    sheets = [
+        open_sheet(path, options.encoding, choose, _TEXT, expected)
+        for path in _files(source) or [str(source.path)]
+    ]
+    if other := next((sheet for sheet in sheets if sheet.names != sheets[0].names), None):
+        raise InputError(
+            f"{sheets[0].path} and {other.path} have different columns; keep one table in the folder"
+        )
+    shape = (box_roles(sheets[0].columns) or ("xyxy", ()))[0]
+    if options.layout is not None:
+        return sheets, options.layout
+    relative = False
+    if shape == "cxcywh":  # named centres are YOLO's, so they may well be relative
+        first = next((cells for sheet in sheets for cells in sheet.read(Problems()) if len(cells)), None)
+        relative = first is not None and looks_relative(np.nan_to_num(_boxes(first)))
+    return sheets, Layout(shape, relative)
+
+
+def _boxes(cells: "Cells") -> Floats:
+    four = (box_roles(dict.fromkeys(cells.numbers, 0)) or ("", ()))[1]
+    return np.column_stack([cells.numbers[role] for role in four])
+
+
+def _reading(sheets: list["Sheet"], layout: Layout) -> str:
+    return f"table of `{', '.join(sheets[0].names.values())}` as `{layout.fields(False)}`, {layout.unit}"
+
+
+def _plan(job: DetectionJob, problems: Problems) -> Plan:
+    sheets, layout = _open(job.source, job.options, True)
+    parts = [partial(_read_detections, share, layout) for sheet in sheets for share in sheet.shares()]
+    by_category = plain(sheets[0].names["label"]) == "categoryid"
+    return Plan(
+        _reading(sheets, layout),
+        [sheet.path for sheet in sheets],
+        parts,
+        "category" if by_category else "either",
+    )
+
+
+def _read_detections(
+    sheet: "Sheet", layout: Layout, job: DetectionJob, problems: Problems
+) -> Iterator[Batch]:
+    for cells in sheet.read(problems):
+        if "image" in sheet.whole_numbers:
+            keys, code = cells.names("image")
+            image = np.array([job.images.find_key(int(key)) if key else -1 for key in keys], np.int32)[code]
+            problems.rows(job.images.outside([]), image < 0, cells.place)
+        else:
+            image = job.images.locate(cells.text["image"], cells.place, problems, keys=True)
+        box, score = _boxes(cells), cells.numbers["score"]
+        if not (np.isfinite(box).all() and np.isfinite(score).all()):
+            bad = ~(np.isfinite(box).all(axis=1) & np.isfinite(score))
+            problems.rows(NOT_FINITE, bad, cells.place)
+            box[bad], image = 0, np.where(bad, -1, image)
+        box = job.to_frame(box, image, layout, sheet.path, continuous=layout.shape != "xyxy")
+        label = cells.names("label")
+        problems.rows(_NO_CLASS, ~label.where(bool), cells.place)
+        yield Batch(image, label, box, score)
+
+
+def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
+    sheets, layout = _open(job.dataset.source, job.options, False)
+    parts = [cells for sheet in sheets for cells in sheet.read(problems)]
+    box = np.concatenate([np.zeros((0, 4)), *map(_boxes, parts)])
+    place = across([cells.place for cells in parts], map(len, parts))
+    written = join(cells.names("image") for cells in parts)
+    problems.rows("A row has no image. Fill it in, or remove the row.", ~written.where(bool), place)
+    stems = [without_suffix(name.replace("\\", "/").rpartition("/")[2]) for name in written.values]
+    ids = stems if len(set(stems)) == len(stems) else written.values
+    image = written.code
+    if job.dataset.image_set is not None:
+        known = set(ids)
+        ids = read_image_set(job.dataset.image_set, job.options.encoding, known.__contains__, problems)
+        image = np.array(list(map(ImageFinder(ids).find, written.values)), np.int32)[image]
+
+    # A row with only an image stands for an image without objects.
+    label = join(cells.names("label") for cells in parts)
+    problems.rows(_NO_CLASS, ~label.where(bool) & ~np.isnan(box).all(axis=1), place)
+    rows = np.flatnonzero(label.where(bool))
+    box, image, size = box[rows], image[rows], None
+    refuse_relative(np.nan_to_num(box), layout, sheets[0].path, False)
+    if layout.relative:
+        size = Pictures(job.picture_folders).fill_sizes(np.zeros((len(ids), 2)), ids, np.arange(len(ids)))
+        box = scale_up(box, size[image])
+    with np.errstate(over="ignore", invalid="ignore"):
+        corners = to_corners(box, layout.shape)
+    difficult, truncated = (
+        np.concatenate([np.zeros(0, bool), *(cells.flags(role, problems) for cells in parts)])[rows]
+        for role in ("difficult", "truncated")
+    )
+    return Annotations(
+        _reading(sheets, layout),
+        ids,
+        image,
+        label.select(rows),
+        corners,
+        difficult,
+        lambda row: place(int(rows[row])),
+        truncated=truncated,
+        image_size=size,
+        numerals="either",
+        unscaled=layout.relative,
+        continuous=layout.relative or layout.shape != "xyxy",
+    )
+
+
+FORMAT = Format(
+    "table",
+    50,
+    holds_truth=lambda source: bool(_files(source)),
+    read_truth=_read_truth,
+    holds_detections=lambda job: bool(_files(job.source)),
+    plan_detections=_plan,
+)

@@ -1,0 +1,90 @@
+"""Parquet."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from vocEval.core.arrays import Floats
+from vocEval.errors import InputError
+from vocEval.formats import arrow
+from vocEval.formats.problems import Problems
+from vocEval.formats.sheets.cells import Cells, Chooser, Sheet, no_header
+
+_ROWS_AT_A_TIME = 1 << 19
+
+
+@dataclass
+class _Parquet(Sheet):
+    groups: list[tuple[int, int, int]]  # each row group's number, first row and size
+
+    def shares(self) -> Sequence[Sheet]:
+        shares: dict[int, list[tuple[int, int, int]]] = {}
+        for group in self.groups:
+            shares.setdefault(group[1] // _ROWS_AT_A_TIME, []).append(group)
+        return [replace(self, groups=groups) for groups in shares.values()]
+
+    def read(self, problems: Problems) -> Iterator[Cells]:
+        if not self.groups:
+            return
+        names = {role: self.header[column] for role, column in self.columns.items()}
+        first = self.groups[0][1]
+        with _opened(self.path) as file:
+            numbers = [group[0] for group in self.groups]
+            for batch in file.iter_batches(
+                _ROWS_AT_A_TIME, numbers, list(set(names.values())), use_threads=False
+            ):
+                columns = {role: batch.column(name) for role, name in names.items()}
+                yield Cells(
+                    {role: _as_names(column) for role, column in columns.items() if role in self.text},
+                    {role: _as_numbers(column) for role, column in columns.items() if role not in self.text},
+                    partial(self._place, first),
+                )
+                first += len(batch)
+
+    def _place(self, first: int, row: int) -> str:
+        return f"{self.path}, row {first + row + 1:,}"
+
+
+def open_parquet(path: str, choose: Chooser, text: Collection[str], expected: str) -> Sheet:
+    """Read the schema."""
+    with _opened(path) as file:
+        schema = file.schema_arrow
+        header = schema.names
+        sizes = [file.metadata.row_group(number).num_rows for number in range(file.num_row_groups)]
+    columns = choose(header)
+    if columns is None:
+        raise no_header(path, header, expected)
+    whole = [role for role in columns if role in text and pa.types.is_integer(schema.types[columns[role]])]
+    starts = np.cumsum([0, *sizes]).tolist()
+    return _Parquet(
+        path, header, columns, text, whole, [(n, starts[n], size) for n, size in enumerate(sizes) if size]
+    )
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[pyarrow.parquet.ParquetFile]:
+    with open(path, "rb") as file:
+        try:
+            yield pyarrow.parquet.ParquetFile(file)
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(
+                f"{path} cannot be read as Parquet with text and number columns: {error}"
+            ) from None
+
+
+def _as_names(column: arrow.Column) -> arrow.Column:
+    coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    coded = coded.cast(arrow.NAME)
+    coded.validate(full=True)
+    return coded
+
+
+def _as_numbers(column: arrow.Column) -> Floats:
+    if pa.types.is_float16(column.type):
+        return arrow.to_numpy(column, np.float16).astype(np.float64)
+    return arrow.to_numpy(column.cast(pa.float64(), safe=False), np.float64)
