@@ -1,0 +1,68 @@
+"""The devkit's image classification task: does this image show that class?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from vocEval.analysis.binary import Roc, roc_of
+from vocEval.core.ap import ap_of_counts
+from vocEval.core.arrays import Floats, Ints, defined_mean
+from vocEval.core.counting import Counts, count, sweep
+from vocEval.core.protocol import metric_of_year
+from vocEval.core.ranking import rank
+from vocEval.core.scores import Settings
+from vocEval.core.tables import Origin
+
+
+@dataclass(frozen=True, eq=False)
+class ClassRanking:
+    """One class's scores."""
+
+    name: str
+    counts: Counts  # one point for each image that is not ignored, ties in image-set order
+    negatives: int
+    ap: float  # the headline metric
+    ap_11point: float
+    ap_area: float
+    roc: Roc  # one point for each distinct score
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    """AP and ROC for each class."""
+
+    classes: dict[str, ClassRanking]
+    metric: str
+    protocol: str
+    map: float
+    map_11point: float
+    map_area: float
+    mean_auc: float
+    origin: Origin
+
+    def __getitem__(self, name: str) -> ClassRanking:
+        return self.classes[name]
+
+
+def classify(
+    classes: Mapping[str, tuple[Ints, Floats]], origin: Origin, settings: Settings
+) -> Classification:
+    """Score each class's labels (1, -1, or 0 for ignored) and scores (`nan` ranks last)."""
+    metric = settings.metric or metric_of_year(origin.year)
+    rankings = {}
+    for name, (label, score) in classes.items():
+        positives, negatives = int((label > 0).sum()), int((label < 0).sum())
+        counted = (label != 0) & ~np.isnan(score).all()  # a class without results ranks nothing, and scores 0
+        true, score = label[counted] > 0, np.nan_to_num(score[counted], nan=np.finfo(float).min)
+        order, _ = rank(score)
+        counts = count(true[order], ~true[order], positives)
+        aps = ap_of_counts(counts, settings.protocol.recall_levels)
+        roc = roc_of(sweep(counts, score[order]), negatives if len(order) else 0)
+        ap, ap_11point, ap_area = (float(column[0]) for column in (aps.of(metric), *aps))
+        rankings[name] = ClassRanking(name, counts, negatives, ap, ap_11point, ap_area, roc)
+    table = np.array([[one.ap, one.ap_11point, one.ap_area, one.roc.auc] for one in rankings.values()])
+    mean, map_11point, map_area, mean_auc = defined_mean(table.T).tolist()
+    return Classification(
+        rankings, metric, settings.protocol.name, mean, map_11point, map_area, mean_auc, origin
+    )
