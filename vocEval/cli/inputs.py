@@ -1,0 +1,64 @@
+"""From the shared arguments to tables and results."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from vocEval.core.evaluation import Evaluation
+from vocEval.core.scores import make_settings
+from vocEval.errors import InputError, warn
+from vocEval.formats.detections import require_detections
+from vocEval.formats.options import Options, make_options
+from vocEval.formats.result_names import named_sets
+from vocEval.formats.truth import require_truth
+from vocEval.scoring import diagnose
+
+
+def reading_options(args: Namespace) -> tuple[Options, Options]:
+    """The options for the ground truth and for the detections."""
+    shared = {"encoding": args.encoding, "images": args.images}
+    truth = make_options(
+        format=args.truth_format, classes=args.classes, xml_encoding=args.xml_encoding, **shared
+    )
+    return truth, make_options(format=args.detection_format, first_class_id=args.first_class_id, **shared)
+
+
+def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
+    """Read and score each result set, by a short name."""
+    settings = [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+    for_truth, for_detections = reading_options(args)
+    truth = require_truth(args.truth, args.split, for_truth, named_sets(args.detections))
+    warn(truth.origin.warnings)
+    results = {}
+    for name, path in zip(short_names(args.detections), args.detections, strict=True):
+        result = results[name] = Evaluation(
+            truth, require_detections(path, truth, for_detections), settings[0]
+        )
+        result.warnings += diagnose(result)
+        own = result.warnings[len(truth.origin.warnings) :]
+        warn(f"{name}: " * (len(args.detections) > 1) + message for message in own)
+    return results
+
+
+def short_names(paths: list[str]) -> list[str]:
+    """The last part of each path, with as many of the folders above as it takes to tell them apart.
+
+    >>> short_names(["runs/a/labels", "runs/b/labels"])
+    ['a/labels', 'b/labels']
+    """
+    parts = [Path(os.path.abspath(path)).parts[1:] for path in paths]
+    distinct = len(set(parts))
+    for depth in range(1, max(map(len, parts)) + 2):
+        names = ["/".join(part[-depth:]) for part in parts]
+        if len(set(names)) == distinct:
+            break
+    return [name if name not in names[:at] else f"{name} ({at + 1})" for at, name in enumerate(names)]
+
+
+def protect_inputs(args: Namespace, *outputs: Path) -> None:
+    """Refuse to write over a file that was given as input."""
+    given = [getattr(args, name, None) for name in ("truth", "scores", "classes", "split")]
+    for path in filter(None, [*given, *getattr(args, "detections", ())]):
+        for output in outputs:
+            if output.is_file() and os.path.isfile(path) and output.samefile(path):
+                raise InputError(f"--out would write over the input {path}; choose another place")

@@ -1,0 +1,97 @@
+"""`voceval reval`, which is also `tools/reval.py`: the flags and print-out of the two scripts of that name."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from vocEval.cli import arguments
+from vocEval.errors import InputError, warn
+
+SUMMARY = "score an output folder as py-faster-rcnn's and darknet's reval.py do"
+EXAMPLE = "voceval reval fixtures/results/steady --voc_dir fixtures/VOCdevkit --out out"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The command's arguments."""
+    add = parser.add_argument
+    add(
+        "output_dir",
+        metavar="OUTPUT_DIR",
+        type=Path,
+        help="holds detections.pkl or result files, and gets the output",
+    )
+    add("--imdb", metavar="NAME", help="the year and the image set in one, such as voc_2007_test")
+    add("--nms", action="store_true", help="first drop boxes that overlap a better one by IoU 0.3 or more")
+    add("--matlab", action="store_true", help="the same as --protocol matlab; MATLAB is not needed")
+    add(
+        "--comp", action="store_true", help="also write comp4_det_<set>_<class>.txt for the evaluation server"
+    )
+    add(
+        "--voc_dir",
+        "--voc-dir",
+        metavar="DIR",
+        type=Path,
+        help="default: data/VOCdevkit<year>, then data/VOCdevkit",
+    )
+    add("--year", help="default: 2007")
+    add("--image_set", "--image-set", "--split", metavar="SET", help="default: test")
+    add("--classes", metavar="FILE", help="class names in id order (default: those of the annotations)")
+    add("--out", metavar="DIR", type=Path, help="where to write the pickles and PR.jpg (default: OUTPUT_DIR)")
+    add("--show", action="store_true", help="open the P-R plot in a window")
+    arguments.add_language(parser)
+    arguments.add_encodings(parser)
+    arguments.add_scoring(parser)
+
+
+def run(args: Namespace) -> None:
+    """Find the data, score, print and write."""
+    from vocEval.core.nms import suppress
+    from vocEval.formats.detections import require_detections
+    from vocEval.formats.devkit import find_devkit, find_results, read_split
+    from vocEval.formats.options import make_options
+    from vocEval.output.scores import reval_text, write_curves, write_submission
+    from vocEval.output.text import printable
+    from vocEval.scoring import evaluate
+
+    year, split = _year_and_set(args)
+    if args.matlab and args.protocol == "py-faster-rcnn":
+        raise InputError("--matlab and --protocol py-faster-rcnn contradict each other; drop one")
+    options = make_options(classes=args.classes, encoding=args.encoding, xml_encoding=args.xml_encoding)
+    dataset = find_devkit(args.voc_dir, year)
+    truth, annotated = read_split(dataset, split, options, unannotated_ok=args.comp)
+    source = find_results(args.output_dir, dataset, truth)
+    detections = require_detections(source, truth, options)
+    warn(truth.origin.warnings + detections.origin.warnings)
+    print(printable(f"Reading detections from {detections.origin.reading}"))
+    if args.nms:
+        detections = suppress(truth, detections)
+
+    out = args.out or args.output_dir
+    if args.comp:
+        # Among the files that were read, new ones would replace them, or stand as a second set.
+        beside_input = source.is_dir() and out.is_dir() and out.samefile(source)
+        folder = out / "results" / f"VOC{year}" / "Main" if beside_input else out
+        write_submission(truth, detections, folder, truth.origin.split or split)
+        print(printable(f"Wrote the files for the evaluation server to {folder}"))
+    if not annotated:
+        print(printable(f"Not scored: the set {split} has images without annotations."))
+        return
+    protocol = "matlab" if args.matlab else args.protocol
+    result = evaluate(truth, detections, args.iou[0], protocol, args.use_difficult, metric=args.metric)
+    print(reval_text(result))
+    write_curves(result, out, args.lang)
+    if args.show:
+        from vocEval.output.plots import show_plot
+
+        show_plot(result, lang=args.lang)
+
+
+def _year_and_set(args: Namespace) -> tuple[str, str]:
+    if args.imdb is None:
+        return args.year or "2007", args.image_set or "test"
+    named = re.fullmatch(r"voc_([^_]+)_(.+)", args.imdb, re.IGNORECASE)
+    if named is None:
+        raise InputError(f"--imdb must look like voc_2007_test; got {args.imdb!r}")
+    if args.year not in (None, named[1]) or args.image_set not in (None, named[2]):
+        raise InputError(f"--imdb {args.imdb} contradicts --year or --image_set; give one or the other")
+    return named[1], named[2]

@@ -1,0 +1,104 @@
+"""Show and store the scores of binary labels and of the classification task."""
+
+from pathlib import Path
+
+from vocEval.analysis.binary import Binary
+from vocEval.analysis.classification import Classification
+from vocEval.core.protocol import METRICS
+from vocEval.output import text
+from vocEval.output.text import Record, number
+
+
+def binary_record(result: Binary, reading: str) -> Record:
+    """The JSON of `voceval binary`."""
+    areas = {name: getattr(result, name) for name in ("auc", "ap_11point", "ap_area", "ap_step")}
+    return {
+        "format": text.FORMAT,
+        "positives": result.curve.positives,
+        "negatives": result.negatives,
+        **result.point._asdict(),
+        **areas,
+        "input": reading,
+        "warnings": result.undefined,
+    }
+
+
+def binary_text(result: Binary, reading: str) -> str:
+    """What `voceval binary` prints."""
+    point = result.point
+    matrix = [
+        [f"score >= {text.threshold(point.threshold)}", "predicted positive", "predicted negative"],
+        ["positive", f"TP {point.tp:,}", f"FN {point.fn:,}"],
+        ["negative", f"FP {point.fp:,}", f"TN {point.tn:,}"],
+    ]
+    rates = {
+        "precision": point.precision,
+        "recall": point.recall,
+        "F1": point.f1,
+        "TPR": point.tpr,
+        "FPR": point.fpr,
+    }
+    areas = {
+        "AUC": result.auc,
+        "AP 11-point": result.ap_11point,
+        "AP area": result.ap_area,
+        "AP step": result.ap_step,
+    }
+    tables = [
+        [[name, number(value).replace("n/a", "undefined")] for name, value in group.items()]
+        for group in (rates, areas)
+    ]
+    return "\n\n".join([text.printable(f"Scores: {reading}"), *map(text.table, [matrix, *tables])])
+
+
+def write_binary(result: Binary, reading: str, folder: Path, lang: str) -> None:
+    """Write the JSON, the curves' points and the three plots."""
+    from vocEval.output.plots import save_plot
+    from vocEval.output.tables import write_json, write_table
+
+    curve = result.curve
+    write_json(folder / "binary.json", binary_record(result, reading))
+    points = {name: getattr(curve, name) for name in ("threshold", "tp", "fp", "precision", "recall")}
+    write_table(folder / "curve.csv", points | {"tpr": result.roc.tpr[1:], "fpr": result.roc.fpr[1:]})
+    for name, answer in (("PR", result), ("ROC", result.roc), ("confusion", result.point)):
+        save_plot(folder / f"{name}.png", answer, lang=lang)
+
+
+def classification_record(result: Classification) -> Record:
+    """The JSON of `voceval classify`."""
+    means = {
+        name: getattr(result, name)
+        for name in ("protocol", "metric", "map", "map_11point", "map_area", "mean_auc")
+    }
+    classes = {
+        name: {"ap_11point": one.ap_11point, "ap_area": one.ap_area, "auc": one.roc.auc}
+        | {"positives": one.counts.positives, "negatives": one.negatives}
+        for name, one in result.classes.items()
+    }
+    extras = {"input": result.origin.reading, "warnings": list(result.origin.warnings)}
+    return {"format": text.FORMAT, **means, "classes": classes, **extras}
+
+
+def classification_text(result: Classification) -> str:
+    """What `voceval classify` prints."""
+    rows = [["class", "positives", "negatives", "AP 11-point", "AP area", "AUC"]]
+    for name, one in result.classes.items():
+        counts = f"{one.counts.positives:,}", f"{one.negatives:,}"
+        rows.append([name, *counts, number(one.ap_11point), number(one.ap_area), number(one.roc.auc)])
+    rows.append(
+        ["mean", "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)]
+    )
+    headline = f"mAP = {number(result.map)} ({METRICS[result.metric]}, protocol {result.protocol})"
+    return "\n\n".join([text.printable(f"Read: {result.origin.reading}"), text.table(rows), headline])
+
+
+def write_classification(result: Classification, folder: Path, lang: str) -> None:
+    """Write the JSON, the CSV, and the P-R and ROC curves of all classes."""
+    from vocEval.output.plots import save_plot
+    from vocEval.output.tables import write_json, write_records
+
+    record = classification_record(result)
+    write_json(folder / "classification.json", record)
+    write_records(folder / "classification.csv", "class", record["classes"])
+    save_plot(folder / "PR.png", result, lang=lang)
+    save_plot(folder / "ROC.png", {name: one.roc for name, one in result.classes.items()}, lang=lang)

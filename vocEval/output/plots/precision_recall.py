@@ -1,0 +1,90 @@
+"""Precision-recall curves of detections."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from vocEval.core.arrays import in_threads
+from vocEval.core.counting import Counts
+from vocEval.core.protocol import METRICS
+from vocEval.core.scores import ClassScore, Scores
+from vocEval.files import replacing
+from vocEval.output.plots.canvas import BLUE, SQUARE, Curve, Size, draw, draw_curves, frame, unit_square
+from vocEval.output.plots.pen import Pen
+from vocEval.output.text import number, width
+from vocEval.progress import track
+
+_POINTS = 4000  # of one curve; more would fall within a pixel
+
+
+def pr_frame(ax: Axes, pen: Pen) -> None:
+    """The axes of a P-R plot."""
+    frame(ax, pen, pen.words("Precision-Recall"), pen.words("Recall"), pen.words("Precision"))
+    unit_square(ax, 1.05)
+
+
+def pr_curve(label: str, ap: float, counts: Counts) -> Curve:
+    """A curve from its counts."""
+    points = counts.outline(_POINTS)
+    drawn = Counts(counts.tp[points], counts.fp[points], counts.positives)
+    return Curve(label, ap, drawn.recall, drawn.precision)
+
+
+def class_curve(pen: Pen, name: str, ap: float, counts: Counts) -> Curve:
+    """A class's curve, labelled with its AP."""
+    return pr_curve(f"{pen.name(name)} (AP = {number(ap)})", ap, counts)
+
+
+def _method(pen: Pen, scores: Scores) -> str:
+    return f"{pen.words(METRICS[scores.metric])}, IoU {scores.iou:g}"
+
+
+@draw.register
+def _all_classes(scores: Scores, ax: Axes, pen: Pen) -> Size:
+    pr_frame(ax, pen)
+    curves = [class_curve(pen, one.name, one.ap, one.counts) for one in scores.classes()]
+    draw_curves(ax, pen, curves, f"mAP = {number(scores.map)} ({_method(pen, scores)})")
+    return SQUARE
+
+
+@draw.register
+def _one_class(one: ClassScore, ax: Axes, pen: Pen) -> Size:
+    pr_frame(ax, pen)
+    draw_curves(ax, pen, [class_curve(pen, one.name, one.ap, one.counts)])
+    return SQUARE
+
+
+def save_class_plots(scores: Scores, paths: Sequence[Path], lang: str) -> None:
+    """Write a PNG for each class. The frame is drawn once, which makes a thousand classes bearable."""
+    pen, figure = Pen(lang), Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
+    canvas = FigureCanvasAgg(figure)
+    ax = figure.add_axes((0.12, 0.1, 0.84, 0.78))
+    pr_frame(ax, pen)
+    title = f"{pen.words('Precision-Recall')} ({_method(pen, scores)})"
+    pen.write(ax.set_title("", y=1.06), title, fontsize=11, color="#555555")
+    canvas.draw()  # type: ignore[no-untyped-call]
+    empty = canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
+    (line,) = ax.plot([], [], color=BLUE, linewidth=2)
+    caption = ax.text(0.5, 1.015, "", transform=ax.transAxes, ha="center", va="bottom")
+
+    def render(one: ClassScore) -> Image.Image:
+        curve = class_curve(pen, one.name, one.ap, one.counts)
+        canvas.restore_region(empty)  # type: ignore[no-untyped-call]
+        line.set(data=(curve.x, curve.y), marker="o" if len(curve.x) == 1 else "")
+        ax.draw_artist(line)
+        ax.draw_artist(pen.write(caption, curve.label, fontsize=13 if width(curve.label) < 45 else 8))
+        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
+
+    def save(job: tuple[Path, Image.Image]) -> None:
+        with replacing(job[0]) as file:
+            job[1].save(file, "png", compress_level=2)
+
+    for _ in track(
+        in_threads(save, zip(paths, map(render, scores.classes()), strict=True)), "Plotting", len(paths)
+    ):
+        pass

@@ -1,0 +1,59 @@
+"""Write JSON, CSV and Parquet files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from vocEval.files import replacing, write_file
+from vocEval.formats import arrow
+from vocEval.formats.names import Names, encode
+from vocEval.output.text import Record, to_json
+
+Column: TypeAlias = Names | NDArray[Any]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_json(path: Path, record: Record) -> None:
+    """Write UTF-8 JSON."""
+    write_file(path, (to_json(record) + "\n").encode(errors="backslashreplace"))
+
+
+def write_records(path: Path, key: str, records: Mapping[str, Mapping[str, float]]) -> None:
+    """Write a CSV row for each record, with its name in the column `key`."""
+    fields: Sequence[str] = list(next(iter(records.values()), ()))
+    columns = {field: np.array([record[field] for record in records.values()]) for field in fields}
+    write_table(path, {key: Names(*encode(list(records))), **columns})
+
+
+def write_table(path: Path, columns: Mapping[str, Column]) -> None:
+    """Write Parquet, or CSV that a spreadsheet opens safely, by the path's extension.
+
+    `nan` is left empty, and so is -1 among whole numbers, which are all counts or rows.
+    """
+    parquet = path.suffix == ".parquet"
+    table = pa.Table.from_arrays([_column(column, not parquet) for column in columns.values()], list(columns))
+    with replacing(path) as file:
+        if parquet:
+            from pyarrow.parquet import write_table as write_parquet
+
+            write_parquet(table, file)
+        else:
+            from pyarrow.csv import write_csv
+
+            file.write("\ufeff".encode())  # without it, Excel takes UTF-8 for the local code page
+            write_csv(table, file)
+
+
+def _column(column: Column, for_spreadsheet: bool) -> arrow.Column:
+    if isinstance(column, Names):
+        guarded = [
+            "'" * (for_spreadsheet and name.startswith(_FORMULA_STARTS)) + name for name in column.values
+        ]
+        code = column.code.astype(np.int32)
+        return pa.DictionaryArray.from_arrays(arrow.from_numpy(code, code >= 0), arrow.strings(guarded))
+    return arrow.from_numpy(column, ~np.isnan(column) if column.dtype.kind == "f" else column >= 0)
