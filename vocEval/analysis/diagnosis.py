@@ -40,6 +40,14 @@ def glance(truth: GroundTruth, detections: Detections) -> Glance:
     return Glance(seen, float(detections.score.min(initial=np.inf)))
 
 
+def sample_images(seen: Glance) -> Flags:
+    """The images on which explanations are tested."""
+    candidates = np.flatnonzero(seen.seen)
+    chosen = np.zeros(len(seen.seen), bool)
+    chosen[candidates[:: len(candidates) // _SAMPLE_IMAGES + 1]] = True
+    return chosen
+
+
 def in_images(detections: Detections, images: Flags) -> Detections:
     """The detections in the chosen images."""
     return detections.select(
@@ -96,9 +104,7 @@ def low_score(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch) -
 
 def likely_cause(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch) -> str | None:
     """The mistake whose undoing raises the score most, if it raises it by much."""
-    candidates = np.flatnonzero(seen.seen)
-    chosen = np.zeros(len(truth.image_ids), bool)
-    chosen[candidates[:: len(candidates) // _SAMPLE_IMAGES + 1]] = True
+    chosen = sample_images(seen)
     objects, found = truth.select(chosen[truth.image]), fetch(chosen)
     if not len(objects) or not len(found):
         return None

@@ -74,7 +74,7 @@ def run_starts(values: NDArray[Any]) -> Ints:
 
 def ratio(part: ArrayLike, whole: ArrayLike, otherwise: float = np.nan) -> Floats:
     """`part / whole`, and `otherwise` where `whole` is 0."""
-    result = np.full(np.broadcast(part, whole).shape, otherwise)
+    result = np.full(np.broadcast(part, whole).shape, otherwise, np.float64)
     np.divide(part, whole, out=result, where=np.not_equal(whole, 0))
     return result
 

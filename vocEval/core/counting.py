@@ -16,6 +16,11 @@ class Counts:
     positives: int
 
     @property
+    def fn(self) -> Ints:
+        """What is not found yet."""
+        return self.positives - self.tp
+
+    @property
     def precision(self) -> Floats:
         """0 until something has counted."""
         return self.tp / np.maximum(self.tp + self.fp, 1)

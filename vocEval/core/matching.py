@@ -60,16 +60,28 @@ def match(truth: GroundTruth, detections: Detections) -> Matches:
     return Matches(order, bounds, find_targets(truth, detections, order))
 
 
-def find_targets(truth: GroundTruth, detections: Detections, rows: Ints, *, by_class: bool = True) -> Targets:
+def index_objects(truth: GroundTruth, *, by_class: bool = True) -> ObjectIndex:
+    """The objects, grouped by class and image or by image alone."""
+    return ObjectIndex(truth.group(truth.label, truth.image) if by_class else truth.image, truth.box)
+
+
+def find_targets(
+    truth: GroundTruth,
+    detections: Detections,
+    rows: Ints,
+    *,
+    by_class: bool = True,
+    index: ObjectIndex | None = None,
+) -> Targets:
     """The targets of the detections `rows`, among the objects of their class or among all."""
-    index = ObjectIndex(truth.group(truth.label, truth.image) if by_class else truth.image, truth.box)
+    objects = index or index_objects(truth, by_class=by_class)
 
     def search(block: slice) -> tuple[Ints, Ints, Floats]:
         part = rows[block]
         group = detections.image.take(part)
         if by_class:
             group = truth.group(detections.label.take(part), group)
-        place, target, overlap = index.best(group, detections.box, part)
+        place, target, overlap = objects.best(group, detections.box, part)
         return place + block.start, target, overlap
 
     return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows))), strict=True)))

@@ -109,32 +109,58 @@ def read_part(job: DetectionJob, part: Part) -> tuple[list[Batch], Problems]:
     return batches, problems
 
 
+class BatchJoiner:
+    """Joins batches into one table. It grows in place: joining at the end would need twice the memory."""
+
+    def __init__(self) -> None:
+        self._vocabulary, self._rows = Vocabulary(), 0
+        self._columns: list[NDArray[Any]] = [
+            np.zeros(0, np.int32),
+            np.zeros(0, np.int32),
+            np.zeros((0, 4)),
+            np.zeros(0),
+        ]
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes as written."""
+        return self._vocabulary.values
+
+    def add(self, batch: Batch) -> None:
+        """Append a batch."""
+        start, self._rows = self._rows, self._rows + len(batch.score)
+        parts = (batch.image, self._vocabulary.add(batch.label), batch.box, batch.score)
+        for column, part in zip(self._columns, parts, strict=True):
+            if self._rows > len(column):
+                column.resize((max(self._rows, start * 17 // 16), *column.shape[1:]), refcheck=False)
+            column[start : self._rows] = part
+
+    def table(self, labels: Ints, origin: Origin) -> Detections:
+        """The table, given the label of each of `classes`; -1 leaves a class out. Nothing can be added after."""
+        image, label, box, score = columns = [column[: self._rows] for column in self._columns]
+        end = 0
+        for block in blocks(self._rows):
+            label[block] = labels.take(label[block])
+            if labels.min(initial=0) >= 0:
+                end = block.stop
+                continue
+            kept = block.start + np.flatnonzero(label[block] >= 0)
+            for column in columns:
+                column[end : end + len(kept)] = column.take(kept, axis=0)
+            end += len(kept)
+        return Detections(image[:end], label[:end], box[:end], score[:end], origin=origin)
+
+
 def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
     """Read the parts on all cores, and join them in order."""
-    vocabulary = Vocabulary()
-    columns: list[NDArray[Any]] = [
-        np.zeros(0, np.int32),
-        np.zeros(0, np.int32),
-        np.zeros((0, 4)),
-        np.zeros(0),
-    ]
-    rows = 0
+    joiner = BatchJoiner()
     for batches, found in track(
         in_threads(partial(read_part, job), plan.parts), "Reading results", len(plan.parts)
     ):
         problems.merge(found)
         for batch in batches:
-            _append(columns, rows, [batch.image, vocabulary.add(batch.label), batch.box, batch.score])
-            rows += len(batch.score)
-    image, label, box, score = (column[:rows] for column in columns)
-
-    labels = settle_classes(job, plan, vocabulary.values, problems)
-    for block in blocks(rows):
-        label[block] = labels.take(label[block])
-    if (labels < 0).any():
-        kept = label >= 0
-        image, label, box, score = image[kept], label[kept], box[kept], score[kept]
-    return Detections(image, label, box, score, origin=describe(job, plan, problems))
+            joiner.add(batch)
+    return joiner.table(settle_classes(job, plan, joiner.classes, problems), describe(job, plan, problems))
 
 
 def describe(job: DetectionJob, plan: Plan, problems: Problems) -> Origin:
@@ -171,11 +197,3 @@ def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], proble
     elif unknown:
         problems.warning(UNKNOWN_CLASS, *unknown)
     return labels
-
-
-def _append(columns: list[NDArray[Any]], rows: int, parts: list[NDArray[Any]]) -> None:
-    """Grow the columns in place: joining all the batches at the end would need twice the memory."""
-    for column, part in zip(columns, parts, strict=True):
-        if rows + len(part) > len(column):
-            column.resize((max(rows + len(part), rows * 17 // 16), *column.shape[1:]), refcheck=False)
-        column[rows : rows + len(part)] = part

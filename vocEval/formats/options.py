@@ -1,5 +1,6 @@
 """The choices that a user can make about how files are read."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +50,6 @@ def make_options(
         first_class_id,
         encoding,
         xml_encoding,
-        None if images is None else str(images),
+        None if images is None else os.path.abspath(images),
         cache_dir,
     )

@@ -60,7 +60,7 @@ def _picture_size(path: str) -> tuple[int, int]:
             with Image.open(path) as picture:
                 width, height = picture.size
                 turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except Exception:  # Pillow has no closed list of what a damaged file raises
         return 0, 0
     return (height, width) if turned else (width, height)
 
