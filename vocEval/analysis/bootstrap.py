@@ -54,6 +54,12 @@ class Difference:
     map: Estimate
     classes: dict[str, Estimate]
 
+    def largest(self, most: int) -> dict[str, Estimate]:
+        """The `most` classes that differ most, from the first set's best to its worst."""
+        defined = [item for item in self.classes.items() if not np.isnan(item[1].value)]
+        largest = sorted(defined, key=lambda item: -abs(item[1].value))[:most]
+        return dict(sorted(largest, key=lambda item: -item[1].value))
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vocEval.core import checks
-from vocEval.core.arrays import Ints
+from vocEval.core.arrays import Floats, Ints, ratio
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matching import find_targets, judge
 from vocEval.core.ranking import rank
@@ -18,6 +18,11 @@ class Confusion:
     class_names: tuple[str, ...]
     threshold: float
     matrix: Ints
+
+    @property
+    def shade(self) -> Floats:
+        """How dark to draw each cell."""
+        return shade(self.matrix)
 
     def mistakes(self, most: int) -> list[tuple[str, str, int]]:
         """The commonest (true class, detected class, count) off the diagonal."""
@@ -41,6 +46,11 @@ class Confusion:
         return Confusion(
             tuple(self.class_names[at] for at in kept), self.threshold, self.matrix[np.ix_(rows, rows)]
         )
+
+
+def shade(matrix: Ints) -> Floats:
+    """The root of each cell's share of its row, which keeps small shares visible."""
+    return np.sqrt(ratio(matrix, matrix.sum(axis=1, keepdims=True), 0))
 
 
 def confusion(result: Evaluation, threshold: float) -> Confusion:

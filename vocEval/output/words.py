@@ -1,6 +1,7 @@
 """The words of the plots and the report. English is the key, and `zh.json` has the Chinese."""
 
 import json
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -25,3 +26,11 @@ class Words:
 
     def __call__(self, phrase: str, **slots: object) -> str:
         return self._phrases.get(phrase, phrase).format(**slots)
+
+    def message(self, message: str) -> str:
+        """A finished English warning, with each sentence that the catalogue has translated."""
+        for phrase, translation in self._phrases.items():
+            if phrase.endswith((".", ":")) and not phrase.startswith("{"):
+                pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(phrase))
+                message = re.sub(pattern, lambda found: translation.format(**found.groupdict()), message)  # noqa: B023
+        return message

@@ -1,6 +1,6 @@
 """Bars and intervals: kinds of error, breakdowns, conventions, images and comparisons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -105,11 +105,5 @@ def _difference(pair: Difference, ax: Axes, pen: Pen) -> Size:
     title = f"{pen.name(pair.first)} − {pen.name(pair.second)}"
     frame(ax, pen, title, pen.words("Difference in AP, with its 95% interval"), "")
     ax.axvline(0, color="#222222", linewidth=1)
-    classes: Mapping[str, Estimate] = {
-        name: one for name, one in pair.classes.items() if not np.isnan(one.value)
-    }
-    largest = sorted(classes, key=lambda name: -abs(classes[name].value))[:_MOST_ROWS]
-    names = sorted(largest, key=lambda name: -classes[name].value)
-    return _intervals(
-        ax, pen, ["mAP", *map(pen.name, names)], [pair.map, *(classes[name] for name in names)], "+"
-    )
+    classes = pair.largest(_MOST_ROWS)
+    return _intervals(ax, pen, ["mAP", *map(pen.name, classes)], [pair.map, *classes.values()], "+")

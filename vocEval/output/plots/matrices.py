@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from vocEval.analysis.binary import BinaryPoint
-from vocEval.analysis.confusion import Confusion
-from vocEval.core.arrays import Ints, ratio
+from vocEval.analysis.confusion import Confusion, shade
+from vocEval.core.arrays import Ints
 from vocEval.output.plots.canvas import Size, draw, frame, name_ticks
 from vocEval.output.plots.pen import Pen
 
@@ -15,10 +15,8 @@ _MOST_CLASSES = 30
 
 
 def _grid(ax: Axes, pen: Pen, matrix: Ints, cells: Sequence[Sequence[str]], size: float) -> None:
-    """Shade each cell by its share of its row. The root keeps small shares visible."""
-    shade = np.sqrt(ratio(matrix, matrix.sum(axis=1, keepdims=True), 0))
-    ax.imshow(shade, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for (row, column), value in np.ndenumerate(shade):
+    ax.imshow(shade(matrix), cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for (row, column), value in np.ndenumerate(shade(matrix)):
         if cells[row][column]:
             colour = "white" if value > 0.6 else "#222222"
             ax.text(column, row, cells[row][column], ha="center", va="center", color=colour, fontsize=size)
