@@ -71,21 +71,13 @@ def scene(dice: random.Random) -> list[Thing]:
     things: list[Thing] = []
     for name in ["cloud", "bush", *dice.choices(list(CLASSES), k=dice.randint(3, 8))]:
         shape, flies, _ = CLASSES.get(name, (1.8, name == "cloud", ""))
-        side = dice.choice(
-            [dice.uniform(15, 32), dice.uniform(32, 70), dice.uniform(32, 70), dice.uniform(70, 125)]
-        )
+        side = dice.choice([dice.uniform(15, 32), dice.uniform(32, 70), dice.uniform(32, 70), dice.uniform(70, 125)])
         side = min(side, 70) if name in ("ball", "cloud", "bush") else side
         width, height = side * shape**0.5, side / shape**0.5
         x = dice.uniform(-0.25 * width, WIDTH - 0.75 * width)
-        bottom = (
-            dice.uniform(0.85 * height, HORIZON)
-            if flies
-            else dice.uniform(HORIZON + 8 + side / 3, HEIGHT - 4)
-        )
+        bottom = dice.uniform(0.85 * height, HORIZON) if flies else dice.uniform(HORIZON + 8 + side / 3, HEIGHT - 4)
         box = (x, bottom - height, x + width, bottom)
-        if all(
-            box[0] > o[2] or box[2] < o[0] or box[1] > o[3] - 6 or box[3] < o[1] + 6 for _, o, _ in things
-        ):
+        if all(box[0] > o[2] or box[2] < o[0] or box[1] > o[3] - 6 or box[3] < o[1] + 6 for _, o, _ in things):
             things.append(Thing(name, box, dice.choice(PAINTS)))
     return sorted(things, key=lambda thing: thing.box[3])
 
@@ -141,10 +133,7 @@ def picture(things: list[Thing], dice: random.Random) -> Image.Image:
     pen.rectangle((0, HORIZON * ZOOM, WIDTH * ZOOM, HEIGHT * ZOOM), grass)
     for name, box, paint in things:
         for shape, unit, colour in shapes(name, paint):
-            points = [
-                ZOOM * (box[at % 2] + value * (box[at % 2 + 2] - box[at % 2]))
-                for at, value in enumerate(unit)
-            ]
+            points = [ZOOM * (box[at % 2] + value * (box[at % 2 + 2] - box[at % 2])) for at, value in enumerate(unit)]
             getattr(pen, shape)(points, fill=colour)
     return canvas.reduce(ZOOM)
 
@@ -166,18 +155,13 @@ def annotation(image_id: str, things: list[Thing]) -> str:
     return "\n".join([*lines, "</annotation>"])
 
 
-def detect(
-    things: list[Thing], habits: Habits, dice: random.Random
-) -> Iterator[tuple[str, float, list[float]]]:
+def detect(things: list[Thing], habits: Habits, dice: random.Random) -> Iterator[tuple[str, float, list[float]]]:
     """A detector's classes, scores and boxes for one picture."""
 
     def near(thing: Thing, wobble: float) -> list[float]:
         x1, y1, x2, y2 = thing.visible
         sides = (x2 - x1, y2 - y1) * 2
-        return [
-            corner + dice.gauss(0, wobble * side + 0.4)
-            for corner, side in zip(thing.visible, sides, strict=True)
-        ]
+        return [corner + dice.gauss(0, wobble * side + 0.4) for corner, side in zip(thing.visible, sides, strict=True)]
 
     for thing in things:
         if thing.name not in CLASSES:
@@ -231,9 +215,7 @@ def main(root: Path) -> None:
 
     # Of 100 melons 80 are good; at 0.5, 60 are picked and 50 of those are good.
     groups = ((1, 50, 0.5, 1, 0.85), (0, 10, 0.5, 0.8, 0.5), (1, 30, 0.15, 0.49, 0.49), (0, 10, 0, 0.45, 0.1))
-    melons = [
-        f"{good},{dice.triangular(*spread):.3f}" for good, count, *spread in groups for _ in range(count)
-    ]
+    melons = [f"{good},{dice.triangular(*spread):.3f}" for good, count, *spread in groups for _ in range(count)]
     texts[root / "melons.csv"] = ["label,score", *dice.sample(melons, len(melons))]
     for path, lines in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)

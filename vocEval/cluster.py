@@ -84,15 +84,11 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError(
-            '--scheduler needs Dask: pip install "dask[distributed]", or the extra `cluster`'
-        ) from None
+        raise InputError('--scheduler needs Dask: pip install "dask[distributed]", or the extra `cluster`') from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"cannot reach a Dask scheduler at {address}: {error}. Check that it runs there."
-        ) from None
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}. Check that it runs there.") from None
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
@@ -125,9 +121,7 @@ def score_on_cluster(
         return list(client.gather([submit(partial(work, item)) for item in items]))
 
     # Workers have another working directory.
-    truth = require_truth(
-        os.path.abspath(truth_path), split, for_truth, named_sets([detections_path]), on_workers
-    )
+    truth = require_truth(os.path.abspath(truth_path), split, for_truth, named_sets([detections_path]), on_workers)
     problems = Problems()
     with problems.catching():
         job, plan = plan_reading(os.path.abspath(detections_path), truth, for_detections, problems)
@@ -184,9 +178,7 @@ def _survey(read: _Read) -> _Survey:
         ):
             counts[name.strip()] += count
     images = np.unique(np.concatenate([np.zeros(0, np.int32), *(batch.image for batch in batches)]))
-    return _Survey(
-        problems, counts, images, min((float(b.score.min(initial=np.inf)) for b in batches), default=np.inf)
-    )
+    return _Survey(problems, counts, images, min((float(b.score.min(initial=np.inf)) for b in batches), default=np.inf))
 
 
 def _buckets(counts: Mapping[str, int], labels: Mapping[str, int], classes: int, workers: int) -> Ints:
@@ -202,19 +194,14 @@ def _index(job: DetectionJob) -> Any:
     return index_objects(job.truth)
 
 
-def _match(
-    job: DetectionJob, index: Any, read: _Read, choices: tuple[dict[str, int], Ints, Flags]
-) -> dict[int, Any]:
+def _match(job: DetectionJob, index: Any, read: _Read, choices: tuple[dict[str, int], Ints, Flags]) -> dict[int, Any]:
     """A part's share of each bucket, and under -1 its detections in the images that a diagnosis looks at."""
     labels, bucket, sampled = choices
     joiner = BatchJoiner()
     for batch in read[0]:
         joiner.add(batch)
     detections = joiner.table(np.array([labels[name] for name in joiner.classes], np.int32), job.truth.origin)
-    return {
-        **split_by_class(job.truth, index, detections, bucket),
-        -1: diagnosis.in_images(detections, sampled),
-    }
+    return {**split_by_class(job.truth, index, detections, bucket), -1: diagnosis.in_images(detections, sampled)}
 
 
 def _judge(settings: Sequence[Settings], job: DetectionJob, *shares: Share) -> Any:

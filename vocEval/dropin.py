@@ -18,7 +18,7 @@ from vocEval.core.protocol import find_protocol
 from vocEval.core.scores import make_settings
 from vocEval.core.tables import GroundTruth, Origin
 from vocEval.errors import InputError, some, warn
-from vocEval.files import PathLike
+from vocEval.files import PathLike, to_system
 from vocEval.formats.class_names import ClassFinder, fold
 from vocEval.formats.detections import run_plan
 from vocEval.formats.folders import Source
@@ -99,15 +99,11 @@ def voc_eval(
     result = Evaluation(truth, detections, settings)
     one = result[name]
     if not one.objects:
-        warn(
-            [f"The class {classname!r} has no countable object in {imagesetfile}, so no AP; 0.0 is returned."]
-        )
+        warn([f"The class {classname!r} has no countable object in {imagesetfile}, so no AP; 0.0 is returned."])
         return np.zeros(one.detections), one.precision, 0.0
     if one.ap_area < _SUSPECT:
         glance = diagnosis.glance(truth, detections)
-        cause = diagnosis.likely_cause(
-            truth, result, glance, lambda images: diagnosis.in_images(detections, images)
-        )
+        cause = diagnosis.likely_cause(truth, result, glance, lambda images: diagnosis.in_images(detections, images))
         warn([f"{path}: {cause}"] if cause else [])
     return one.recall, one.precision, one.ap
 
@@ -121,9 +117,7 @@ def voc_ap(rec: ArrayLike, prec: ArrayLike, use_07_metric: bool = False, protoco
     recall = checks.finite("rec", rec, (None,))
     precision = checks.finite("prec", prec, (len(recall),))
     if (np.diff(recall) < 0).any():
-        raise InputError(
-            "rec must never fall: give the points by falling score (scikit-learn's come reversed)"
-        )
+        raise InputError("rec must never fall: give the points by falling score (scikit-learn's come reversed)")
     levels = find_protocol(protocol).recall_levels
     aps = average_precision(np.zeros(len(recall), np.intp), recall, precision, np.ones(1), levels)
     return float(aps.of("11point" if use_07_metric else "area")[0])
@@ -145,9 +139,7 @@ def parse_rec(filename: PathLike, *, xml_encoding: str | None = None) -> list[Ob
             problems.warning(BACKWARDS, f"{filename}, object {number}")
         box = [min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)]
         flags = int(found.truncated), int(found.difficult)
-        records.append(
-            ObjectRecord(name=found.name, pose=found.pose, truncated=flags[0], difficult=flags[1], bbox=box)
-        )
+        records.append(ObjectRecord(name=found.name, pose=found.pose, truncated=flags[0], difficult=flags[1], bbox=box))
     warn(problems.warnings)
     return records
 
@@ -159,7 +151,7 @@ def _template(path: PathLike) -> Callable[[str], str] | None:
     if not slots:
         return None
     before, after = text[: slots[-1].start()], text[slots[-1].end() :]
-    return lambda name: before + name + after
+    return lambda name: before + (name if name.isascii() else to_system(name)) + after
 
 
 def _has_other_results(result_path: Callable[[str], str], names: Sequence[str]) -> bool:
@@ -181,9 +173,7 @@ def _read_truth(
             f"annopath needs {{}}, {{:s}} or %s for the image's id, as in Annotations/{{}}.xml; got {annopath}"
         )
     with problems.catching():
-        ids = read_image_set(
-            image_set, options.encoding, lambda name: os.path.isfile(xml_path(name)), problems
-        )
+        ids = read_image_set(image_set, options.encoding, lambda name: os.path.isfile(xml_path(name)), problems)
         found = read_annotations(ids, list(map(xml_path, ids)), options, problems)
     problems.raise_errors()
 
@@ -196,14 +186,10 @@ def _read_truth(
                 f"the annotations have the classes {some(spellings)}, which differ only by letter case. Are they "
                 "one class or two? Give detpath as a template, with a result file for each class that you mean."
             )
-        own = {
-            os.stat(path).st_ino for path in map(result_path, {classname, *spellings}) if os.path.isfile(path)
-        }
+        own = {os.stat(path).st_ino for path in map(result_path, {classname, *spellings}) if os.path.isfile(path)}
         if len(own) < 2:
             problems.warning(f"The classes {some(spellings)} have one result file and are scored as one.")
             names = [name for name in names if name not in spellings]
     if ClassFinder(names).find(classname) < 0:
         names.append(classname.strip())
-    return build_truth(
-        found, Origin(str(annopath)), options._replace(classes=dict(enumerate(names))), problems
-    )
+    return build_truth(found, Origin(str(annopath)), options._replace(classes=dict(enumerate(names))), problems)

@@ -41,9 +41,7 @@ class _State:
 
     def images(self) -> list[_Image]:
         """In the order in which tied scores rank."""
-        return self.unnamed or sorted(
-            self.named.values(), key=lambda image: (isinstance(image.id, str), image.id)
-        )
+        return self.unnamed or sorted(self.named.values(), key=lambda image: (isinstance(image.id, str), image.id))
 
     def add(self, images: Sequence[_Image]) -> None:
         """Add all the images, or raise and add none."""
@@ -110,16 +108,12 @@ class Evaluator:
         if box_format not in BOX_FORMATS:
             raise InputError(f"box_format must be one of {', '.join(BOX_FORMATS)}; got {box_format!r}")
         if truth is not None and not truth.in_pixels:
-            raise InputError(
-                "the ground truth is relative and its images' sizes are unknown; load it with images="
-            )
+            raise InputError("the ground truth is relative and its images' sizes are unknown; load it with images=")
         self.class_names = checks.distinct_names("class_names", class_names)
         self.truth, self.box_format = truth, box_format
         self.settings = make_settings(iou, protocol, use_difficult, metric)
 
-        self._scored = (
-            truth.class_names if truth is not None else [n for n in self.class_names if n != BACKGROUND]
-        )
+        self._scored = truth.class_names if truth is not None else [n for n in self.class_names if n != BACKGROUND]
         self._labels = np.array(list(map(ClassFinder(self._scored).find, self.class_names)), np.int32)
         self._finder = None if truth is None else ImageFinder(truth.image_ids, truth.origin.image_keys)
         self.reset()
@@ -147,20 +141,14 @@ class Evaluator:
         if targets is None and self.truth is None:
             raise InputError("update needs targets, unless the Evaluator was given a loaded ground truth")
         for name, entries in (("predictions", predictions), ("targets", () if targets is None else targets)):
-            if not isinstance(entries, list | tuple) or not all(
-                isinstance(entry, Mapping) for entry in entries
-            ):
-                raise InputError(
-                    f"{name} must be a list with a dict for each image; got {type(entries).__name__}"
-                )
+            if not isinstance(entries, list | tuple) or not all(isinstance(entry, Mapping) for entry in entries):
+                raise InputError(f"{name} must be a list with a dict for each image; got {type(entries).__name__}")
         if targets is not None and len(targets) != len(predictions):
             raise InputError(
                 f"there are {len(predictions)} predictions but {len(targets)} targets; give one of each for an image"
             )
 
-        images = [
-            self._read(at, entry, targets[at] if targets else {}) for at, entry in enumerate(predictions)
-        ]
+        images = [self._read(at, entry, targets[at] if targets else {}) for at, entry in enumerate(predictions)]
         in_pixels = list(self._in_pixels)
         for side, name in enumerate(("predictions", "targets")):
             # Later batches are left to `compute`: one stray speck must not end a training run.
@@ -174,9 +162,7 @@ class Evaluator:
     def merge(self, other: "Evaluator") -> "Evaluator":
         """Add another evaluator's images to this one, which is returned. An image that both saw counts once."""
         if not isinstance(other, Evaluator) or self._setup != other._setup:
-            raise InputError(
-                "only evaluators with the same class names, box format and settings can be merged"
-            )
+            raise InputError("only evaluators with the same class names, box format and settings can be merged")
         if self.truth is not None and other.truth is not None and not self.truth.same_as(other.truth):
             raise InputError("only evaluators with the same ground truth can be merged")
         self._absorb([other._state])
@@ -212,9 +198,7 @@ class Evaluator:
         number = np.arange(len(images)) if truth is None else np.array([image.id for image in images])
         if truth is None:
             ids = range(len(images)) if self._state.unnamed else [image.id for image in images]
-            truth = GroundTruth(
-                ids, self._scored, *self._columns([*(i.targets for i in images), NO_TARGETS], number)
-            )
+            truth = GroundTruth(ids, self._scored, *self._columns([*(i.targets for i in images), NO_TARGETS], number))
         predictions = self._columns([*(image.predictions for image in images), NO_PREDICTIONS], number)
         result = Evaluation(truth, Detections(*predictions), self.settings)
         notes = self._notes(len(truth.image_ids))
@@ -224,12 +208,7 @@ class Evaluator:
 
     @property
     def _setup(self) -> tuple[object, ...]:
-        return (
-            self.class_names,
-            self.box_format,
-            self.settings,
-            None if self.truth is None else len(self.truth),
-        )
+        return (self.class_names, self.box_format, self.settings, None if self.truth is None else len(self.truth))
 
     def _absorb(self, states: Sequence[_State]) -> None:
         self._state.add([image for state in states for image in (*state.unnamed, *state.named.values())])
@@ -253,9 +232,7 @@ class Evaluator:
             raise InputError("with a loaded ground truth, each prediction needs its image_id")
         image = finder.find_key(image_id)
         if image < 0:
-            raise InputError(
-                f"image_id {image_id!r} is not in the ground truth, whose ids are {some(finder.ids, 3)}"
-            )
+            raise InputError(f"image_id {image_id!r} is not in the ground truth, whose ids are {some(finder.ids, 3)}")
         return image
 
     def _columns(self, parts: Sequence[Boxes], number: Ints) -> tuple[Ints, Ints, Floats, NDArray[Any]]:
@@ -269,11 +246,7 @@ class Evaluator:
         return image[rows], label[rows], box[rows], extra[rows]
 
     def _notes(self, images: int) -> tuple[str, ...]:
-        unknown = [
-            n
-            for n, label in zip(self.class_names, self._labels, strict=True)
-            if label < 0 and n != BACKGROUND
-        ]
+        unknown = [n for n, label in zip(self.class_names, self._labels, strict=True) if label < 0 and n != BACKGROUND]
         notes = [
             (unknown, f"The ground truth lacks the classes {some(unknown)}, which are not scored."),
             (

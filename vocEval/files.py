@@ -39,6 +39,20 @@ def write_file(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def to_system(name: str) -> str:
+    """A name as the system's calls take it. Under a locale that lacks its letters, it goes as UTF-8."""
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        return os.fsdecode(name.encode(errors="replace"))
+    return name
+
+
+def from_system(name: str) -> str:
+    """The reverse of `to_system`, for a name from a folder's listing."""
+    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def file_stem(name: str) -> str:
     """A class name as part of a file name, with `%XX` for what a file name cannot hold.
 
@@ -51,7 +65,7 @@ def file_stem(name: str) -> str:
     encoded = stem.encode(errors="replace")
     if len(encoded) > _LONGEST_STEM:
         stem = f"{encoded[:_LONGEST_STEM].decode(errors='ignore')}~{zlib.crc32(encoded):08x}"
-    return stem
+    return to_system(stem)
 
 
 def file_stems(names: Iterable[str]) -> list[str]:

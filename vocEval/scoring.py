@@ -55,10 +55,7 @@ def diagnose(result: Evaluation) -> tuple[str, ...]:
     """Likely reasons why a score is lower than the detector deserves. The score is not changed."""
     truth, detections = result.truth, result.detections
     return diagnose_parts(
-        truth,
-        result,
-        diagnosis.glance(truth, detections),
-        lambda images: diagnosis.in_images(detections, images),
+        truth, result, diagnosis.glance(truth, detections), lambda images: diagnosis.in_images(detections, images)
     )
 
 

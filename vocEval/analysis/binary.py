@@ -100,18 +100,13 @@ class Binary:
     @cached_property
     def ap_step(self) -> float:
         """The area under the curve itself, which is scikit-learn's average precision."""
-        return float(
-            ratio((np.diff(self.curve.tp, prepend=0) * self.curve.precision).sum(), self.curve.positives)
-        )
+        return float(ratio((np.diff(self.curve.tp, prepend=0) * self.curve.precision).sum(), self.curve.positives))
 
     @property
     def undefined(self) -> list[str]:
         """A sentence on each reason why some value is `nan`."""
         reasons = [
-            (
-                not self.curve.positives,
-                "There is no positive label, so recall, TPR, AP and AUC are undefined.",
-            ),
+            (not self.curve.positives, "There is no positive label, so recall, TPR, AP and AUC are undefined."),
             (not self.negatives, "There is no negative label, so FPR and AUC are undefined."),
             (not self.point.tp + self.point.fp, "No score reaches the threshold, so precision is undefined."),
         ]
@@ -139,8 +134,5 @@ def evaluate_binary(
     true, positives = true.take(order), int(np.count_nonzero(true))
     curve = sweep(count(true, ~true, positives), score.take(order))
     return Binary(
-        curve,
-        len(true) - positives,
-        float(checks.finite("threshold", [threshold], (1,))[0]),
-        find_protocol(protocol),
+        curve, len(true) - positives, float(checks.finite("threshold", [threshold], (1,))[0]), find_protocol(protocol)
     )

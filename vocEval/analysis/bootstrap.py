@@ -72,10 +72,7 @@ class Comparison:
 
 
 def compare(
-    results: Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation],
-    *,
-    replicates: int = 1000,
-    seed: int = 0,
+    results: Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation], *, replicates: int = 1000, seed: int = 0
 ) -> Comparison:
     """95% intervals for the headline AP of one or more results on the same ground truth."""
     named = name_results(results)
@@ -105,9 +102,7 @@ def compare(
     models = []
     for at, name in enumerate(names):
         best, worst = np.quantile(ranks[at], _TAILS, method="nearest").tolist()
-        models.append(
-            Model(name, named[name], *estimates(values[at], samples[at]), (best, worst), samples[at, :, :-1])
-        )
+        models.append(Model(name, named[name], *estimates(values[at], samples[at]), (best, worst), samples[at, :, :-1]))
     differences = [
         Difference(names[a], names[b], *estimates(values[a] - values[b], samples[a] - samples[b]))
         for a, b in combinations(range(len(names)), 2)
@@ -115,24 +110,16 @@ def compare(
     return Comparison(models, differences, int(replicates), int(seed))
 
 
-def name_results(
-    results: Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation],
-) -> dict[str, Evaluation]:
+def name_results(results: Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation]) -> dict[str, Evaluation]:
     """Results by name, checked to be comparable."""
     results = [results] if isinstance(results, Evaluation) else results
-    named = (
-        dict(results)
-        if isinstance(results, Mapping)
-        else {f"result {n}": r for n, r in enumerate(results, 1)}
-    )
+    named = dict(results) if isinstance(results, Mapping) else {f"result {n}": r for n, r in enumerate(results, 1)}
     if not named or not all(isinstance(result, Evaluation) for result in named.values()):
         raise InputError("give one or more results of evaluate or Evaluator.compute, in a list or a dict")
     first = next(iter(named.values()))
     for name, result in named.items():
         if result.method != first.method or not result.truth.same_as(first.truth):
-            raise InputError(
-                f"{name} has another ground truth or other settings than the first; score them alike"
-            )
+            raise InputError(f"{name} has another ground truth or other settings than the first; score them alike")
     return named
 
 
@@ -148,9 +135,7 @@ def _interval(sample: Floats) -> Floats:
     """The tails of each column, over the replicates in which it is defined."""
     ordered = np.sort(sample, axis=0)  # nan sorts last
     place = np.multiply.outer(_TAILS, np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0))
-    below, above = (
-        np.take_along_axis(ordered, side(place).astype(int), axis=0) for side in (np.floor, np.ceil)
-    )
+    below, above = (np.take_along_axis(ordered, side(place).astype(int), axis=0) for side in (np.floor, np.ceil))
     interval: Floats = below + (above - below) * (place % 1)
     return interval
 
@@ -210,12 +195,8 @@ class _Reweighted:
         padded[:count] = weights
         words = np.ascontiguousarray(padded.reshape(len(padded) // _LANES, _LANES, images).transpose(0, 2, 1))
         packed = words.view(np.uint64)[..., 0]
-        found, false, objects = (
-            tally.totals(packed)[:count] for tally in (self._found, self._false, self._objects)
-        )
+        found, false, objects = (tally.totals(packed)[:count] for tally in (self._found, self._false, self._objects))
         curve = np.arange(count)[:, None] * objects.shape[1] + self._label
         precision = found / np.maximum(found + false, 1)
-        aps = average_precision(
-            curve.ravel(), found.ravel(), precision.ravel(), objects.ravel(), self._levels
-        )
+        aps = average_precision(curve.ravel(), found.ravel(), precision.ravel(), objects.ravel(), self._levels)
         return aps.of(self._metric).reshape(objects.shape)

@@ -38,9 +38,7 @@ class Breakdown:
 def by_iou(result: Evaluation, steps: Sequence[float] = IOU_STEPS) -> Breakdown:
     """AP at each IoU threshold, from the one overlap pass."""
     ap = np.array([result.at(step).aps.of(result.metric) for step in steps])
-    return Breakdown(
-        "IoU", tuple(f"{step:.2f}" for step in steps), np.full(len(steps), result.objects.sum()), ap
-    )
+    return Breakdown("IoU", tuple(f"{step:.2f}" for step in steps), np.full(len(steps), result.objects.sum()), ap)
 
 
 def size_of(box: Floats) -> Ints:
@@ -74,14 +72,10 @@ def by_shape(result: Evaluation) -> Breakdown | None:
 def by_truncation(result: Evaluation) -> Breakdown:
     """AP on whole and on truncated objects. A stray detection is neither, and counts against both."""
     strays = np.full(len(result.detections), -1, np.int8)
-    return _by_group(
-        result, "truncation", ("whole", "truncated"), result.truth.truncated.astype(np.int8), strays
-    )
+    return _by_group(result, "truncation", ("whole", "truncated"), result.truth.truncated.astype(np.int8), strays)
 
 
-def _by_group(
-    result: Evaluation, by: str, groups: tuple[str, ...], of_object: Ints, of_detection: Ints
-) -> Breakdown:
+def _by_group(result: Evaluation, by: str, groups: tuple[str, ...], of_object: Ints, of_detection: Ints) -> Breakdown:
     """A detection belongs to the group of the object that it matches, else to its own; -1 is every group."""
     order, bounds, (place, target, overlap) = result.matches
     group = of_detection.take(order)
@@ -94,9 +88,7 @@ def _by_group(
         left_out = (group != number) & (group >= 0)
         left_out[ignored] = True
         own = of_object[found] == number
-        objects = np.bincount(
-            result.truth.label[(of_object == number) & ~result.uncounted], minlength=len(result)
-        )
+        objects = np.bincount(result.truth.label[(of_object == number) & ~result.uncounted], minlength=len(result))
         aps.append(result.ap_if(Verdicts(bounds, hits[own], found[own], np.flatnonzero(left_out)), objects))
         totals.append(objects.sum())
     return Breakdown(by, groups, np.array(totals), np.array(aps))

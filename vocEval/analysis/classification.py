@@ -45,9 +45,7 @@ class Classification:
         return self.classes[name]
 
 
-def classify(
-    classes: Mapping[str, tuple[Ints, Floats]], origin: Origin, settings: Settings
-) -> Classification:
+def classify(classes: Mapping[str, tuple[Ints, Floats]], origin: Origin, settings: Settings) -> Classification:
     """Score each class's labels (1, -1, or 0 for ignored) and scores (`nan` ranks last)."""
     metric = settings.metric or metric_of_year(origin.year)
     rankings = {}
@@ -63,6 +61,4 @@ def classify(
         rankings[name] = ClassRanking(name, counts, negatives, ap, ap_11point, ap_area, roc)
     table = np.array([[one.ap, one.ap_11point, one.ap_area, one.roc.auc] for one in rankings.values()])
     mean, map_11point, map_area, mean_auc = defined_mean(table.T).tolist()
-    return Classification(
-        rankings, metric, settings.protocol.name, mean, map_11point, map_area, mean_auc, origin
-    )
+    return Classification(rankings, metric, settings.protocol.name, mean, map_11point, map_area, mean_auc, origin)

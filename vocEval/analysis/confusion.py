@@ -43,9 +43,7 @@ class Confusion:
         mixed = between.sum(axis=0) + between.sum(axis=1) - 2 * between.diagonal()
         kept = np.sort(np.argsort(-mixed, kind="stable")[:most])
         rows = np.append(kept, -1)
-        return Confusion(
-            tuple(self.class_names[at] for at in kept), self.threshold, self.matrix[np.ix_(rows, rows)]
-        )
+        return Confusion(tuple(self.class_names[at] for at in kept), self.threshold, self.matrix[np.ix_(rows, rows)])
 
 
 def shade(matrix: Ints) -> Floats:

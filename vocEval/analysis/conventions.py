@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.analysis.thresholds import Thresholds
 from vocEval.core.ap import average_precision
-from vocEval.core.arrays import defined_mean
+from vocEval.core.arrays import defined_mean, offsets, run_starts
 from vocEval.core.evaluation import Evaluation
+from vocEval.core.matching import reaches
 from vocEval.core.protocol import PROTOCOLS
 
 
@@ -25,26 +25,35 @@ class Conventions:
 
     protocols: dict[str, Means]
     best_ties: Means  # true positives first among equal scores
-    worst_ties: Means  # false positives first
+    worst_ties: Means  # and as late as they can be
 
 
-def conventions(result: Evaluation, counts: Thresholds) -> Conventions:
+def conventions(result: Evaluation) -> Conventions:
     """Score under every protocol, and under the two extreme orders of ties."""
     others = {name: result.at(protocol=name) for name in PROTOCOLS}
     protocols = {name: Means(other.map_11point, other.map_area) for name, other in others.items()}
 
     # Order within a tie cannot change how many of its detections are hits, only which come first.
-    steps = [np.zeros((4, 0), np.int64)]
-    for label, curve in enumerate(counts.classes.values()):
-        rises = np.flatnonzero(np.diff(curve.tp, prepend=0))
-        steps.append(
-            np.array(
-                [np.full(len(rises), label), curve.tp[rises], np.append(0, curve.fp)[rises], curve.fp[rises]]
-            )
-        )
-    labels, tp, fp_before, fp_after = np.hstack(steps)
+    bounds, hits, found, _ = result.verdicts
+    score = result.ranked_scores()
+    edges = np.union1d(run_starts(score), bounds)
+    tie = np.searchsorted(edges, hits, side="right")
+    label = np.searchsorted(bounds, hits, side="right") - 1
+    false = offsets(result.verdicts.flags()[1])
+    before, after = (false[edges[side]] - false[bounds[label]] for side in (tie - 1, tie))
+
+    # A duplicate cannot precede its hit: it would be the hit. At worst, hits with most duplicates go first.
+    place, target, overlap = result.matches.targets
+    hit_score = np.full(len(result.truth), np.nan)
+    hit_score[found] = score[hits]
+    tied = reaches(overlap, result.iou, result.settings.protocol) & (score[place] == hit_score[target])
+    duplicates = np.bincount(target[tied], minlength=len(hit_score))[found] - 1
+    passed = offsets(duplicates[np.lexsort((-duplicates, tie))])
+    still_to_come = passed[np.searchsorted(tie, tie, side="right")] - passed[:-1]
+
+    tp = np.arange(1, len(hits) + 1) - np.searchsorted(hits, bounds)[label]
     best, worst = (
-        average_precision(labels, tp, tp / (tp + fp), result.objects, result.settings.protocol.recall_levels)
-        for fp in (fp_before, fp_after)
+        average_precision(label, tp, tp / (tp + fp), result.objects, result.settings.protocol.recall_levels)
+        for fp in (before, after - still_to_come)
     )
     return Conventions(protocols, *(Means(*defined_mean(np.array(aps)).tolist()) for aps in (best, worst)))

@@ -50,19 +50,13 @@ def sample_images(seen: Glance) -> Flags:
 
 def in_images(detections: Detections, images: Flags) -> Detections:
     """The detections in the chosen images."""
-    return detections.select(
-        np.concatenate([images.take(detections.image[b]) for b in blocks(len(detections))])
-    )
+    return detections.select(np.concatenate([images.take(detections.image[b]) for b in blocks(len(detections))]))
 
 
 def cut_short(scores: Scores, seen: Glance) -> str | None:
     """A note if low scores seem to have been thrown away."""
     verdicts = scores.verdicts
-    if (
-        seen.lowest < _DISPLAY_THRESHOLD
-        or verdicts.bounds[-1] < 10
-        or len(verdicts.hits) == scores.objects.sum()
-    ):
+    if seen.lowest < _DISPLAY_THRESHOLD or verdicts.bounds[-1] < 10 or len(verdicts.hits) == scores.objects.sum():
         return None
     return (
         f"No score is below {_DISPLAY_THRESHOLD} (the lowest is {seen.lowest:.3g}): a display threshold seems to have "
@@ -70,9 +64,7 @@ def cut_short(scores: Scores, seen: Glance) -> str | None:
     )
 
 
-def wrong_split(
-    truth: GroundTruth, seen: Glance, sets: Callable[[], Mapping[str, Sequence[str]]]
-) -> str | None:
+def wrong_split(truth: GroundTruth, seen: Glance, sets: Callable[[], Mapping[str, Sequence[str]]]) -> str | None:
     """A warning if the detector seems to have run on only a part of the images."""
     covered, total = int(seen.seen.sum()), len(truth.image_ids)
     unseen = ~seen.seen[truth.image]
@@ -80,7 +72,9 @@ def wrong_split(
         return None
     detected = {truth.image_ids[image] for image in np.flatnonzero(seen.seen).tolist()}
     fitting = {name: len(ids) for name, ids in sets().items() if len(ids) < total and detected.issubset(ids)}
-    start = f"Only {covered:,} of the {total:,} images have detections, so the split is likely wrong and the score too low."
+    start = (
+        f"Only {covered:,} of the {total:,} images have detections, so the split is likely wrong and the score too low."
+    )
     if fitting:
         name = min(fitting, key=fitting.__getitem__)
         return f"{start} They fit the image set {name!r} ({fitting[name]:,} images): pass --split {name}."
@@ -182,11 +176,7 @@ def _scales(truth: GroundTruth, found: Detections) -> Iterator[_Guess]:
         own = np.where(truth.image_size > 0, truth.image_size, 1)[found.image]
         width, height = map(_input_side, np.median(factor * size, axis=0))
         cause = "the boxes are scaled to the network's input size, about {}; scale them back to each image's own size."
-        yield (
-            cause.format(f"{width:.0f} x {height:.0f}"),
-            found.box * np.tile(own / (width, height), 2),
-            found.label,
-        )
+        yield (cause.format(f"{width:.0f} x {height:.0f}"), found.box * np.tile(own / (width, height), 2), found.label)
 
         side = _input_side(np.median((factor * size)[np.arange(len(size)), size.argmax(axis=1)]))
         zoom = side / own.max(axis=1, keepdims=True)
@@ -220,9 +210,7 @@ def _labels(truth: GroundTruth, found: Detections) -> Iterator[_Guess]:
     meant = np.arange(classes)
     for pair in pairs[np.argsort(votes, kind="stable")][np.sort(votes) >= 3].tolist():
         meant[pair // classes] = pair % classes
-    moved = [
-        f"{truth.class_names[a]!r} lies on {truth.class_names[b]!r}" for a, b in enumerate(meant) if a != b
-    ]
+    moved = [f"{truth.class_names[a]!r} lies on {truth.class_names[b]!r}" for a, b in enumerate(meant) if a != b]
     if moved:
         cause = f"the class ids are in another order ({some(moved, 3)}); pass the detector's own list as --classes."
         yield cause, found.box, meant[found.label]

@@ -98,10 +98,7 @@ def _judge_detections(result: Evaluation) -> tuple[Ints, Ints, Floats]:
         aim[rows], overlap[rows] = target.take(kept), value.take(kept)
 
     explain(order.take(place), target, value, Verdict.duplicate, Verdict.badly_placed)
-    verdict[order[result.verdicts.hits]], verdict[order[result.verdicts.ignored]] = (
-        Verdict.hit,
-        Verdict.ignored,
-    )
+    verdict[order[result.verdicts.hits]], verdict[order[result.verdicts.ignored]] = (Verdict.hit, Verdict.ignored)
     # The rest are far from every object of their own class, so any that they are near is of another.
     rest = np.flatnonzero(verdict == Verdict.background)
     place, target, value = find_targets(result.truth, result.detections, rest, by_class=False)
@@ -114,9 +111,7 @@ def _first_for_each(rows: Ints, aim: Ints) -> Ints:
     return rows[np.unique(aim[rows], return_index=True)[1]]
 
 
-def _ap_when_fixed(
-    result: Evaluation, verdict: Ints, ranked: Ints, kind: Verdict, promoted: Ints, aim: Ints
-) -> Floats:
+def _ap_when_fixed(result: Evaluation, verdict: Ints, ranked: Ints, kind: Verdict, promoted: Ints, aim: Ints) -> Floats:
     """The APs when `promoted` become hits on their objects, and the kind's other detections are removed."""
     order, bounds, _ = result.matches
     if len(promoted):

@@ -55,14 +55,10 @@ def examples(explanation: Explanation, most: int, among: Flags | None = None) ->
 def disagreement(first: Explanation, second: Explanation, most: int) -> Disagreement:
     """What the first finds and the second misses, each at its own threshold."""
     truth = first.result.truth
-    objects = np.flatnonzero(
-        found_at(first.result, first.threshold) & ~found_at(second.result, second.threshold)
-    )
+    objects = np.flatnonzero(found_at(first.result, first.threshold) & ~found_at(second.result, second.threshold))
     rows = first.errors.taken_by[objects]
     score = first.result.detections.score[rows]
-    chosen = _in_turns(
-        np.zeros(len(rows), np.int8), truth.label[objects], score, len(truth.class_names), most
-    )
+    chosen = _in_turns(np.zeros(len(rows), np.int8), truth.label[objects], score, len(truth.class_names), most)
     return Disagreement(len(objects), [Example("hit", int(rows[at]), int(objects[at])) for at in chosen])
 
 

@@ -20,9 +20,7 @@ class Explanation:
 
     def __init__(self, result: Evaluation, threshold: float | None) -> None:
         self.result = result
-        self.chosen_threshold = (
-            None if threshold is None else float(checks.finite("threshold", [threshold], (1,))[0])
-        )
+        self.chosen_threshold = None if threshold is None else float(checks.finite("threshold", [threshold], (1,))[0])
 
     @cached_property
     def threshold(self) -> float:
@@ -80,20 +78,16 @@ class Explanation:
     @property
     def breakdowns(self) -> list[Breakdown]:
         """Those of the four breakdowns that are known."""
-        return [
-            one for one in (self.by_iou, self.by_size, self.by_shape, self.by_truncation) if one is not None
-        ]
+        return [one for one in (self.by_iou, self.by_size, self.by_shape, self.by_truncation) if one is not None]
 
     @cached_property
     def conventions(self) -> Conventions:
         """The score under other protocols and tie orders."""
-        return conventions(self.result, self.thresholds)
+        return conventions(self.result)
 
 
 def analyze(result: Evaluation, threshold: float | None = None) -> Explanation:
     """Explain a score. `threshold` is a score threshold; by default, the one with the best F1."""
     if not isinstance(result, Evaluation):
-        raise InputError(
-            f"analyze takes what evaluate or Evaluator.compute returns; got {type(result).__name__}"
-        )
+        raise InputError(f"analyze takes what evaluate or Evaluator.compute returns; got {type(result).__name__}")
     return Explanation(result, threshold)

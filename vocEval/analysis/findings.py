@@ -37,9 +37,7 @@ def findings(explanation: Explanation, most: int = 3) -> Findings:
         fixes += [Fix(name, kind.gain, kind.errors, classes)] if kind.gain >= _WORTH_SAYING else []
 
     ap = result.aps.of(result.metric)
-    weakest = [
-        (names[label], float(ap[label])) for label in np.argsort(ap)[:most] if ap[label] < result.map - 0.02
-    ]
+    weakest = [(names[label], float(ap[label])) for label in np.argsort(ap)[:most] if ap[label] < result.map - 0.02]
     size = explanation.by_size
     gap = None
     if size is not None and size.objects[[0, 2]].min() >= 10 and size.map[2] - size.map[0] > 0.1:

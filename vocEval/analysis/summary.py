@@ -51,9 +51,7 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
         np.bincount(truth.label, minlength=classes),
         np.bincount(truth.label[truth.difficult], minlength=classes),
         None if detections is None else np.bincount(detections.label, minlength=classes),
-        dict(zip(SIZES, np.bincount(size_of(truth.box), minlength=3).tolist(), strict=True))
-        if measured
-        else {},
+        dict(zip(SIZES, np.bincount(size_of(truth.box), minlength=3).tolist(), strict=True)) if measured else {},
         tuple(np.median(sides(truth.box), axis=1).tolist()) if measured else None,
         tuple(np.median(known, axis=0).tolist()) if len(known) else None,
     )
@@ -68,11 +66,9 @@ def oddities(truth: GroundTruth, detections: Detections | None = None) -> list[O
     repeated = np.zeros(len(truth), bool)
     repeated[order[1:]] = (columns[order[1:]] == columns[order[:-1]]).all(axis=1)
     found = [
-        Oddity("An object reaches outside its image. Check the box and the image's size.", truth, outside),
+        Oddity("An object reaches outside its image. Check the box and the image's size.", truth, np.asarray(outside)),
         Oddity(
-            "An object is only a pixel wide or high, perhaps a stray click.",
-            truth,
-            np.minimum(*sides(truth.box)) <= 1,
+            "An object is only a pixel wide or high, perhaps a stray click.", truth, np.minimum(*sides(truth.box)) <= 1
         ),
         Oddity("An object is labelled twice with one box; only the first can be found.", truth, repeated),
     ]

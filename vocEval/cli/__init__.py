@@ -76,10 +76,7 @@ def _run(args: argparse.Namespace) -> tuple[int, str]:
             f"{error.filename or 'a file'}: {error.strerror or error}. Check the path, its permissions and the disk.",
         )
     except MemoryError:
-        return (
-            2,
-            "the input does not fit in this machine's memory. `voceval eval --scheduler` can use a cluster.",
-        )
+        return (2, "the input does not fit in this machine's memory. `voceval eval --scheduler` can use a cluster.")
     except KeyboardInterrupt:
         return 130, "interrupted"
     return status, ""

@@ -14,14 +14,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_inputs(parser)
     arguments.add_scoring(parser)
     arguments.add_threshold(parser)
-    parser.add_argument(
-        "--precision", type=float, metavar="P", help="also find the threshold for this precision"
-    )
+    parser.add_argument("--precision", type=float, metavar="P", help="also find the threshold for this precision")
     parser.add_argument("--recall", type=float, metavar="R", help="also find the threshold for this recall")
     arguments.add_outputs(parser, "analysis.json, the plots, and a table of every box's verdict")
-    parser.add_argument(
-        "--table", choices=("csv", "parquet"), default="csv", help="that table's format (default: csv)"
-    )
+    parser.add_argument("--table", choices=("csv", "parquet"), default="csv", help="that table's format (default: csv)")
 
 
 def run(args: Namespace) -> None:

@@ -32,9 +32,7 @@ def add_inputs(parser: ArgumentParser, detections: str | None = None) -> None:
         metavar="FORMAT",
         help=f"voc, pickle, text, coco or table, {layouts} and -score where the score comes last",
     )
-    group.add_argument(
-        "--images", metavar="DIR", help="the folder of pictures, if it is not in its usual place"
-    )
+    group.add_argument("--images", metavar="DIR", help="the folder of pictures, if it is not in its usual place")
     add_encodings(parser)
 
 
@@ -57,15 +55,11 @@ def add_scoring(parser: ArgumentParser, *, boxes: bool = True, several: bool = F
             metavar="T [T ...]" if several else "T",
             help="the overlap that a match needs (default: 0.5)",
         )
-        group.add_argument(
-            "--use-difficult", action="store_true", help="count difficult objects like any other"
-        )
+        group.add_argument("--use-difficult", action="store_true", help="count difficult objects like any other")
     group.add_argument(
         "--protocol", choices=PROTOCOLS, default="voc", help="whose conventions to follow (default: voc)"
     )
-    group.add_argument(
-        "--metric", choices=METRICS, help="the headline AP (default: 11point before VOC2010, else area)"
-    )
+    group.add_argument("--metric", choices=METRICS, help="the headline AP (default: 11point before VOC2010, else area)")
 
 
 def add_outputs(parser: ArgumentParser, written: str) -> None:
@@ -106,11 +100,7 @@ def gather_thresholds(argv: Sequence[str]) -> list[str]:
     """Join the numbers after --iou. With `nargs`, argparse would swallow the paths that follow them."""
     words: list[str] = []
     for word in argv:
-        if (
-            words[-2:-1] == ["--iou"]
-            and _NUMBER.fullmatch(word)
-            and (float(word) <= 1 or not os.path.exists(word))
-        ):
+        if words[-2:-1] == ["--iou"] and _NUMBER.fullmatch(word) and (float(word) <= 1 or not os.path.exists(word)):
             words[-1] += f",{word}"
         else:
             words.append(word)

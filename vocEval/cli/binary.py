@@ -14,13 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
     add = parser.add_argument
     add("scores", metavar="SCORES", help="a CSV or Parquet table with a label and a score column")
-    add(
-        "--threshold",
-        type=float,
-        default=0.5,
-        metavar="SCORE",
-        help="positive is from here up (default: 0.5)",
-    )
+    add("--threshold", type=float, default=0.5, metavar="SCORE", help="positive is from here up (default: 0.5)")
     add("--positive", metavar="LABEL", help="the positive label, if it is not 1, true or yes")
     add("--label-column", metavar="NAME", help="if it is not called label")
     add("--score-column", metavar="NAME", help="if it is not called score")

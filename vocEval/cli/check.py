@@ -41,9 +41,5 @@ def run(args: Namespace) -> int:
         if detections is not None and not problems.failed:
             for note in diagnose(Evaluation(truth, detections, make_settings(0.5, "voc", False, None))):
                 problems.warning(note)
-    show(
-        args,
-        lambda: check_record(problems, summary, readings),
-        lambda: check_text(problems, summary, readings),
-    )
+    show(args, lambda: check_record(problems, summary, readings), lambda: check_text(problems, summary, readings))
     return 2 if problems.failed else 0

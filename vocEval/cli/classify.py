@@ -14,9 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "truth", metavar="TRUTH", help="a VOC2007-style folder, a devkit, or a folder of <class>_<set>.txt"
     )
-    parser.add_argument(
-        "results", metavar="RESULTS", help="a folder of comp1_cls_<set>_<class>.txt, or one such file"
-    )
+    parser.add_argument("results", metavar="RESULTS", help="a folder of comp1_cls_<set>_<class>.txt, or one such file")
     parser.add_argument("--split", help="the image set (default: the one that the results name, else test)")
     arguments.add_encodings(parser, xml=False)
     arguments.add_scoring(parser, boxes=False)

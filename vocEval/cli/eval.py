@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
     arguments.add_inputs(parser)
     arguments.add_scoring(parser, several=True)
-    arguments.add_outputs(parser, "<class>_pr.pkl, PR.jpg, a plot for each class, result.json and result.csv")
+    arguments.add_outputs(parser, "<class>_pr.pkl, PR.jpg, a plot for each class, voceval.json and voceval.csv")
     parser.add_argument("--show", action="store_true", help="open the P-R plot in a window")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="do the work on this Dask cluster")
 
@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
     from vocEval.output.scores import scores_record, scores_text, write_scores
 
     if args.out:
-        protect_inputs(args, args.out / "result.json", args.out / "result.csv")
+        protect_inputs(args, args.out / "voceval.json", args.out / "voceval.csv")
     if args.scheduler:
         first, *more = _on_cluster(args)
     else:
@@ -51,8 +51,6 @@ def _on_cluster(args: Namespace) -> list["Scores"]:
 
     settings = [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
     with connect(args.scheduler) as client:
-        scores = score_on_cluster(
-            client, args.truth, args.detections[0], args.split, *reading_options(args), settings
-        )
+        scores = score_on_cluster(client, args.truth, args.detections[0], args.split, *reading_options(args), settings)
     warn(scores[0].warnings)
     return scores

@@ -17,9 +17,7 @@ from vocEval.scoring import diagnose
 def reading_options(args: Namespace) -> tuple[Options, Options]:
     """The options for the ground truth and for the detections."""
     shared = {"encoding": args.encoding, "images": args.images}
-    truth = make_options(
-        format=args.truth_format, classes=args.classes, xml_encoding=args.xml_encoding, **shared
-    )
+    truth = make_options(format=args.truth_format, classes=args.classes, xml_encoding=args.xml_encoding, **shared)
     return truth, make_options(format=args.detection_format, first_class_id=args.first_class_id, **shared)
 
 
@@ -31,9 +29,7 @@ def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
     warn(truth.origin.warnings)
     results = {}
     for name, path in zip(short_names(args.detections), args.detections, strict=True):
-        result = results[name] = Evaluation(
-            truth, require_detections(path, truth, for_detections), settings[0]
-        )
+        result = results[name] = Evaluation(truth, require_detections(path, truth, for_detections), settings[0])
         result.warnings += diagnose(result)
         own = result.warnings[len(truth.origin.warnings) :]
         warn(f"{name}: " * (len(args.detections) > 1) + message for message in own)

@@ -15,9 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_scoring(parser)
     arguments.add_threshold(parser)
     arguments.add_resampling(parser)
-    parser.add_argument(
-        "--out", metavar="FILE", type=Path, default=Path("report.html"), help="default: report.html"
-    )
+    parser.add_argument("--out", metavar="FILE", type=Path, default=Path("report.html"), help="default: report.html")
     parser.add_argument("--no-images", action="store_true", help="leave the photographs out")
     arguments.add_language(parser)
 

@@ -14,25 +14,12 @@ EXAMPLE = "voceval reval fixtures/results/steady --voc_dir fixtures/VOCdevkit --
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
     add = parser.add_argument
-    add(
-        "output_dir",
-        metavar="OUTPUT_DIR",
-        type=Path,
-        help="holds detections.pkl or result files, and gets the output",
-    )
+    add("output_dir", metavar="OUTPUT_DIR", type=Path, help="holds detections.pkl or result files, and gets the output")
     add("--imdb", metavar="NAME", help="the year and the image set in one, such as voc_2007_test")
     add("--nms", action="store_true", help="first drop boxes that overlap a better one by IoU 0.3 or more")
     add("--matlab", action="store_true", help="the same as --protocol matlab; MATLAB is not needed")
-    add(
-        "--comp", action="store_true", help="also write comp4_det_<set>_<class>.txt for the evaluation server"
-    )
-    add(
-        "--voc_dir",
-        "--voc-dir",
-        metavar="DIR",
-        type=Path,
-        help="default: data/VOCdevkit<year>, then data/VOCdevkit",
-    )
+    add("--comp", action="store_true", help="also write comp4_det_<set>_<class>.txt for the evaluation server")
+    add("--voc_dir", "--voc-dir", metavar="DIR", type=Path, help="default: data/VOCdevkit<year>, then data/VOCdevkit")
     add("--year", help="default: 2007")
     add("--image_set", "--image-set", "--split", metavar="SET", help="default: test")
     add("--classes", metavar="FILE", help="class names in id order (default: those of the annotations)")

@@ -58,7 +58,7 @@ def spans(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     return owner, member
 
 
-def offsets(count: Ints) -> Ints:
+def offsets(count: Ints | Flags) -> Ints:
     """Where each of consecutive runs of these lengths starts, and where the last one ends."""
     bounds = np.zeros(len(count) + 1, np.intp)
     np.cumsum(count, out=bounds[1:])

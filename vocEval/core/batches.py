@@ -36,9 +36,7 @@ def read_boxes(entry: Mapping[str, Any], classes: int, *, scored: bool) -> Boxes
         if scored:
             extra = checks.finite("scores", _on_host(entry["scores"]), (len(box),))
         else:
-            extra = checks.flags(
-                "difficult", _on_host(entry.get("difficult", entry.get("iscrowd"))), len(box)
-            )
+            extra = checks.flags("difficult", _on_host(entry.get("difficult", entry.get("iscrowd"))), len(box))
     except KeyError as error:
         raise InputError(f"the key {error} is missing; there are {some(list(entry)) or 'none'}") from None
     checks.within("labels", label, "class_names", classes)

@@ -62,7 +62,8 @@ def to_corners(box: Floats, shape: str) -> Floats:
 
 def from_continuous(box: Floats, shape: str) -> Floats:
     """Bring boxes on a continuous plane (COCO, YOLO, torchvision) into the frame, keeping their size."""
-    return to_corners(box, shape) + np.array([1.0, 1.0, 0.0, 0.0])
+    framed: Floats = to_corners(box, shape) + np.array([1.0, 1.0, 0.0, 0.0])
+    return framed
 
 
 def looks_relative(box: Floats) -> bool:

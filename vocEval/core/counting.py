@@ -23,7 +23,8 @@ class Counts:
     @property
     def precision(self) -> Floats:
         """0 until something has counted."""
-        return self.tp / np.maximum(self.tp + self.fp, 1)
+        precision: Floats = self.tp / np.maximum(self.tp + self.fp, 1)
+        return precision
 
     @property
     def recall(self) -> Floats:

@@ -17,21 +17,13 @@ class Evaluation(Scores):
         self.truth, self.detections = truth, detections
         self.matches = match(truth, detections) if matches is None else matches
         self.uncounted: Flags = settings.uncounted(truth)
-        verdicts = judge(
-            self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol
-        )
-        super().__init__(
-            truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth)
-        )
+        verdicts = judge(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
+        super().__init__(truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth))
         self.warnings = truth.origin.warnings + detections.origin.warnings
         self.readings = (truth.origin.reading, detections.origin.reading)
 
     def at(
-        self,
-        iou: float | None = None,
-        *,
-        protocol: str | Protocol | None = None,
-        use_difficult: bool | None = None,
+        self, iou: float | None = None, *, protocol: str | Protocol | None = None, use_difficult: bool | None = None
     ) -> "Evaluation":
         """The same detections under other settings. No overlap is computed again."""
         settings = make_settings(

@@ -66,12 +66,7 @@ def index_objects(truth: GroundTruth, *, by_class: bool = True) -> ObjectIndex:
 
 
 def find_targets(
-    truth: GroundTruth,
-    detections: Detections,
-    rows: Ints,
-    *,
-    by_class: bool = True,
-    index: ObjectIndex | None = None,
+    truth: GroundTruth, detections: Detections, rows: Ints, *, by_class: bool = True, index: ObjectIndex | None = None
 ) -> Targets:
     """The targets of the detections `rows`, among the objects of their class or among all."""
     objects = index or index_objects(truth, by_class=by_class)

@@ -81,10 +81,7 @@ class ObjectIndex:
             if self._strips is not None:
                 with np.errstate(over="ignore"):
                     height = shared_length(
-                        top.take(detection),
-                        bottom.take(detection),
-                        self._top.take(row),
-                        self._bottom.take(row),
+                        top.take(detection), bottom.take(detection), self._top.take(row), self._bottom.take(row)
                     )
                 level = np.flatnonzero(height > 0)
                 detection, row = detection.take(level), row.take(level)
@@ -118,10 +115,6 @@ class _Strips:
         return first, np.maximum(self._begun.take(ends) - first, 0)
 
     def _strips(self, slot: Ints, *edges: Floats) -> list[Ints]:
-        left, scale, first, last = (
-            column.take(slot) for column in (self._left, self._scale, self._first, self._last)
-        )
+        left, scale, first, last = (column.take(slot) for column in (self._left, self._scale, self._first, self._last))
         with np.errstate(over="ignore"):
-            return [
-                first + np.minimum(np.maximum((x - left) * scale, 0), last).astype(np.intp) for x in edges
-            ]
+            return [first + np.minimum(np.maximum((x - left) * scale, 0), last).astype(np.intp) for x in edges]

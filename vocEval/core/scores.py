@@ -43,9 +43,7 @@ def make_settings(iou: float, protocol: str | Protocol, use_difficult: bool, met
     """Check a caller's choices."""
     if metric is not None and metric not in METRICS:
         raise InputError(f"metric must be one of {', '.join(METRICS)}; got {metric!r}")
-    return Settings(
-        checks.fraction("the IoU threshold", iou), find_protocol(protocol), bool(use_difficult), metric
-    )
+    return Settings(checks.fraction("the IoU threshold", iou), find_protocol(protocol), bool(use_difficult), metric)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,17 +94,8 @@ class Scores:
     def __init__(
         self, class_names: tuple[str, ...], objects: Ints, verdicts: Verdicts, settings: Settings, metric: str
     ) -> None:
-        self.class_names, self.objects, self.verdicts, self.settings = (
-            class_names,
-            objects,
-            verdicts,
-            settings,
-        )
-        self.iou, self.protocol, self.use_difficult = (
-            settings.iou,
-            settings.protocol.name,
-            settings.use_difficult,
-        )
+        self.class_names, self.objects, self.verdicts, self.settings = (class_names, objects, verdicts, settings)
+        self.iou, self.protocol, self.use_difficult = (settings.iou, settings.protocol.name, settings.use_difficult)
         self.metric = metric
         self.aps = ap_of_verdicts(verdicts, objects, settings.protocol.recall_levels)
         self.map_11point, self.map_area = defined_mean(np.array(self.aps)).tolist()
@@ -134,9 +123,7 @@ class Scores:
         )
         aps = (float(column[label]) for column in (self.aps.of(self.metric), *self.aps))
         ap, ap_11point, ap_area = aps
-        return ClassScore(
-            name, ap, ap_11point, ap_area, int(self.objects[label]), stop - start, hits, ignored
-        )
+        return ClassScore(name, ap, ap_11point, ap_area, int(self.objects[label]), stop - start, hits, ignored)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.class_names)

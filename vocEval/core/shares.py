@@ -25,9 +25,7 @@ class Share(NamedTuple):
     targets: Targets  # with places in these arrays
 
 
-def split_by_class(
-    truth: GroundTruth, index: ObjectIndex, detections: Detections, bucket: Ints
-) -> dict[int, Share]:
+def split_by_class(truth: GroundTruth, index: ObjectIndex, detections: Detections, bucket: Ints) -> dict[int, Share]:
     """Find the targets of one part, and divide it among the buckets that `bucket` gives each class."""
     of_row = bucket.take(detections.label)
     order = np.argsort(of_row, kind="stable")
@@ -44,11 +42,10 @@ def split_by_class(
 
 def judge_bucket(truth: GroundTruth, shares: Sequence[Share], settings: Sequence[Settings]) -> list[Verdicts]:
     """The verdicts under each of the settings, from all the shares of some classes in input order."""
-    label, score = (np.concatenate([share[column] for share in shares]) for column in (0, 1))
+    label, score = np.concatenate([one.label for one in shares]), np.concatenate([one.score for one in shares])
     starts = offsets(np.array([len(share.score) for share in shares]))
     moved = [
-        share.targets._replace(place=share.targets.place + start)
-        for share, start in zip(shares, starts, strict=False)
+        share.targets._replace(place=share.targets.place + start) for share, start in zip(shares, starts, strict=False)
     ]
     row, target, overlap = map(np.concatenate, zip(*moved, strict=True))
 

@@ -65,9 +65,7 @@ class GroundTruth:
         self.difficult = checks.flags("difficult", difficult, len(self))
         self.truncated = checks.flags("truncated", truncated, len(self))
         shape = (len(self.image_ids), 2)
-        self.image_size = (
-            np.zeros(shape) if image_size is None else checks.finite("image_size", image_size, shape)
-        )
+        self.image_size = np.zeros(shape) if image_size is None else checks.finite("image_size", image_size, shape)
         self.origin = origin
         self.check_indices(self)
 
@@ -76,8 +74,7 @@ class GroundTruth:
 
     def __repr__(self) -> str:
         return (
-            f"<GroundTruth: {len(self.image_ids):,} images, {len(self.class_names):,} classes, "
-            f"{len(self):,} objects>"
+            f"<GroundTruth: {len(self.image_ids):,} images, {len(self.class_names):,} classes, {len(self):,} objects>"
         )
 
     @property
@@ -122,13 +119,7 @@ class Detections:
     """
 
     def __init__(
-        self,
-        image: ArrayLike,
-        label: ArrayLike,
-        box: ArrayLike,
-        score: ArrayLike,
-        *,
-        origin: Origin = _IN_MEMORY,
+        self, image: ArrayLike, label: ArrayLike, box: ArrayLike, score: ArrayLike, *, origin: Origin = _IN_MEMORY
     ) -> None:
         self.image, self.label, self.box = _box_columns(image, label, box, origin)
         self.score = checks.finite("score", score, (len(self),))
@@ -155,9 +146,7 @@ def _select(table: _Table, rows: Ints | Flags, columns: tuple[str, ...]) -> _Tab
     return part
 
 
-def _box_columns(
-    image: ArrayLike, label: ArrayLike, box: ArrayLike, origin: Origin
-) -> tuple[Ints, Ints, Floats]:
+def _box_columns(image: ArrayLike, label: ArrayLike, box: ArrayLike, origin: Origin) -> tuple[Ints, Ints, Floats]:
     boxes = checks.finite("box", box, (None, 4))
     if not origin.path:  # a reader has checked the numbers as they were written, before converting them
         checks.refuse_relative("box", boxes)

@@ -77,20 +77,14 @@ class AnnotationParser:
                 size = (_side(sides.get("width")), _side(sides.get("height")))
             elif tag == "objects":
                 objects += [self._object(inner, path) for inner in child]
-        if not objects and any(
-            tags[element.tag] in ("bndbox", "robndbox", "xmin") for element in root.iter()
-        ):
-            raise Refusal(
-                "An XML file has boxes outside <annotation><object>. Export it as PASCAL VOC.", path
-            )
+        if not objects and any(tags[element.tag] in ("bndbox", "robndbox", "xmin") for element in root.iter()):
+            raise Refusal("An XML file has boxes outside <annotation><object>. Export it as PASCAL VOC.", path)
         return size, objects
 
     def _root(self, path: str) -> etree._Element:
         data = _read(path).lstrip()
         if not data:
-            raise Refusal(
-                "An annotation file is empty. Restore it, or take its id out of the image set.", path
-            )
+            raise Refusal("An annotation file is empty. Restore it, or take its id out of the image set.", path)
         declared = _DECLARED.match(data)
         encoding = None if declared or data.startswith(_MARKS) else self._encoding
         if declared and declared[1].lower() in (b"gb2312", b"gbk"):
@@ -103,11 +97,7 @@ class AnnotationParser:
         except UnicodeError:
             raise _wrong_encoding(path, encoding, declared is not None) from None
         except etree.XMLSyntaxError as error:
-            if (
-                not encoding
-                and data.startswith((b"<", _MARKS[0]))
-                and "\ufffd" in data.decode(errors="replace")
-            ):
+            if not encoding and data.startswith((b"<", _MARKS[0])) and "\ufffd" in data.decode(errors="replace"):
                 raise _wrong_encoding(f"{path}, line {error.lineno}", "UTF-8", declared is not None) from None
             raise Refusal(
                 f"An annotation file is not well-formed XML, or is nested past the limit of {DEEPEST} levels. "
@@ -115,9 +105,7 @@ class AnnotationParser:
                 f"{path}, line {error.lineno}: {str(error.msg).splitlines()[0][:120]}",
             ) from None
         if (b"<!" in data or b"\0" in data) and next(root.iter(etree.Entity), None) is not None:
-            raise Refusal(
-                "An annotation uses an XML entity, which is never expanded. Write its text in place.", path
-            )
+            raise Refusal("An annotation uses an XML entity, which is never expanded. Write its text in place.", path)
         return root
 
     def _object(self, element: etree._Element, path: str) -> Object:
@@ -129,9 +117,7 @@ class AnnotationParser:
                 name = name or field.text
             elif tag == "bndbox":
                 if corners is not None:
-                    raise _refuse(
-                        "An object has several <bndbox>. Give each box its own <object>.", path, field
-                    )
+                    raise _refuse("An object has several <bndbox>. Give each box its own <object>.", path, field)
                 corners = {tags[corner.tag]: corner.text for corner in field}
             elif tag == "difficult":
                 difficult = field.text
@@ -155,14 +141,10 @@ class AnnotationParser:
             box = (math.nan,)
         if not math.isfinite(sum(box)):
             written = ", ".join(f"{corner} {quoted(corners.get(corner) or '', 20)}" for corner in _CORNERS)
-            raise _refuse(
-                "A corner is missing or is not a number. Correct it.", path, element, f": {written}"
-            )
+            raise _refuse("A corner is missing or is not a number. Correct it.", path, element, f": {written}")
         is_difficult = flag(difficult)
         if is_difficult is None:
-            raise _refuse(
-                "<difficult> is neither 0 nor 1. Correct it.", path, element, f": {quoted(difficult or '')}"
-            )
+            raise _refuse("<difficult> is neither 0 nor 1. Correct it.", path, element, f": {quoted(difficult or '')}")
         return Object(name.strip(), pose or "Unspecified", bool(flag(truncated)), is_difficult, box)
 
 
@@ -187,9 +169,7 @@ def _read(path: str) -> bytes:
     finally:
         os.close(handle)
     if len(data) > LARGEST_FILE:
-        raise Refusal(
-            f"An annotation is larger than the limit of {LARGEST_FILE >> 20} MiB. Check the file.", path
-        )
+        raise Refusal(f"An annotation is larger than the limit of {LARGEST_FILE >> 20} MiB. Check the file.", path)
     return data
 
 

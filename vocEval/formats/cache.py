@@ -54,9 +54,7 @@ class CacheEntry:
         """Store the entry if the folder can be written to."""
         if self._state is not None:
             layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
-            body = b"".join(
-                [json.dumps([names, layout]).encode(), b"\n", *(a.tobytes() for a in arrays.values())]
-            )
+            body = b"".join([json.dumps([names, layout]).encode(), b"\n", *(a.tobytes() for a in arrays.values())])
             with suppress(OSError):
                 write_file(self._path, self._checksum(body) + body)
 

@@ -43,9 +43,7 @@ def read_classification(
     sets = {name for name in listed if any(stem.endswith(f"_{name}") for stem in files)}
     sets = sets or {stem.rpartition("_")[2] for stem in files if "_" in stem}
     split = choose_set(folder, sorted(sets), split, suggested)
-    labels = {
-        stem.removesuffix(f"_{split}"): path for stem, path in files.items() if stem.endswith(f"_{split}")
-    }
+    labels = {stem.removesuffix(f"_{split}"): path for stem, path in files.items() if stem.endswith(f"_{split}")}
 
     problems, names = Problems(), list(labels)
     assigned = assign_files(Source(Path(results)).files(".txt"), ClassFinder(names), split, problems, "cls")
@@ -62,9 +60,7 @@ def read_classification(
         classes[name] = truths, scores
     problems.raise_errors()
     reading = f"{folder} (labels of the set {split}) and {results} ({len(assigned)} files of `image score`)"
-    return ClassificationTask(
-        classes, Origin(str(folder), reading, problems.warnings, year=year_of(root), split=split)
-    )
+    return ClassificationTask(classes, Origin(str(folder), reading, problems.warnings, year=year_of(root), split=split))
 
 
 def _read_labels(path: str, encoding: str | None, problems: Problems) -> tuple[list[str], Ints]:
@@ -83,9 +79,7 @@ def _read_labels(path: str, encoding: str | None, problems: Problems) -> tuple[l
     return [ids.values[code] for code in ids.code[first].tolist()], np.sign(values[first]).astype(np.int8)
 
 
-def _read_scores(
-    path: str, images: ImageFinder, scores: Floats, encoding: str | None, problems: Problems
-) -> None:
+def _read_scores(path: str, images: ImageFinder, scores: Floats, encoding: str | None, problems: Problems) -> None:
     for rows in read_rows([path], LineForm("image score", 1, 1), encoding, problems):
         image, values = images.locate(rows.name, rows.place, problems), rows.values[:, 0]
         if len(scores):
@@ -94,6 +88,4 @@ def _read_scores(
             differs = (scores[image] != values) | ((earlier != values) & ~np.isnan(earlier))
             problems.rows("An image has two different scores. Keep one.", differs & (image >= 0), rows.place)
     if absent := [images.ids[at] for at in np.flatnonzero(np.isnan(scores)).tolist()]:
-        problems.warning(
-            "Images without a score are ranked last.", f"{len(absent):,} in {path}, such as {absent[0]!r}"
-        )
+        problems.warning("Images without a score are ranked last.", f"{len(absent):,} in {path}, such as {absent[0]!r}")

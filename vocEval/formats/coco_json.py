@@ -70,8 +70,8 @@ class Document(msgspec.Struct, Generic[Row]):
     """A data set. A bare list of results is one without images and categories."""
 
     annotations: list[Row]
-    images: list[Image] = []  # noqa: RUF012 (msgspec copies it)
-    categories: list[Category] = []  # noqa: RUF012
+    images: list[Image] = []
+    categories: list[Category] = []
 
 
 def read_dataset(path: Path, encoding: str | None) -> Document[Object]:
@@ -100,9 +100,7 @@ def category_names(document: Document[Any], path: Path) -> dict[str, str]:
 
 def boxes(rows: Sequence[_Box]) -> Floats:
     """Each row's `bbox`, as shape (n, 4)."""
-    return np.fromiter(chain.from_iterable([row.bbox for row in rows]), np.float64, 4 * len(rows)).reshape(
-        -1, 4
-    )
+    return np.fromiter(chain.from_iterable([row.bbox for row in rows]), np.float64, 4 * len(rows)).reshape(-1, 4)
 
 
 def _decode(path: Path, encoding: str | None, schema: Any, expected: str) -> Any:

@@ -54,11 +54,15 @@ def find_roles(header: Sequence[str], spellings: Mapping[str, str]) -> dict[str,
         choice = next((choice for choice in choices.split() if choice in names), None)
         if choice is not None:
             if names.count(choice) > 1:
-                raise InputError(
-                    f"two columns are named {header[names.index(choice)]!r}; rename or remove one"
-                )
+                raise InputError(f"two columns are named {header[names.index(choice)]!r}; rename or remove one")
             roles[role] = names.index(choice)
     return roles
+
+
+def names_columns(words: Sequence[str]) -> bool:
+    """Whether some words are a header rather than prose."""
+    known = " ".join(BOX_COLUMNS.values()).split()
+    return 2 * sum(plain(word) in known for word in words) > len(words)
 
 
 def box_roles(roles: Mapping[str, int]) -> tuple[str, tuple[str, ...]] | None:

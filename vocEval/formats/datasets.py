@@ -42,9 +42,7 @@ def locate(path: PathLike, split: PathLike | None, suggested: list[str], encodin
     if labels := subfolder(root, "labels"):
         sets = {folder.name: (folder, None) for folder in subfolders(labels)}
         return _among(root, sets, split, suggested) if sets else _bare(labels, split)
-    sets = {
-        folder.name: (folder / "labels", None) for folder in subfolders(root) if (folder / "labels").is_dir()
-    }
+    sets = {folder.name: (folder / "labels", None) for folder in subfolders(root) if (folder / "labels").is_dir()}
     return _among(root, sets, split, suggested) if sets else _bare(root, split)
 
 
@@ -74,9 +72,7 @@ def choose_set(where: Path, names: list[str], split: PathLike | None, suggested:
     """The set that was asked for, else the one that the results name, else `test`."""
     named = [name for name in names if name in suggested]
     wanted = str(split) if split is not None else named[0] if len(named) == 1 else "test"
-    found = [name for name in names if name == wanted] or [
-        name for name in names if name.lower() == wanted.lower()
-    ]
+    found = [name for name in names if name == wanted] or [name for name in names if name.lower() == wanted.lower()]
     if not found:
         raise InputError(
             f"{where} has no image set {wanted!r}. Its sets: {some(names, 20) or 'none'}. "
@@ -89,7 +85,7 @@ def _voc_folders(root: Path) -> list[Path]:
     def is_voc(folder: Path) -> bool:
         return bool(subfolder(folder, "Annotations", "ImageSets"))
 
-    if is_voc(root) and not subfolder(root, "labels") or subfolder(root, "ImageSets"):
+    if (is_voc(root) and not subfolder(root, "labels")) or subfolder(root, "ImageSets"):
         return [root]
     devkit = subfolder(root, "VOCdevkit") or root
     return [] if subfolder(root, "labels") else [folder for folder in subfolders(devkit) if is_voc(folder)]
@@ -155,6 +151,7 @@ def _among(
 ) -> Dataset:
     """A YOLO data set, where each set has its own folder of labels and maybe a list of pictures."""
     own = Path(split) if split is not None and str(split) not in sets and Path(split).exists() else None
+    listed: Path | None
     if own is not None:
         labels = _labels_of(own, None)
         name, listed = own.stem, own
@@ -179,14 +176,8 @@ def _sets_of_yaml(path: Path, encoding: str | None) -> dict[str, tuple[Path, Pat
         # `path` often belongs to another machine, and Roboflow writes "../valid/images" for "valid/images".
         entry, base = entry.replace("\\", "/"), entries.get("path")
         bases = [path.parent / base, Path(base)] if isinstance(base, str) else []
-        choices = [folder / entry for folder in (*bases, path.parent)] + [
-            path.parent / entry.removeprefix("../")
-        ]
-        usable = (
-            c
-            for c in choices
-            if os.path.exists(c) or os.path.exists(_swap_folder(c, "images", "labels") or c)
-        )
+        choices = [folder / entry for folder in (*bases, path.parent)] + [path.parent / entry.removeprefix("../")]
+        usable = (c for c in choices if os.path.exists(c) or os.path.exists(_swap_folder(c, "images", "labels") or c))
         found = next(usable, choices[0])
         sets[name] = (_labels_of(found, encoding), found if os.path.isfile(found) else None)
     return sets

@@ -17,9 +17,10 @@ from vocEval.formats.class_names import UNKNOWN_CLASS, name_classes, refuse_twin
 from vocEval.formats.folders import Source, subfolder
 from vocEval.formats.names import Vocabulary
 from vocEval.formats.options import Options, make_options
-from vocEval.formats.problems import NOT_FINITE, Problems
+from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Part, Plan
 from vocEval.formats.registry import choose_format
+from vocEval.formats.text import gbk_hint
 from vocEval.progress import track
 
 
@@ -64,9 +65,7 @@ def require_detections(path: PathLike, truth: GroundTruth, options: Options) -> 
     return detections
 
 
-def read_detections(
-    path: PathLike, truth: GroundTruth, options: Options, problems: Problems
-) -> Detections | None:
+def read_detections(path: PathLike, truth: GroundTruth, options: Options, problems: Problems) -> Detections | None:
     """As many of the detections as can be read."""
     with problems.catching():
         job, plan = plan_reading(path, truth, options, problems)
@@ -74,9 +73,7 @@ def read_detections(
     return None
 
 
-def plan_reading(
-    path: PathLike, truth: GroundTruth, options: Options, problems: Problems
-) -> tuple[DetectionJob, Plan]:
+def plan_reading(path: PathLike, truth: GroundTruth, options: Options, problems: Problems) -> tuple[DetectionJob, Plan]:
     """Recognise the format and divide the reading into parts."""
     source = Source(Path(path))
     if not source.path.exists():
@@ -87,9 +84,7 @@ def plan_reading(
         if inner is not None and Source(inner).names(".txt"):
             source = Source(inner)
     job = DetectionJob(source, truth, options)
-    chosen = choose_format(
-        source, options.format, True, lambda f: bool(f.holds_detections and f.holds_detections(job))
-    )
+    chosen = choose_format(source, options.format, True, lambda f: bool(f.holds_detections and f.holds_detections(job)))
     assert chosen.plan_detections is not None
     return job, chosen.plan_detections(job, problems)
 
@@ -99,13 +94,7 @@ def read_part(job: DetectionJob, part: Part) -> tuple[list[Batch], Problems]:
     batches, problems = [], Problems()
     with problems.catching():
         for batch in part(job, problems):
-            if len(batch.image) and (batch.image.min() < 0 or not np.isfinite(batch.box).all()):
-                finite = np.isfinite(batch.box).all(axis=1)
-                if not finite.all():  # a conversion overflowed
-                    problems.error(NOT_FINITE, str(job.source.path))
-                rows = (batch.image >= 0) & finite
-                batch = Batch(batch.image[rows], batch.label.select(rows), batch.box[rows], batch.score[rows])
-            batches.append(batch)
+            batches.append(batch.checked(problems))
     return batches, problems
 
 
@@ -154,9 +143,7 @@ class BatchJoiner:
 def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
     """Read the parts on all cores, and join them in order."""
     joiner = BatchJoiner()
-    for batches, found in track(
-        in_threads(partial(read_part, job), plan.parts), "Reading results", len(plan.parts)
-    ):
+    for batches, found in track(in_threads(partial(read_part, job), plan.parts), "Reading results", len(plan.parts)):
         problems.merge(found)
         for batch in batches:
             joiner.add(batch)
@@ -165,9 +152,7 @@ def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
 
 def describe(job: DetectionJob, plan: Plan, problems: Problems) -> Origin:
     """The origin of detections that were read by this plan."""
-    return Origin(
-        str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings, tuple(plan.files)
-    )
+    return Origin(str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings, tuple(plan.files))
 
 
 def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], problems: Problems) -> Ints:
@@ -185,13 +170,12 @@ def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], proble
     if truth.origin.path and truth.origin.class_ids is None:
         refuse_twins(job.classes.twins, plan.lists_classes or names, truth.origin.path)
     labels = np.array([job.classes.find(name) for name in names], np.int32)
-    unknown = [
-        repr(name) for name, label in zip(names, labels, strict=True) if label < 0 and name != BACKGROUND
-    ]
+    unknown = [repr(name) for name, label in zip(names, labels, strict=True) if label < 0 and name != BACKGROUND]
     if unknown and (labels < 0).all():
         problems.error(
             f"No class in {where} is a class of the ground truth, which has {some(truth.class_names) or 'none'}. "
-            "Check the names, and that each line has only the fields of its format.",
+            "Check the names, and that each line has only the fields of its format."
+            + gbk_hint([*truth.class_names, *names]),
             *unknown,
         )
     elif unknown:

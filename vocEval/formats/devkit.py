@@ -28,9 +28,7 @@ def find_devkit(voc_dir: Path | None, year: str) -> Path:
     )
 
 
-def read_split(
-    dataset: Path, split: str, options: Options, *, unannotated_ok: bool
-) -> tuple[GroundTruth, bool]:
+def read_split(dataset: Path, split: str, options: Options, *, unannotated_ok: bool) -> tuple[GroundTruth, bool]:
     """The ground truth, and whether it is complete. If annotations may be missing, it can be bare image ids."""
     problems = Problems()
     truth = read_truth(dataset, split, options, problems)
@@ -53,9 +51,7 @@ def find_results(output_dir: Path, dataset: Path, truth: GroundTruth) -> Path:
     if (output_dir / all_boxes.FILE_NAME).is_file():
         return output_dir / all_boxes.FILE_NAME
     if output_dir.is_file():
-        raise InputError(
-            f"OUTPUT_DIR must be a folder, but {output_dir} is a file; give the folder that holds it"
-        )
+        raise InputError(f"OUTPUT_DIR must be a folder, but {output_dir} is a file; give the folder that holds it")
     dataset = dataset.absolute()
     folders = [output_dir, Path("results"), dataset.parent / "results" / dataset.name / "Main"]
     for folder in folders:

@@ -5,21 +5,11 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-PICTURE_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".bmp",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".jfif",
-    ".gif",
-    ".ppm",
-    ".pgm",
-)
+from vocEval.files import from_system
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".jfif", ".gif", ".ppm", ".pgm")
 PARQUET_SUFFIXES = (".parquet", ".pq")
-OWN_OUTPUT = ("result",)  # the JSON and CSV that `eval --out` may have left among the inputs
+OWN_OUTPUT = ("voceval",)  # the JSON and CSV that `eval --out` may have left among the inputs
 
 
 class Source:
@@ -43,15 +33,11 @@ class Source:
     def files(self, *suffixes: str) -> dict[str, str]:
         """The paths of those files, by the name without its extension."""
         folder = os.path.join(self.path if self.is_folder else self.path.parent, "")
-        return {name.rpartition(".")[0]: folder + name for name in self.names(*suffixes)}
+        return {from_system(name.rpartition(".")[0]): folder + name for name in self.names(*suffixes)}
 
     def only(self, *suffixes: str, but: Collection[str] = ()) -> Path | None:
         """The file itself if it has such an extension, or the folder's only such file."""
-        paths = [
-            Path(path)
-            for stem, path in self.files(*suffixes).items()
-            if stem not in but or not self.is_folder
-        ]
+        paths = [Path(path) for stem, path in self.files(*suffixes).items() if stem not in but or not self.is_folder]
         return paths[0] if len(paths) == 1 else None
 
 

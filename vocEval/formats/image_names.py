@@ -104,9 +104,7 @@ class ImageFinder:
             return code
         found = [self.find(name) for name in others]
         if keys:
-            found = [
-                self._by_key.get(name, -1) if at < 0 else at for name, at in zip(others, found, strict=True)
-            ]
+            found = [self._by_key.get(name, -1) if at < 0 else at for name, at in zip(others, found, strict=True)]
         image = np.concatenate([np.arange(len(self.ids)), found, [-1]]).astype(np.int32).take(code)
         strays = [name for name, at in zip(others, found, strict=True) if at < 0]
         problems.rows(self.outside(strays[:1]), image < 0, place)

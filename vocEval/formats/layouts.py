@@ -70,12 +70,7 @@ def refuse_relative(box: Floats, layout: Layout, place: str, scored: bool = True
 def refuse_scores_in_boxes(values: Floats, place: str) -> None:
     """Stop at rows of `x1 y1 x2 y2 score` that are about to be read as `score x1 y1 x2 y2`."""
     last = values[:, 4]
-    if (
-        len(values)
-        and 0 <= last.min() <= last.max() <= 1
-        and values[:, 0].max() > 1
-        and values[:, 3].max() > 3
-    ):
+    if len(values) and 0 <= last.min() <= last.max() <= 1 and values[:, 0].max() > 1 and values[:, 3].max() > 3:
         raise Refusal(
             "The last number of each line lies in 0..1 and the first does not, so the score seems to come "
             "last. If so, pass --detection-format xyxy-score (or xywh-score); if not, xyxy.",
@@ -95,9 +90,7 @@ def check_header(place: str, words: Sequence[str], layout: Layout, scored: bool)
     shape, four = found
     columns = [roles[role] for role in four]
     if columns != sorted(columns):
-        raise Refusal(
-            f"A header has the box in another order than `{_FIELDS[shape]}`. Reorder the columns.", place
-        )
+        raise Refusal(f"A header has the box in another order than `{_FIELDS[shape]}`. Reorder the columns.", place)
     if four[0] == "x" and layout.shape == "cxcywh":  # YOLO's users call the centre x and y
         shape = "cxcywh"
     last = roles["score"] > columns[0] if scored and "score" in roles else layout.score_last

@@ -101,7 +101,7 @@ def as_list(value: object) -> list[Any] | tuple[Any, ...] | None:
         return None
     if not isinstance(value.data, list):
         array = _numbers(value)
-        return None if array is None or len(array) > SPARE_OPERATIONS else list(array)
+        return list(array) if array is not None and len(array) <= SPARE_OPERATIONS else None
     if len(value.shape) == 1:
         return value.data
     if len(value.shape) == 2 and type(width := value.shape[1]) is int and width > 0:
@@ -115,9 +115,7 @@ def as_rows(value: object, width: int) -> NDArray[Any] | None:
         rows = [_numbers(row) if isinstance(row, _Array) else row for row in value]
         if not all(isinstance(row, list | tuple | np.ndarray) and np.shape(row[:0]) == (0,) for row in rows):
             return None
-        if not all(
-            len(row) == width and all(isinstance(x, float | int | np.number) for x in row) for row in rows
-        ):
+        if not all(len(row) == width and all(isinstance(x, float | int | np.number) for x in row) for row in rows):
             return None
         try:
             return np.array(rows, np.float64).reshape(-1, width)
@@ -198,8 +196,6 @@ def _check_operations(data: bytes, budget: int) -> None:
         size = _LENGTH_BYTES.get(operation.arg.n if operation.arg else 0)
         number = int.from_bytes(data[at + 1 : at + 1 + (size or 4)], "little")
         if size is None and not (operation.name == "LONG_BINPUT" and number <= min(at, budget)):
-            raise pickle.UnpicklingError(
-                f"it is cut short, or asks for memory past the limit, at byte {at:,}"
-            )
+            raise pickle.UnpicklingError(f"it is cut short, or asks for memory past the limit, at byte {at:,}")
         at += 5 if size is None else 1 + size + number
     raise pickle.UnpicklingError(f"it has more operations than the limit of {budget:,}")

@@ -68,4 +68,6 @@ def _picture_size(path: str) -> tuple[int, int]:
 def scale_up(box: Floats, size: Floats) -> Floats:
     """Relative boxes in pixels, given each row's image size."""
     known = (size > 0).all(axis=1, keepdims=True)
-    return box * np.tile(np.where(known, size, NOMINAL_SIDE), 2)
+    with np.errstate(over="ignore"):
+        pixels: Floats = box * np.tile(np.where(known, size, NOMINAL_SIDE), 2)
+    return pixels

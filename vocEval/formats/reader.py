@@ -18,7 +18,7 @@ from vocEval.formats.layouts import Layout, refuse_relative
 from vocEval.formats.names import Names
 from vocEval.formats.options import Options
 from vocEval.formats.pictures import Pictures, scale_up
-from vocEval.formats.problems import Place, Problems, Refusal
+from vocEval.formats.problems import NOT_FINITE, Place, Problems, Refusal
 
 # Like the builtin `map`. A cluster passes its own, to spread a reader's work over its workers.
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -80,9 +80,7 @@ class DetectionJob:
         """The name of each class id, if the order of the classes is known."""
         return self.options.classes or self.truth.origin.class_ids
 
-    def to_frame(
-        self, box: Floats, image: Ints, layout: Layout, where: str, *, continuous: bool = False
-    ) -> Floats:
+    def to_frame(self, box: Floats, image: Ints, layout: Layout, where: str, *, continuous: bool = False) -> Floats:
         """Boxes as written, in the devkit's frame. Rows whose image is -1 are converted to no purpose."""
         refuse_relative(box, layout, where)
         truth, size = self.truth, self.truth.image_size
@@ -99,7 +97,7 @@ class DetectionJob:
             return from_continuous(box, layout.shape) if continuous else to_corners(box, layout.shape)
 
     def _need_sizes(self, size: Floats, image: Ints, where: str) -> None:
-        unknown = (size <= 0).any(axis=1)
+        unknown: Flags = size.min(axis=1) <= 0
         if self.truth.origin.unscaled:  # where there is no object, a box is wrong at any scale
             unknown &= np.bincount(self.truth.image, minlength=len(size)) > 0
         lacking = image[(image >= 0) & unknown[image]]
@@ -118,6 +116,17 @@ class Batch(NamedTuple):
     label: Names
     box: Floats
     score: Floats
+    place: Place = str
+
+    def checked(self, problems: Problems) -> "Batch":
+        """The good rows. `place` is dropped, since it holds on to the file's text."""
+        image, label, box, score, place = self
+        if image.min(initial=0) >= 0 and np.isfinite(box).all() and np.isfinite(score).all():
+            return Batch(image, label, box, score)
+        finite = np.isfinite(box).all(axis=1) & np.isfinite(score)
+        problems.rows(NOT_FINITE, ~finite, place)
+        rows = finite & (image >= 0)
+        return Batch(image[rows], label.select(rows), box[rows], score[rows])
 
 
 Part: TypeAlias = Callable[[DetectionJob, Problems], Iterable[Batch]]
@@ -133,9 +142,9 @@ class Plan(NamedTuple):
     lists_classes: Sequence[str] | None = None  # the classes with a file, where each class has its own
 
 
-def ready(batch: Batch) -> list[Part]:
+def ready(batch: Batch, problems: Problems) -> list[Part]:
     """The parts of a format that had to be read whole to be understood."""
-    return [partial(_yield, batch)]
+    return [partial(_yield, batch.checked(problems))]
 
 
 def _yield(batch: Batch, job: DetectionJob, problems: Problems) -> Iterator[Batch]:

@@ -14,15 +14,11 @@ from vocEval.formats.reader import Format
 
 @cache
 def _formats() -> list[Format]:
-    modules = (
-        import_module(f"{readers.__name__}.{found.name}") for found in pkgutil.iter_modules(readers.__path__)
-    )
+    modules = (import_module(f"{readers.__name__}.{found.name}") for found in pkgutil.iter_modules(readers.__path__))
     return sorted((module.FORMAT for module in modules), key=lambda format: format.priority)
 
 
-def choose_format(
-    source: Source, name: str | None, scored: bool, applies: Callable[[Format], bool]
-) -> Format:
+def choose_format(source: Source, name: str | None, scored: bool, applies: Callable[[Format], bool]) -> Format:
     """The format of that name, else the first that applies, for detections (`scored`) or ground truth."""
     able = {f.name: f for f in _formats() if (f.plan_detections if scored else f.read_truth)}
     option = format_option(scored)
@@ -39,14 +35,8 @@ def choose_format(
     what = "detection results" if scored else "annotations"
     if not source.is_folder:
         spreadsheet = source.path.suffix.lower() in (".xlsx", ".xls", ".ods")
-        remedy = (
-            "Save the sheet as CSV." if spreadsheet else f"Name its format with {option}: {', '.join(able)}."
-        )
+        remedy = "Save the sheet as CSV." if spreadsheet else f"Name its format with {option}: {', '.join(able)}."
         raise InputError(f"{source.path} does not look like {what}. {remedy}")
     inside = [f"{folder.name}/" for folder in subfolders(source.path)] or source.names("")
-    holds = (
-        f"It holds {some(inside)}; name the file or folder itself"
-        if inside
-        else "It is empty; check the path"
-    )
+    holds = f"It holds {some(inside)}; name the file or folder itself" if inside else "It is empty; check the path"
     raise InputError(f"found no {what} in {source.path}. {holds}.")

@@ -38,9 +38,7 @@ def named_sets(paths: Iterable[PathLike], task: str = "det") -> list[str]:
 
 def _find(classes: ClassFinder, written: str) -> int:
     label = classes.find(written)
-    return (
-        label if label >= 0 or "%" not in written else classes.find(unquote(re.sub(r"%~\d+$", "", written)))
-    )
+    return label if label >= 0 or "%" not in written else classes.find(unquote(re.sub(r"%~\d+$", "", written)))
 
 
 def _cuts(stem: str) -> list[int]:
@@ -74,7 +72,7 @@ def assign_files(
 
     parsed = []
     for stem in stems:
-        cut = max(_cuts(stem), key=lambda cut: merit(stem, cut))  # noqa: B023
+        cut = max(_cuts(stem), key=lambda cut: merit(stem, cut))
         parsed.append((set_of(stem[:cut]), stem[cut:], files[stem]))
     if split and any(named == split.lower() for named, _, _ in parsed):
         parsed = [entry for entry in parsed if entry[0] in (None, split.lower())]

@@ -15,6 +15,7 @@ import pyarrow.csv
 from vocEval.core.arrays import Floats, Ints, offsets
 from vocEval.errors import quoted
 from vocEval.formats import arrow
+from vocEval.formats.columns import names_columns
 from vocEval.formats.problems import NOT_FINITE, Problems
 from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
 from vocEval.formats.tokens import SEPARATORS, Split, split_lines
@@ -117,10 +118,7 @@ def _review_other_lines(data: bytes, split: Split, rows: Rows, form: LineForm, p
         return [word for word in SEPARATORS.split(data[start : split.line_ends[line]].decode()) if word]
 
     bad = np.ones(len(split.other), bool)
-    others_before, rows_before = (
-        np.searchsorted(split.other, rows.starts),
-        np.searchsorted(split.line, rows.starts),
-    )
+    others_before, rows_before = (np.searchsorted(split.other, rows.starts), np.searchsorted(split.line, rows.starts))
     for number in np.flatnonzero(np.diff(others_before)).tolist():
         has_rows = rows_before[number] < rows_before[number + 1]
         first_row = split.line[rows_before[number]] if has_rows else rows.starts[number + 1]
@@ -135,7 +133,7 @@ def _review_other_lines(data: bytes, split: Split, rows: Rows, form: LineForm, p
         if headers:
             line = int(split.other[headers[-1]]) - rows.starts[number] + 1
             rows.headers.append((f"{rows.blocks[number].path}, line {line}", top[headers[-1]]))
-        if has_rows or headers:  # prose alone is not an empty result
+        if has_rows or (headers and names_columns(top[headers[-1]])):  # prose alone is not an empty result
             for other, line_words in top.items():
                 title = 2 * numbers[other] < len(line_words) and numbers[other] < form.least - 1
                 bad[other] = not (title or not numbers[other] or (headers and other < headers[-1]))

@@ -21,39 +21,16 @@ _COLUMNS = {
     "score": BOX_COLUMNS["score"] + " yscore yprob proba prediction pred ypred 概率 预测值",
 }
 _POSITIVE = {"1", "true", "yes", "y", "t", "positive", "pos", "p", "+", "是", "正", "正例", "真"}
-_NEGATIVE = {
-    "0",
-    "-1",
-    "false",
-    "no",
-    "n",
-    "f",
-    "negative",
-    "neg",
-    "-",
-    "否",
-    "负",
-    "反",
-    "负例",
-    "反例",
-    "假",
-}
+_NEGATIVE = {"0", "-1", "false", "no", "n", "f", "negative", "neg", "-", "否", "负", "反", "负例", "反例", "假"}
 
 
 def read_scored_labels(
-    path: PathLike,
-    *,
-    label_column: str | None,
-    score_column: str | None,
-    positive: str | None,
-    encoding: str | None,
+    path: PathLike, *, label_column: str | None, score_column: str | None, positive: str | None, encoding: str | None
 ) -> tuple[Flags, Floats, str]:
     """Which rows are positive, their scores, and how the table was read."""
     check_encoding(encoding)
     problems = Problems()
-    expected = (
-        f"{label_column or 'label'} and {score_column or 'score'} (or pass --label-column and --score-column)"
-    )
+    expected = f"{label_column or 'label'} and {score_column or 'score'} (or pass --label-column and --score-column)"
     choose = partial(_choose, {"label": label_column, "score": score_column})
     with problems.catching():
         sheet = open_sheet(str(path), encoding, choose, ("label",), expected)
@@ -76,13 +53,9 @@ def read_scored_labels(
     elif words <= _POSITIVE | _NEGATIVE and not {"0", "-1"} <= words:
         wanted = _POSITIVE
     else:
-        raise InputError(
-            f"{path} has the labels {listed}. Say which is the positive one with --positive LABEL."
-        )
+        raise InputError(f"{path} has the labels {listed}. Say which is the positive one with --positive LABEL.")
     named = some([name for name in label.values if _word(name) in wanted]) or "none"
-    reading = (
-        f"{path} (labels in `{sheet.names['label']}`, positive: {named}; scores in `{sheet.names['score']}`)"
-    )
+    reading = f"{path} (labels in `{sheet.names['label']}`, positive: {named}; scores in `{sheet.names['score']}`)"
     return label.where(lambda name: _word(name) in wanted), score, reading
 
 

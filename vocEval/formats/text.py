@@ -1,6 +1,6 @@
 """The one way in for text: any encoding and line end becomes UTF-8 in blocks of whole lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +68,19 @@ def read_blocks(path: PathLike, encoding: str | None, *, limit_lines: bool = Tru
 def read_text(path: PathLike, encoding: str | None) -> str:
     """A whole text file of short lines."""
     return "".join(block.data.decode() for block in read_blocks(path, encoding))
+
+
+def gbk_hint(names: Iterable[str]) -> str:
+    """A sentence for an error about names that do not match. Some GBK text is also valid UTF-8.
+
+    >>> "--encoding gbk" in gbk_hint(["猫".encode("gbk").decode("utf-8")])
+    True
+    """
+    for name in names:
+        meant = name.encode(errors="replace").decode("gb2312", errors="replace")
+        if meant != name and max(name) < "\u0800" and "\ufffd" not in meant:
+            return f" If {name!r} should read {meant!r}, the encoding is the cause: pass --encoding gbk or --xml-encoding gbk."
+    return ""
 
 
 def _count_lines(data: bytes) -> int:

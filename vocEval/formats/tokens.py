@@ -51,8 +51,8 @@ def split_lines(data: bytes, least: int, most: int, path: str) -> Split:
     owner, token = owner.take(likely), token.take(likely)
     cells = arrow.slices(data.replace(b",", b".") if commas_are_decimal else data, edges)
     values = np.full((len(line), most), np.nan)
-    values.reshape(-1)[(np.arange(1, len(line) + 1) * most - after).take(owner) + token] = (
-        arrow.parse_numbers(cells.take(arrow.from_numpy(2 * token)))
+    values.reshape(-1)[(np.arange(1, len(line) + 1) * most - after).take(owner) + token] = arrow.parse_numbers(
+        cells.take(arrow.from_numpy(2 * token))
     )
 
     width, unbroken = np.zeros(len(line), np.intp), ~comment

@@ -17,9 +17,7 @@ from vocEval.formats.problems import NOT_FINITE, Problems
 from vocEval.formats.reader import Annotations, Mapper, TruthJob
 from vocEval.formats.registry import choose_format
 
-BACKWARDS = (
-    "A box has its corners the wrong way round (xmin above xmax, or ymin above ymax); they are swapped."
-)
+BACKWARDS = "A box has its corners the wrong way round (xmin above xmax, or ymin above ymax); they are swapped."
 
 
 def load_ground_truth(
@@ -66,11 +64,7 @@ def load_ground_truth(
 
 
 def require_truth(
-    path: PathLike,
-    split: PathLike | None,
-    options: Options,
-    suggested: Iterable[str] = (),
-    mapper: Mapper = map,
+    path: PathLike, split: PathLike | None, options: Options, suggested: Iterable[str] = (), mapper: Mapper = map
 ) -> GroundTruth:
     """`read_truth`, raising on any error."""
     problems = Problems()
@@ -93,10 +87,7 @@ def read_truth(
         job = TruthJob(locate(path, split, list(suggested), options.encoding), options, mapper)
         dataset = job.dataset
         chosen = choose_format(
-            dataset.source,
-            options.format,
-            False,
-            lambda f: bool(f.holds_truth and f.holds_truth(dataset.source)),
+            dataset.source, options.format, False, lambda f: bool(f.holds_truth and f.holds_truth(dataset.source))
         )
         assert chosen.read_truth is not None
         found = chosen.read_truth(job, problems)
@@ -122,13 +113,11 @@ def build_truth(found: Annotations, origin: Origin, options: Options, problems: 
     written = name_classes(
         found.label.values, found.numerals, origin.path, class_ids=class_ids, first_id=options.first_class_id
     )
-    names = [
-        name for name in (class_ids.values() if class_ids else sorted(set(written))) if name != BACKGROUND
-    ]
+    names = [name for name in (class_ids.values() if class_ids else sorted(set(written))) if name != BACKGROUND]
     label = _labels(written, found.label.code, names, class_ids, problems)
 
     box = found.box
-    finite = np.isfinite(box).all(axis=1)
+    finite = np.asarray(np.isfinite(box).all(axis=1))
     problems.rows(NOT_FINITE, ~finite, found.place)
     backwards = inverted(box)
     if backwards.any():

@@ -15,9 +15,7 @@ def box_place(truth: GroundTruth, table: GroundTruth | Detections) -> Place:
 
     def place(row: int) -> str:
         box = " ".join(f"{corner:g}" for corner in table.box[row])
-        return (
-            f"image {truth.image_ids[table.image[row]]!r}, {truth.class_names[table.label[row]]!r} at {box}"
-        )
+        return f"image {truth.image_ids[table.image[row]]!r}, {truth.class_names[table.label[row]]!r} at {box}"
 
     return place
 
@@ -29,21 +27,12 @@ def check_record(problems: Problems, summary: Summary | None, readings: Sequence
         "ok": not problems.failed,
         "inputs": dict(zip(("truth", "detections"), readings, strict=False)),
         "problems": [
-            {
-                "level": "error" if one.fatal else "warning",
-                "kind": one.kind,
-                "count": one.count,
-                "places": one.places,
-            }
+            {"level": "error" if one.fatal else "warning", "kind": one.kind, "count": one.count, "places": one.places}
             for one in problems
         ],
     }
     if summary is not None:
-        columns = {
-            "objects": summary.objects,
-            "difficult": summary.difficult,
-            "detections": summary.detections,
-        }
+        columns = {"objects": summary.objects, "difficult": summary.difficult, "detections": summary.detections}
         record["summary"] = {
             "images": summary.images,
             "empty_images": summary.empty_images,
@@ -66,15 +55,10 @@ def check_text(problems: Problems, summary: Summary | None, readings: Sequence[s
     if summary is not None:
         parts += _summary_text(summary)
     for one in sorted(problems, key=lambda problem: problem.fatal):
-        lines = [
-            f"{'error' if one.fatal else 'warning'}: {one.title}",
-            *(f"  {place}" for place in one.listed),
-        ]
+        lines = [f"{'error' if one.fatal else 'warning'}: {one.title}", *(f"  {place}" for place in one.listed)]
         parts.append("\n".join(map(text.printable, lines)))
     errors = sum(one.count for one in problems if one.fatal)
-    return "\n\n".join(
-        [*parts, f"Errors to fix before scoring: {errors:,}." if errors else "The data can be scored."]
-    )
+    return "\n\n".join([*parts, f"Errors to fix before scoring: {errors:,}." if errors else "The data can be scored."])
 
 
 def _summary_text(summary: Summary) -> list[str]:
@@ -84,23 +68,9 @@ def _summary_text(summary: Summary) -> list[str]:
     ]
     if summary.median_box:
         sizes = ", ".join(f"{count:,} {name}" for name, count in summary.sizes.items())
-        lines.append(
-            f"Object sizes: {sizes}; the median is {summary.median_box[0]:.0f} x {summary.median_box[1]:.0f}"
-        )
+        lines.append(f"Object sizes: {sizes}; the median is {summary.median_box[0]:.0f} x {summary.median_box[1]:.0f}")
     if summary.median_image:
-        lines.append(
-            f"Image size: the median is {summary.median_image[0]:.0f} x {summary.median_image[1]:.0f}"
-        )
-    columns = [
-        summary.objects,
-        summary.difficult,
-        *([] if summary.detections is None else [summary.detections]),
-    ]
-    rows = [
-        [name, *(f"{column[label]:,}" for column in columns)]
-        for label, name in enumerate(summary.class_names)
-    ]
-    return [
-        "\n".join(lines),
-        text.table([["class", "objects", "difficult", "detections"][: len(columns) + 1], *rows]),
-    ]
+        lines.append(f"Image size: the median is {summary.median_image[0]:.0f} x {summary.median_image[1]:.0f}")
+    columns = [summary.objects, summary.difficult, *([] if summary.detections is None else [summary.detections])]
+    rows = [[name, *(f"{column[label]:,}" for column in columns)] for label, name in enumerate(summary.class_names)]
+    return ["\n".join(lines), text.table([["class", "objects", "difficult", "detections"][: len(columns) + 1], *rows])]

@@ -47,7 +47,9 @@ def comparison_record(comparison: Comparison) -> Record:
 
 
 def _interval(estimate: Estimate, sign: str = "") -> str:
-    return f"{number(estimate.value, sign=sign)} [{number(estimate.low, sign=sign)}, {number(estimate.high, sign=sign)}]"
+    return (
+        f"{number(estimate.value, sign=sign)} [{number(estimate.low, sign=sign)}, {number(estimate.high, sign=sign)}]"
+    )
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -56,10 +58,7 @@ def comparison_text(comparison: Comparison) -> str:
     classes = [["class", *(model.name for model in models)]]
     classes += [[name, *(_interval(model.classes[name]) for model in models)] for name in first]
     means = [["results", "mAP", "rank"]]
-    means += [
-        [model.name, _interval(model.map), " to ".join(map(str, dict.fromkeys(model.rank)))]
-        for model in models
-    ]
+    means += [[model.name, _interval(model.map), " to ".join(map(str, dict.fromkeys(model.rank)))] for model in models]
     parts = [
         readings_text(first.readings[0], [model.result.readings[1] for model in models]),
         f"AP ({first.method}) with 95% intervals from {comparison.replicates:,} resamplings of the images\n"
@@ -67,9 +66,7 @@ def comparison_text(comparison: Comparison) -> str:
         text.table(means),
     ]
     for pair in comparison.differences:
-        verdict = (
-            "significant" if pair.map.significant else "not significant: it could be the choice of images"
-        )
+        verdict = "significant" if pair.map.significant else "not significant: it could be the choice of images"
         lines = [f"{pair.first} minus {pair.second}: {_interval(pair.map, '+')}, {verdict}"]
         clear = [f"{name} {one.value:+.3f}" for name, one in pair.classes.items() if one.significant]
         if clear:

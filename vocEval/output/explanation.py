@@ -29,11 +29,7 @@ class Wanted(NamedTuple):
 def _finders(explanation: Explanation, wanted: Wanted) -> Iterator[tuple[str, str, _Finder]]:
     """For each kind of operating point: its key, its title, and how to find it for a class."""
     counts = explanation.thresholds
-    why = (
-        ""
-        if explanation.chosen_threshold is not None
-        else " (best F1 over all classes; set it with --threshold)"
-    )
+    why = "" if explanation.chosen_threshold is not None else " (best F1 over all classes; set it with --threshold)"
     title = f"At score >= {text.threshold(explanation.threshold)}{why}"
     yield "at_threshold", title, partial(counts.at, explanation.threshold)
     yield "best_f1", "Threshold with the best F1", counts.best_f1
@@ -44,11 +40,7 @@ def _finders(explanation: Explanation, wanted: Wanted) -> Iterator[tuple[str, st
             partial(counts.for_precision, wanted.precision),
         )
     if wanted.recall is not None:
-        yield (
-            "for_recall",
-            f"Threshold for recall >= {wanted.recall:g}",
-            partial(counts.for_recall, wanted.recall),
-        )
+        yield ("for_recall", f"Threshold for recall >= {wanted.recall:g}", partial(counts.for_recall, wanted.recall))
 
 
 def explanation_record(explanation: Explanation, wanted: Wanted) -> Record:
@@ -64,9 +56,7 @@ def explanation_record(explanation: Explanation, wanted: Wanted) -> Record:
             "at_threshold": explanation.mistakes.false_positives.get(name),
             "classes": {
                 one: {"count": count, "gain": gain}
-                for one, count, gain in zip(
-                    names, kind.class_errors.tolist(), kind.class_gain.tolist(), strict=True
-                )
+                for one, count, gain in zip(names, kind.class_errors.tolist(), kind.class_gain.tolist(), strict=True)
             },
         }
         for name, kind in explanation.errors.kinds.items()
@@ -121,32 +111,21 @@ def _sections(explanation: Explanation, wanted: Wanted) -> Iterator[tuple[str, l
 
     for one in explanation.breakdowns:
         rows = [[one.by, "mAP", "objects"]]
-        rows += [
-            [group, number(ap), f"{n:,}"]
-            for group, ap, n in zip(one.groups, one.map, one.objects, strict=True)
-        ]
+        rows += [[group, number(ap), f"{n:,}"] for group, ap, n in zip(one.groups, one.map, one.objects, strict=True)]
         if one is explanation.by_iou:
             yield "mAP by IoU (VOC matching, so not COCO's number)", [*rows, ["mean", number(one.mean), ""]]
         else:
             yield f"mAP by {one.by}", rows
 
     confused = [[true, said, f"{count:,}"] for true, said, count in explanation.confusion.mistakes(10)]
-    yield (
-        "Most confused at the threshold (--out has the matrix)",
-        [["object", "detected as", "count"], *confused],
-    )
+    yield ("Most confused at the threshold (--out has the matrix)", [["object", "detected as", "count"], *confused])
 
     rates = explanation.miss_rates
     yield (
         "Log-average miss rate, from 0.01 to 1 false positives per image (lower is better)",
-        [
-            ["all classes pooled", number(rates.overall.log_average)],
-            ["mean of the classes", number(rates.class_mean)],
-        ],
+        [["all classes pooled", number(rates.overall.log_average)], ["mean of the classes", number(rates.class_mean)]],
     )
-    worst = [
-        [one.image, *(f"{count:,}" for count in one[1:])] for one in explanation.mistakes.worst_images[:10]
-    ]
+    worst = [[one.image, *(f"{count:,}" for count in one[1:])] for one in explanation.mistakes.worst_images[:10]]
     yield "Worst images at the threshold", [["image", "TP", "FP", "FN"], *worst]
 
     conventions = explanation.conventions
@@ -159,17 +138,10 @@ def _sections(explanation: Explanation, wanted: Wanted) -> Iterator[tuple[str, l
 def _point_row(name: str, point: OperatingPoint | None) -> list[str]:
     if point is None:
         return [name, "none", *[""] * 6]
-    return [
-        name,
-        text.threshold(point.threshold),
-        *(f"{n:,}" for n in point[1:4]),
-        *(number(x) for x in point[4:]),
-    ]
+    return [name, text.threshold(point.threshold), *(f"{n:,}" for n in point[1:4]), *(number(x) for x in point[4:])]
 
 
-def write_explanation(
-    explanation: Explanation, wanted: Wanted, folder: Path, table_format: str, lang: str
-) -> None:
+def write_explanation(explanation: Explanation, wanted: Wanted, folder: Path, table_format: str, lang: str) -> None:
     """Write the JSON, the verdicts and a plot of each answer."""
     from vocEval.output.plots import save_plot
     from vocEval.output.tables import write_json
@@ -205,9 +177,7 @@ def write_verdicts(explanation: Explanation, path: Path) -> None:
             "class": Names(names, np.concatenate([found.label, truth.label])),
             "score": np.concatenate([found.score, np.full(len(truth), np.nan)]),
             **dict(zip(("x1", "y1", "x2", "y2"), box.T, strict=True)),
-            "verdict": Names(
-                [verdict.name for verdict in Verdict], np.concatenate([errors.verdict, errors.fate])
-            ),
+            "verdict": Names([verdict.name for verdict in Verdict], np.concatenate([errors.verdict, errors.fate])),
             "partner": partner,
             "partner_class": Names(names, np.concatenate(other_class)),
             "iou": np.where(

@@ -31,22 +31,10 @@ def binary_text(result: Binary, reading: str) -> str:
         ["positive", f"TP {point.tp:,}", f"FN {point.fn:,}"],
         ["negative", f"FP {point.fp:,}", f"TN {point.tn:,}"],
     ]
-    rates = {
-        "precision": point.precision,
-        "recall": point.recall,
-        "F1": point.f1,
-        "TPR": point.tpr,
-        "FPR": point.fpr,
-    }
-    areas = {
-        "AUC": result.auc,
-        "AP 11-point": result.ap_11point,
-        "AP area": result.ap_area,
-        "AP step": result.ap_step,
-    }
+    rates = {"precision": point.precision, "recall": point.recall, "F1": point.f1, "TPR": point.tpr, "FPR": point.fpr}
+    areas = {"AUC": result.auc, "AP 11-point": result.ap_11point, "AP area": result.ap_area, "AP step": result.ap_step}
     tables = [
-        [[name, number(value).replace("n/a", "undefined")] for name, value in group.items()]
-        for group in (rates, areas)
+        [[name, number(value).replace("n/a", "undefined")] for name, value in group.items()] for group in (rates, areas)
     ]
     return "\n\n".join([text.printable(f"Scores: {reading}"), *map(text.table, [matrix, *tables])])
 
@@ -67,8 +55,7 @@ def write_binary(result: Binary, reading: str, folder: Path, lang: str) -> None:
 def classification_record(result: Classification) -> Record:
     """The JSON of `voceval classify`."""
     means = {
-        name: getattr(result, name)
-        for name in ("protocol", "metric", "map", "map_11point", "map_area", "mean_auc")
+        name: getattr(result, name) for name in ("protocol", "metric", "map", "map_11point", "map_area", "mean_auc")
     }
     classes = {
         name: {"ap_11point": one.ap_11point, "ap_area": one.ap_area, "auc": one.roc.auc}
@@ -85,9 +72,7 @@ def classification_text(result: Classification) -> str:
     for name, one in result.classes.items():
         counts = f"{one.counts.positives:,}", f"{one.negatives:,}"
         rows.append([name, *counts, number(one.ap_11point), number(one.ap_area), number(one.roc.auc)])
-    rows.append(
-        ["mean", "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)]
-    )
+    rows.append(["mean", "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)])
     headline = f"mAP = {number(result.map)} ({METRICS[result.metric]}, protocol {result.protocol})"
     return "\n\n".join([text.printable(f"Read: {result.origin.reading}"), text.table(rows), headline])
 

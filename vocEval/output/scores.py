@@ -108,8 +108,8 @@ def write_scores(scores: Scores, folder: PathLike, *, lang: str = "en", more: Se
 
     folder = Path(folder)
     record = scores_record(scores, more)
-    write_json(folder / "result.json", record)
-    write_records(folder / "result.csv", "class", record["classes"])
+    write_json(folder / "voceval.json", record)
+    write_records(folder / "voceval.csv", "class", record["classes"])
     write_curves(scores, folder, lang)
     save_class_plots(scores, [folder / f"{stem}_pr.png" for stem in file_stems(scores)], lang)
 
@@ -121,10 +121,7 @@ def write_submission(truth: GroundTruth, detections: Detections, folder: Path, s
     for label, stem in enumerate(file_stems(truth.class_names)):
         part = detections.select(order[bounds[label] : bounds[label + 1]])
         rows = zip(part.image.tolist(), part.score.tolist(), part.box.tolist(), strict=True)
-        lines = (
-            f"{truth.image_ids[at]} {score} {x1} {y1} {x2} {y2}\n" for at, score, (x1, y1, x2, y2) in rows
-        )
+        lines = (f"{truth.image_ids[at]} {score} {x1} {y1} {x2} {y2}\n" for at, score, (x1, y1, x2, y2) in rows)
         write_file(
-            folder / f"comp4_det_{file_stem(split)}_{stem}.txt",
-            "".join(lines).encode(errors="backslashreplace"),
+            folder / f"comp4_det_{file_stem(split)}_{stem}.txt", "".join(lines).encode(errors="backslashreplace")
         )

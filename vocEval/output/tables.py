@@ -51,9 +51,7 @@ def write_table(path: Path, columns: Mapping[str, Column]) -> None:
 
 def _column(column: Column, for_spreadsheet: bool) -> arrow.Column:
     if isinstance(column, Names):
-        guarded = [
-            "'" * (for_spreadsheet and name.startswith(_FORMULA_STARTS)) + name for name in column.values
-        ]
+        guarded = ["'" * (for_spreadsheet and name.startswith(_FORMULA_STARTS)) + name for name in column.values]
         code = column.code.astype(np.int32)
         return pa.DictionaryArray.from_arrays(arrow.from_numpy(code, code >= 0), arrow.strings(guarded))
     return arrow.from_numpy(column, ~np.isnan(column) if column.dtype.kind == "f" else column >= 0)

@@ -15,18 +15,14 @@ def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
     if text.isprintable():
         return text
-    return "".join(
-        ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text
-    )
+    return "".join(ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
 
 
 def width(text: str) -> int:
     """Columns on a terminal, where a Chinese character takes two."""
     if text.isascii():
         return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text
-    )
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

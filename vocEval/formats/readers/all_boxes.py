@@ -10,7 +10,7 @@ from vocEval.formats.class_lists import BACKGROUND
 from vocEval.formats.class_names import NEEDS_CLASSES
 from vocEval.formats.layouts import CORNERS
 from vocEval.formats.names import Names
-from vocEval.formats.problems import NOT_FINITE, Problems
+from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Format, Plan, ready
 
 FILE_NAME = "detections.pkl"
@@ -57,31 +57,27 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
                 continue
             rows = pickles.as_rows(cell, 5)
             if rows is None:
-                raise InputError(
-                    f"{path}: the cell of {names[label]!r} in image {ids[image]!r} is wrong. {_EXPECTED}"
-                )
+                raise InputError(f"{path}: the cell of {names[label]!r} in image {ids[image]!r} is wrong. {_EXPECTED}")
             budget -= len(rows)
             if budget < 0:
-                raise InputError(
-                    f"{path} repeats its cells past the limit of {_SPARE_ROWS:,} rows beyond its size"
-                )
+                raise InputError(f"{path} repeats its cells past the limit of {_SPARE_ROWS:,} rows beyond its size")
             filled.append(label * len(ids) + image)
             arrays.append(rows)
 
     with np.errstate(invalid="ignore", over="ignore"):
         values = np.concatenate([np.zeros((0, 5)), *arrays], dtype=np.float64)
     code, images = np.divmod(np.repeat(np.array(filled, np.int64), [len(rows) for rows in arrays]), len(ids))
-    finite = np.isfinite(values).all(axis=1)
-    problems.rows(
-        NOT_FINITE, ~finite, lambda row: f"{path}: class {names[code[row]]!r}, image {ids[images[row]]!r}"
-    )
-    values[~finite], images = 0, np.where(finite, images, -1)
     layout = job.options.layout or CORNERS
     box = job.to_frame(values[:, :4], images, layout, str(path)) + (not layout.relative)
-    reading = f"{path.name} of all_boxes[class][image], " + (
-        layout.unit if layout.relative else "0-based pixels"
+    reading = f"{path.name} of all_boxes[class][image], " + (layout.unit if layout.relative else "0-based pixels")
+    batch = Batch(
+        images,
+        Names(names, code),
+        box,
+        values[:, 4],
+        lambda row: f"{path}: class {names[code[row]]!r}, image {ids[images[row]]!r}",
     )
-    return Plan(reading, [str(path)], ready(Batch(images, Names(names, code), box, values[:, 4])))
+    return Plan(reading, [str(path)], ready(batch, problems))
 
 
 FORMAT = Format("pickle", 15, holds_detections=lambda job: _find(job) is not None, plan_detections=_plan)

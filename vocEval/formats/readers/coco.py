@@ -32,9 +32,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     dataset = coco_json.read_dataset(path, job.options.encoding)
     objects, keys = dataset.annotations, [str(image.id) for image in dataset.images]
     if objects and objects[0].score is not None and all(found.score is not None for found in objects):
-        problems.warning(
-            f"The ground truth {path} has scores. Check that it comes first and the detections second."
-        )
+        problems.warning(f"The ground truth {path} has scores. Check that it comes first and the detections second.")
     ids = _image_ids([image.file_name or key for image, key in zip(dataset.images, keys, strict=True)], path)
     categories = coco_json.category_names(dataset, path)
     size = np.array([image.size for image in dataset.images]).reshape(-1, 2)
@@ -44,13 +42,9 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
 
     index = {key: image for image, key in enumerate(keys)}
     if len(index) < len(keys):
-        problems.error(
-            "Two images have one id. Give each its own.", *(f"{path}: id {key}" for key in _repeated(keys))
-        )
+        problems.error("Two images have one id. Give each its own.", *(f"{path}: id {key}" for key in _repeated(keys)))
     image = np.array([index.get(str(found.image_id), -1) for found in objects], np.int32)
-    problems.rows(
-        "An annotation's image_id is not in `images`. Add the image, or remove it.", image < 0, place
-    )
+    problems.rows("An annotation's image_id is not in `images`. Add the image, or remove it.", image < 0, place)
     used, code = encode([str(found.category_id) for found in objects])
     if categories:
         unlisted = Names(used, code).where(lambda key: key not in categories)
@@ -62,9 +56,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         box = scale_up(box, size[image])
     if job.dataset.image_set is not None:
         finder = ImageFinder(ids)
-        chosen = read_image_set(
-            job.dataset.image_set, job.options.encoding, lambda n: finder.find(n) >= 0, problems
-        )
+        chosen = read_image_set(job.dataset.image_set, job.options.encoding, lambda n: finder.find(n) >= 0, problems)
         if absent := [repr(name) for name in chosen if finder.find(name) < 0]:
             problems.error(f"The split has an image that {path} lacks. Choose another split.", *absent)
         kept = list(dict.fromkeys(at for at in map(finder.find, chosen) if at >= 0))
@@ -105,29 +97,23 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     files = {image.id: image.file_name for image in results.images}
     if rows and rows[0].file_name:
         files = {found.image_id: found.file_name for found in rows}
-    images = [
-        job.images.find(files[key] or "") if files.get(key) else job.images.find_key(key) for key in keys
-    ]
+    images = [job.images.find(files[key] or "") if files.get(key) else job.images.find_key(key) for key in keys]
     image = np.array(images, np.int32)[code]
     problems.rows(
-        job.images.outside(
-            [key for key, at in zip(keys, images, strict=True) if at < 0 and isinstance(key, str)][:1]
-        ),
+        job.images.outside([key for key, at in zip(keys, images, strict=True) if at < 0 and isinstance(key, str)][:1]),
         image < 0,
         lambda row: f"{path}: result {row + 1:,} has image_id {rows[row].image_id!r}",
     )
 
     used, label = encode([found.category_id for found in rows])
-    names = Names(
-        [categories.get(str(key), f"category {key}") if categories else str(key) for key in used], label
-    )
+    names = Names([categories.get(str(key), f"category {key}") if categories else str(key) for key in used], label)
     layout = job.options.layout or _XYWH
     box = job.to_frame(coco_json.boxes(rows), image, layout, str(path), continuous=True)
     score: Floats = np.fromiter([found.score for found in rows], np.float64, len(rows))
     return Plan(
         f"COCO results of `{layout.fields(False)}`, {layout.unit}",
         [str(path)],
-        ready(Batch(image, names, box, score)),
+        ready(Batch(image, names, box, score, lambda row: f"{path}: result {row + 1:,}"), problems),
         "name" if categories else "category",
     )
 
@@ -139,9 +125,7 @@ def _image_ids(files: Sequence[str], path: Path) -> list[str]:
     for ids in ([stem.rpartition("/")[2] for stem in stems], stems, whole):
         if len(set(ids)) == len(ids):
             return ids
-    raise InputError(
-        f"{path} lists the picture {_repeated(whole)[0]!r} twice; merge or rename the two entries"
-    )
+    raise InputError(f"{path} lists the picture {_repeated(whole)[0]!r} twice; merge or rename the two entries")
 
 
 def _repeated(names: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ from vocEval.formats.names import Names
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Format, Plan
 from vocEval.formats.result_names import assign_files, ends_in_class, is_result_name
+from vocEval.formats.text import gbk_hint
 
 
 def holds_detections(job: DetectionJob) -> bool:
@@ -20,9 +21,7 @@ def holds_detections(job: DetectionJob) -> bool:
     stems = stems[:: len(stems) // 200 + 1]
     of_images = {stem for stem in stems if not is_result_name(stem) and job.images.find(stem) >= 0}
     of_classes = [
-        stem
-        for stem in stems
-        if stem not in of_images and (is_result_name(stem) or ends_in_class(stem, job.classes))
+        stem for stem in stems if stem not in of_images and (is_result_name(stem) or ends_in_class(stem, job.classes))
     ]
     return len(of_classes) > len(of_images)
 
@@ -34,12 +33,10 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
         raise InputError(
             f"no result file in {job.source.path} is named after a class of the ground truth. It has "
             f"{some(job.source.names('.txt')) or 'no .txt file'}; the classes are {some(truth.class_names)}. "
-            "Name the files like comp4_det_test_<class>.txt or <class>.txt."
+            f"Name the files like comp4_det_test_<class>.txt or <class>.txt.{gbk_hint(truth.class_names)}"
         )
     objects = np.bincount(truth.label, minlength=len(truth.class_names))
-    missing = [
-        repr(name) for label, name in enumerate(truth.class_names) if objects[label] and label not in files
-    ]
+    missing = [repr(name) for label, name in enumerate(truth.class_names) if objects[label] and label not in files]
     if missing:
         problems.warning("A class has objects but no result file, and scores 0.", *missing)
     return plan_files({path: truth.class_names[label] for label, path in sorted(files.items())}, job)
@@ -81,7 +78,7 @@ def _read(classes: dict[str, str], size: int, job: DetectionJob, problems: Probl
         image = job.images.locate(rows.name, rows.place, problems)
         box, score = layout.split(rows.values)
         box = np.ascontiguousarray(job.to_frame(box, image, layout, where))
-        yield Batch(image, Names(list(classes.values()), rows.per_row(codes.__getitem__)), box, score)
+        yield Batch(image, Names(list(classes.values()), rows.per_row(codes.__getitem__)), box, score, rows.place)
 
 
 FORMAT = Format("voc", 20, holds_detections=holds_detections, plan_detections=_plan)

@@ -66,18 +66,13 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     files, pictures = _files(dataset.source), Pictures(job.picture_folders)
     if dataset.image_set is not None:
         ids = read_image_set(
-            dataset.image_set,
-            options.encoding,
-            lambda name: name in files or bool(pictures.find(name)),
-            problems,
+            dataset.image_set, options.encoding, lambda name: name in files or bool(pictures.find(name)), problems
         )
     else:
         ids = list(files)
     index = {files[name]: image for image, name in enumerate(ids) if name in files}
     if not index:
-        raise InputError(
-            f"{dataset.source.path} has no label file for any image of the split; check both paths"
-        )
+        raise InputError(f"{dataset.source.path} has no label file for any image of the split; check both paths")
     lines = _read_lines(index, "class x1 y1 x2 y2 [difficult]", options, problems, _flag_as_number)
 
     lines = _join_names(lines, _more_than_a_flag(lines))
@@ -98,9 +93,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
             ids += [name for name in next(filter(None, shown), {}) if name not in files]
         size = pictures.fill_sizes(np.zeros((len(ids), 2)), ids, np.arange(len(ids)))
         box = scale_up(box, size[lines.image])
-    elif missing := [
-        f"{Path(where, name)}.txt" for name in ids if name not in files and not pictures.find(name)
-    ]:
+    elif missing := [f"{Path(where, name)}.txt" for name in ids if name not in files and not pictures.find(name)]:
         problems.error(UNREADABLE, *missing)
     with np.errstate(over="ignore", invalid="ignore"):
         corners = to_corners(box, layout.shape)
@@ -115,9 +108,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         lines.place,
         image_size=size,
         numerals=_numerals(layout),
-        class_ids=find_class_list(dataset.class_file or dataset.source.path, options.encoding)
-        if by_id
-        else None,
+        class_ids=find_class_list(dataset.class_file or dataset.source.path, options.encoding) if by_id else None,
         unscaled=layout.relative,
         continuous=layout.relative,
     )
@@ -141,23 +132,19 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     if not scored.any():
         problems.rows(_NO_SCORE, ~scored, lines.place)
     else:
-        problems.rows(
-            "A line is cut short: it lacks a score or a corner. Complete or remove it.", ~scored, lines.place
-        )
+        problems.rows("A line is cut short: it lacks a score or a corner. Complete or remove it.", ~scored, lines.place)
     values = lines.values[:, :5]
     last = values[:, 4]
     if lines.by_id.all() and (last[scored] % 1 == 0).all() and looks_relative(values[:, :4]):
         problems.rows(_NO_SCORE, scored & (last[scored].max(initial=0) > 1), lines.place)
     layout = _layout(lines, values[scored], job.options, where, True)
     # Ultralytics' tracker writes a track id after the score. Any other sixth number is a mystery.
-    problems.rows(
-        _TOO_MANY, (lines.width == 6) & ((layout != YOLO) | (lines.values[:, 5] % 1 != 0)), lines.place
-    )
+    problems.rows(_TOO_MANY, (lines.width == 6) & ((layout != YOLO) | (lines.values[:, 5] % 1 != 0)), lines.place)
 
-    image = np.where(scored, lines.image, -1)
+    image_of_row = np.where(scored, lines.image, -1)
     box, score = layout.split(np.nan_to_num(values))
-    batch = Batch(image, lines.label, job.to_frame(box, image, layout, where), score)
-    return Plan(_reading(layout, True), list(files.values()), ready(batch), _numerals(layout))
+    batch = Batch(image_of_row, lines.label, job.to_frame(box, image_of_row, layout, where), score, lines.place)
+    return Plan(_reading(layout, True), list(files.values()), ready(batch, problems), _numerals(layout))
 
 
 def _read_lines(
@@ -202,9 +189,7 @@ def _join_names(lines: _Lines, too_wide: Flags) -> _Lines:
     rows = np.flatnonzero(too_wide & ~lines.by_id & (lines.values[:, 0] % 1 == 0))
     if not len(rows):
         return lines
-    pairs, code = encode(
-        list(zip(lines.label.code[rows].tolist(), lines.values[rows, 0].tolist(), strict=True))
-    )
+    pairs, code = encode(list(zip(lines.label.code[rows].tolist(), lines.values[rows, 0].tolist(), strict=True)))
     names = lines.label.values + [f"{lines.label.values[old]} {number:.0f}" for old, number in pairs]
     lines.label.code[rows] = len(lines.label.values) + code
     lines.values[rows, :-1], lines.values[rows, -1] = lines.values[rows, 1:], np.nan
@@ -215,8 +200,7 @@ def _layout(lines: _Lines, values: Floats, options: Options, where: str, scored:
     layout = options.layout or default_layout(values, where, scored)
     if layout.relative and len(values) and np.median(np.abs(values[:, 1:4])) > 3:
         raise Refusal(
-            f"The boxes are in pixels, but the layout {layout.name(scored)} is relative. Choose another.",
-            where,
+            f"The boxes are in pixels, but the layout {layout.name(scored)} is relative. Choose another.", where
         )
     for place, words in lines.headers if len(values) else []:
         check_header(place, words, layout, scored)
@@ -237,8 +221,6 @@ FORMAT = Format(
     30,
     holds_truth=lambda source: source.is_folder and bool(_files(source)),
     read_truth=_read_truth,
-    holds_detections=lambda job: any(
-        job.source.is_folder or job.images.find(stem) >= 0 for stem in _files(job.source)
-    ),
+    holds_detections=lambda job: any(job.source.is_folder or job.images.find(stem) >= 0 for stem in _files(job.source)),
     plan_detections=_plan,
 )

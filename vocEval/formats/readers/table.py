@@ -17,7 +17,7 @@ from vocEval.formats.layouts import Layout, refuse_relative
 from vocEval.formats.names import join
 from vocEval.formats.options import Options
 from vocEval.formats.pictures import Pictures, scale_up
-from vocEval.formats.problems import NOT_FINITE, Problems, across
+from vocEval.formats.problems import Problems, across
 from vocEval.formats.reader import Annotations, Batch, DetectionJob, Format, Plan, TruthJob
 
 if TYPE_CHECKING:
@@ -51,13 +51,10 @@ def _open(source: Source, options: Options, scored: bool) -> tuple[list["Sheet"]
 
     choose, expected = partial(_choose_columns, scored), _EXPECTED.format("score, " * scored)
     sheets = [
-        open_sheet(path, options.encoding, choose, _TEXT, expected)
-        for path in _files(source) or [str(source.path)]
+        open_sheet(path, options.encoding, choose, _TEXT, expected) for path in _files(source) or [str(source.path)]
     ]
     if other := next((sheet for sheet in sheets if sheet.names != sheets[0].names), None):
-        raise InputError(
-            f"{sheets[0].path} and {other.path} have different columns; keep one table in the folder"
-        )
+        raise InputError(f"{sheets[0].path} and {other.path} have different columns; keep one table in the folder")
     shape = (box_roles(sheets[0].columns) or ("xyxy", ()))[0]
     if options.layout is not None:
         return sheets, options.layout
@@ -82,16 +79,11 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     parts = [partial(_read_detections, share, layout) for sheet in sheets for share in sheet.shares()]
     by_category = plain(sheets[0].names["label"]) == "categoryid"
     return Plan(
-        _reading(sheets, layout),
-        [sheet.path for sheet in sheets],
-        parts,
-        "category" if by_category else "either",
+        _reading(sheets, layout), [sheet.path for sheet in sheets], parts, "category" if by_category else "either"
     )
 
 
-def _read_detections(
-    sheet: "Sheet", layout: Layout, job: DetectionJob, problems: Problems
-) -> Iterator[Batch]:
+def _read_detections(sheet: "Sheet", layout: Layout, job: DetectionJob, problems: Problems) -> Iterator[Batch]:
     for cells in sheet.read(problems):
         if "image" in sheet.whole_numbers:
             keys, code = cells.names("image")
@@ -99,15 +91,10 @@ def _read_detections(
             problems.rows(job.images.outside([]), image < 0, cells.place)
         else:
             image = job.images.locate(cells.text["image"], cells.place, problems, keys=True)
-        box, score = _boxes(cells), cells.numbers["score"]
-        if not (np.isfinite(box).all() and np.isfinite(score).all()):
-            bad = ~(np.isfinite(box).all(axis=1) & np.isfinite(score))
-            problems.rows(NOT_FINITE, bad, cells.place)
-            box[bad], image = 0, np.where(bad, -1, image)
-        box = job.to_frame(box, image, layout, sheet.path, continuous=layout.shape != "xyxy")
+        box = job.to_frame(_boxes(cells), image, layout, sheet.path, continuous=layout.shape != "xyxy")
         label = cells.names("label")
         problems.rows(_NO_CLASS, ~label.where(bool), cells.place)
-        yield Batch(image, label, box, score)
+        yield Batch(image, label, box, cells.numbers["score"], cells.place)
 
 
 def _read_truth(job: TruthJob, problems: Problems) -> Annotations:

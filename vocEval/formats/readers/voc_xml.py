@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from vocEval.core.arrays import blocks
 from vocEval.core.boxes import looks_relative
+from vocEval.files import to_system
 from vocEval.formats.cache import CacheEntry
 from vocEval.formats.image_sets import read_image_set
 from vocEval.formats.names import Names, encode, join
 from vocEval.formats.options import Options
 from vocEval.formats.problems import UNREADABLE, Problems, Refusal
 from vocEval.formats.reader import Annotations, Format, Mapper, TruthJob
+from vocEval.formats.text import gbk_hint
 from vocEval.progress import track
 
 _FILES_AT_A_TIME = 1000
@@ -31,15 +33,13 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         return read_annotations(list(files), list(files.values()), job.options, problems, job.map)
 
     def path_of(image_id: str) -> str:
-        return os.path.join(source.path, "") + image_id + ".xml"
+        return os.path.join(source.path, "") + to_system(image_id) + ".xml"
 
     def exists(image_id: str) -> bool:
         return image_id in files or ("/" in image_id and os.path.isfile(path_of(image_id)))
 
     ids = read_image_set(image_set, job.options.encoding, exists, problems)
-    return read_annotations(
-        ids, [files.get(name) or path_of(name) for name in ids], job.options, problems, job.map
-    )
+    return read_annotations(ids, [files.get(name) or path_of(name) for name in ids], job.options, problems, job.map)
 
 
 def read_annotations(
@@ -65,8 +65,7 @@ def read_annotations(
     image = np.repeat(np.arange(len(ids), dtype=np.int32), arrays["count"])
     if looks_relative(arrays["box"]):
         problems.error(
-            "Corners lie in 0..1, but VOC XML is in pixels. Multiply them by the image's size.",
-            paths[image[0]],
+            "Corners lie in 0..1, but VOC XML is in pixels. Multiply them by the image's size.", paths[image[0]]
         )
     return Annotations(
         "VOC XML",
@@ -93,7 +92,7 @@ def _parse_files(xml_encoding: str | None, paths: Sequence[str]) -> tuple[_Parse
         except Refusal as refusal:
             problems.error(refusal.kind, refusal.place)
         except OSError as error:
-            problems.error(UNREADABLE, f"{path}: {error.strerror}")
+            problems.error(UNREADABLE, f"{path}: {error.strerror}{gbk_hint([os.path.basename(path)])}")
         files.append(((0.0, 0.0), []))
     objects = [found for _, found_in_file in files for found in found_in_file]
     names, code = encode([found.name for found in objects])

@@ -8,9 +8,7 @@ from vocEval.formats.sheets.cells import Cells, Chooser, Sheet
 __all__ = ["Cells", "Sheet", "open_sheet"]
 
 
-def open_sheet(
-    path: str, encoding: str | None, choose: Chooser, text: Collection[str], expected: str
-) -> Sheet:
+def open_sheet(path: str, encoding: str | None, choose: Chooser, text: Collection[str], expected: str) -> Sheet:
     """Find a table's header.
 
     Args:

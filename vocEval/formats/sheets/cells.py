@@ -37,9 +37,7 @@ class Cells:
         if role not in self.text:
             return np.zeros(len(self), bool)
         names = self.names(role)
-        problems.rows(
-            f"`{role}` is neither 0 nor 1. Correct it.", names.where(lambda n: flag(n) is None), self.place
-        )
+        problems.rows(f"`{role}` is neither 0 nor 1. Correct it.", names.where(lambda n: flag(n) is None), self.place)
         return names.where(flag)
 
 

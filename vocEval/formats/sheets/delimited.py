@@ -73,11 +73,7 @@ class _Delimited(Sheet):
                 width = len(sample[0])
         try:
             table = self._table(block.data, width, pa.float64(), None)
-            numbers = {
-                role: arrow.to_numpy(table[role], np.float64)
-                for role in self.columns
-                if role not in self.text
-            }
+            numbers = {role: arrow.to_numpy(table[role], np.float64) for role in self.columns if role not in self.text}
         except pa.ArrowInvalid:
             table = self._untidy_table(block, width, problems)
             numbers = {role: table[role] for role in self.columns if role not in self.text}
@@ -98,17 +94,14 @@ class _Delimited(Sheet):
         )
 
     def _table(self, data: bytes, width: int, number_type: Any, on_bad_row: Any) -> dict[str, arrow.Column]:
-        types = {
-            str(column): arrow.NAME if role in self.text else number_type
-            for role, column in self.columns.items()
-        }
+        types = {str(column): arrow.NAME if role in self.text else number_type for role, column in self.columns.items()}
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
                 column_names=list(map(str, range(width))), block_size=1 << 22, use_threads=on_bad_row is None
             ),
             pyarrow.csv.ParseOptions(
-                self._separator, newlines_in_values=b'"' in data, invalid_row_handler=on_bad_row
+                delimiter=self._separator, newlines_in_values=b'"' in data, invalid_row_handler=on_bad_row
             ),
             pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
         )
@@ -166,9 +159,7 @@ class _Delimited(Sheet):
         return f"{self.path}, line {line}: {quoted(self._separator.join(cells))}"
 
 
-def open_delimited(
-    path: str, encoding: str | None, choose: Chooser, text: Collection[str], expected: str
-) -> Sheet:
+def open_delimited(path: str, encoding: str | None, choose: Chooser, text: Collection[str], expected: str) -> Sheet:
     """Find the header below any title, and the separator that makes it one."""
     first = next(read_blocks(path, encoding), None)
     lines = first.data[:_TOP].decode(errors="ignore").split("\n")[:_MOST_TITLE_LINES] if first else []

@@ -35,9 +35,7 @@ class _Parquet(Sheet):
         first = self.groups[0][1]
         with _opened(self.path) as file:
             numbers = [group[0] for group in self.groups]
-            for batch in file.iter_batches(
-                _ROWS_AT_A_TIME, numbers, list(set(names.values())), use_threads=False
-            ):
+            for batch in file.iter_batches(_ROWS_AT_A_TIME, numbers, list(set(names.values())), use_threads=False):
                 columns = {role: batch.column(name) for role, name in names.items()}
                 yield Cells(
                     {role: _as_names(column) for role, column in columns.items() if role in self.text},
@@ -61,9 +59,7 @@ def open_parquet(path: str, choose: Chooser, text: Collection[str], expected: st
         raise no_header(path, header, expected)
     whole = [role for role in columns if role in text and pa.types.is_integer(schema.types[columns[role]])]
     starts = np.cumsum([0, *sizes]).tolist()
-    return _Parquet(
-        path, header, columns, text, whole, [(n, starts[n], size) for n, size in enumerate(sizes) if size]
-    )
+    return _Parquet(path, header, columns, text, whole, [(n, starts[n], size) for n, size in enumerate(sizes) if size])
 
 
 @contextmanager
@@ -72,9 +68,7 @@ def _opened(path: str) -> Iterator[pyarrow.parquet.ParquetFile]:
         try:
             yield pyarrow.parquet.ParquetFile(file)
         except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise InputError(
-                f"{path} cannot be read as Parquet with text and number columns: {error}"
-            ) from None
+            raise InputError(f"{path} cannot be read as Parquet with text and number columns: {error}") from None
 
 
 def _as_names(column: arrow.Column) -> arrow.Column:

@@ -36,9 +36,7 @@ def save_plot(path: Path, result: object, *, lang: str) -> None:
     _fill(figure, result, lang)
     quality = {"quality": 92, "subsampling": 0} if path.suffix == ".jpg" else {"compress_level": 3}
     with replacing(path) as file:
-        figure.canvas.print_figure(
-            file, format=path.suffix[1:], dpi=DPI, facecolor="white", pil_kwargs=quality
-        )
+        figure.canvas.print_figure(file, format=path.suffix[1:], dpi=DPI, facecolor="white", pil_kwargs=quality)
 
 
 def show_plot(result: object, *, lang: str) -> None:
@@ -46,9 +44,7 @@ def show_plot(result: object, *, lang: str) -> None:
     from matplotlib import pyplot
 
     if plot(result, lang=lang).figure.canvas.required_interactive_framework is None:
-        warn(
-            ["--show found no display, or no window toolkit such as Tk. Use --out to write the plot instead."]
-        )
+        warn(["--show found no display, or no window toolkit such as Tk. Use --out to write the plot instead."])
     else:
         pyplot.show()
 

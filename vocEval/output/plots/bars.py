@@ -42,9 +42,7 @@ def _breakdown(one: Breakdown, ax: Axes, pen: Pen) -> Size:
     frame(ax, pen, pen.words(f"mAP by {one.by}"), "mAP", "")
     ax.barh(range(len(one.groups)), np.nan_to_num(one.map), 0.65, color=BLUE)
     ax.set_xlim(0, 1)
-    notes = [
-        number(ap) + f"  (n = {n:,})" * (one.by != "IoU") for ap, n in zip(one.map, one.objects, strict=True)
-    ]
+    notes = [number(ap) + f"  (n = {n:,})" * (one.by != "IoU") for ap, n in zip(one.map, one.objects, strict=True)]
     return _rows(ax, pen, [pen.words(group) for group in one.groups], notes)
 
 
@@ -52,15 +50,10 @@ def _breakdown(one: Breakdown, ax: Axes, pen: Pen) -> Size:
 def _conventions(one: Conventions, ax: Axes, pen: Pen) -> Size:
     words = pen.words
     frame(ax, pen, words("The same detections under other conventions"), "mAP", "")
-    means = one.protocols | {
-        words("best order of ties"): one.best_ties,
-        words("worst order of ties"): one.worst_ties,
-    }
+    means = one.protocols | {words("best order of ties"): one.best_ties, words("worst order of ties"): one.worst_ties}
     for at, (colour, marker) in enumerate(((BLUE, "o"), (ORANGE, "s"))):
         ax.plot([mean[at] for mean in means.values()], range(len(means)), marker, color=colour)
-    notes = [
-        f"● {words('11-point')} {number(a, 5)}    ■ {words('area')} {number(b, 5)}" for a, b in means.values()
-    ]
+    notes = [f"● {words('11-point')} {number(a, 5)}    ■ {words('area')} {number(b, 5)}" for a, b in means.values()]
     return _rows(ax, pen, list(means), notes)
 
 
@@ -80,24 +73,14 @@ def _intervals(ax: Axes, pen: Pen, names: Sequence[str], estimates: Sequence[Est
         colour = BLUE if one.significant or not sign else GREY
         ax.plot([one.low, one.high], [at, at], color=colour, linewidth=2)
         ax.plot(one.value, at, "o", color=colour)
-    return _rows(
-        ax, pen, names, ["{}  [{}, {}]".format(*(number(x, 3, sign) for x in one)) for one in estimates]
-    )
+    return _rows(ax, pen, names, ["{}  [{}, {}]".format(*(number(x, 3, sign) for x in one)) for one in estimates])
 
 
 @draw.register
 def _comparison(comparison: Comparison, ax: Axes, pen: Pen) -> Size:
     models = comparison.models
-    frame(
-        ax,
-        pen,
-        pen.words("mAP with its 95% interval"),
-        f"mAP ({pen.words(METRICS[models[0].result.metric])})",
-        "",
-    )
-    return _intervals(
-        ax, pen, [pen.name(model.name) for model in models], [model.map for model in models], ""
-    )
+    frame(ax, pen, pen.words("mAP with its 95% interval"), f"mAP ({pen.words(METRICS[models[0].result.metric])})", "")
+    return _intervals(ax, pen, [pen.name(model.name) for model in models], [model.map for model in models], "")
 
 
 @draw.register

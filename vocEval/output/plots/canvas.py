@@ -23,18 +23,7 @@ BLUE, ORANGE, GREY = "#1f66b0", "#e8820c", "#9aa0a6"
 TICKS = np.arange(6) / 5
 
 # Ten colours that stay apart in print, under four dashes.
-_COLOURS = (
-    BLUE,
-    ORANGE,
-    "#2a9d45",
-    "#d62728",
-    "#8e5cc2",
-    "#8c564b",
-    "#e667bd",
-    "#222222",
-    "#b0b000",
-    "#17b5cb",
-)
+_COLOURS = (BLUE, ORANGE, "#2a9d45", "#d62728", "#8e5cc2", "#8c564b", "#e667bd", "#222222", "#b0b000", "#17b5cb")
 _DASHES: tuple[Any, ...] = ("solid", (0, (3, 1.3)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 _MOST_NAMED = len(_COLOURS) * len(_DASHES)
 _MARGIN = 0.12  # inches
@@ -111,9 +100,7 @@ def draw_curves(ax: Axes, pen: Pen, curves: Sequence[Curve], title: str = "") ->
         last = max(sum(not np.isnan(curve.value) for curve in ranked), 10)
         named, rest = ranked[:5] + ranked[last - 5 : last], ranked[5 : last - 5] + ranked[last:]
         lines = [np.column_stack([curve.x, curve.y]) for curve in rest]
-        ax.add_collection(
-            LineCollection(lines, colors=GREY, linewidths=0.6, alpha=max(0.08, 6 / len(rest) ** 0.6 / 2))
-        )
+        ax.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6, alpha=max(0.08, 6 / len(rest) ** 0.6 / 2)))
     entries = []
     for at, curve in enumerate(named):
         colour, dashes = _COLOURS[at % len(_COLOURS)], _DASHES[at // len(_COLOURS)]
@@ -123,9 +110,7 @@ def draw_curves(ax: Axes, pen: Pen, curves: Sequence[Curve], title: str = "") ->
         )
         entries.append((line, curve.label))
     if rest:
-        entries.insert(
-            5, (Line2D([], [], color=GREY), pen.words("{count} other classes", count=f"{len(rest):,}"))
-        )
+        entries.insert(5, (Line2D([], [], color=GREY), pen.words("{count} other classes", count=f"{len(rest):,}")))
     if entries:
         legend(ax, pen, entries, title)
 

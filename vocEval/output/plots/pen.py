@@ -77,11 +77,7 @@ def _fonts(fresh: bool) -> list[font_manager.FontEntry]:
         return place, not name.endswith(" sc"), name
 
     # "Last Resort" draws a box for every character.
-    usable = [
-        e
-        for e in manager.ttflist
-        if e.style == "normal" and "lastresort" not in e.name.lower().replace(" ", "")
-    ]
+    usable = [e for e in manager.ttflist if e.style == "normal" and "lastresort" not in e.name.lower().replace(" ", "")]
     return sorted(usable, key=merit)
 
 

@@ -84,7 +84,5 @@ def save_class_plots(scores: Scores, paths: Sequence[Path], lang: str) -> None:
         with replacing(job[0]) as file:
             job[1].save(file, "png", compress_level=2)
 
-    for _ in track(
-        in_threads(save, zip(paths, map(render, scores.classes()), strict=True)), "Plotting", len(paths)
-    ):
+    for _ in track(in_threads(save, zip(paths, map(render, scores.classes()), strict=True)), "Plotting", len(paths)):
         pass

@@ -83,13 +83,9 @@ def _thresholds(counts: Thresholds, ax: Axes, pen: Pen) -> Size:
     curve = counts.overall.select(counts.overall.outline(4000))
     rates = {"Precision": curve.precision, "Recall": curve.recall, "F1": curve.f1}
     title = (
-        words("Best F1 {f1} at {threshold}", f1=number(best.f1, 3), threshold=f"{best.threshold:.4g}")
-        if best
-        else ""
+        words("Best F1 {f1} at {threshold}", f1=number(best.f1, 3), threshold=f"{best.threshold:.4g}") if best else ""
     )
-    draw_curves(
-        ax, pen, [Curve(words(name), 0, curve.threshold, rate) for name, rate in rates.items()], title
-    )
+    draw_curves(ax, pen, [Curve(words(name), 0, curve.threshold, rate) for name, rate in rates.items()], title)
     if best:
         ax.axvline(best.threshold, color=GREY, linestyle="--", linewidth=1.2)
     ax.set_ylim(0, 1.05)
@@ -101,11 +97,7 @@ def _thresholds(counts: Thresholds, ax: Axes, pen: Pen) -> Size:
 def _miss_rates(rates: MissRates, ax: Axes, pen: Pen) -> Size:
     words, curve = pen.words, rates.overall
     frame(
-        ax,
-        pen,
-        words("Recall against false positives per image"),
-        words("False positives per image"),
-        words("Recall"),
+        ax, pen, words("Recall against false positives per image"), words("False positives per image"), words("Recall")
     )
     lowest = 1e-3
     x, y = _thinned(np.log10(np.maximum(curve.false_per_image, lowest)), curve.recall)

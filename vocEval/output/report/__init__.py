@@ -49,22 +49,12 @@ def write_report(
     comparison = compare(results, replicates=replicates, seed=seed)
     explanations = [analyze(model.result, threshold) for model in comparison.models]
     first = comparison.models[0].result
-    folders = (
-        [str(images)]
-        if not isinstance(images, bool)
-        else first.truth.origin.picture_folders
-        if images
-        else []
-    )
+    folders = [str(images)] if not isinstance(images, bool) else first.truth.origin.picture_folders if images else []
     shown = galleries(explanations, Pictures(folders))
     known = [first.truth.origin.path, *(model.result.detections.origin.path for model in comparison.models)]
 
     environment = Environment(
-        loader=PackageLoader(__name__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters.update(number=text.number, count="{:,}".format)
@@ -79,9 +69,7 @@ def write_report(
         comparison=comparison,
         explanations=explanations,
         shown=shown,
-        warnings=[
-            words.message(without_folders(warning, known)) for warning in comparison_warnings(comparison)
-        ],
+        warnings=[words.message(without_folders(warning, known)) for warning in comparison_warnings(comparison)],
         data={
             "classes": first.class_names,
             "names": [model.name for model in comparison.models],

@@ -20,8 +20,7 @@ def model_data(explanation: Explanation, models: int) -> Record:
         "overall": _counts(counts.overall.at(stops)),
         "counts": [_counts(curve.at(stops)) for curve in counts.classes.values()],
         "curves": [_curve(curve.select(curve.outline(points))) for curve in counts.classes.values()],
-        "missRate": _curve(counts.overall.select(outline))
-        | {"rate": rates.false_per_image[outline].round(6).tolist()},
+        "missRate": _curve(counts.overall.select(outline)) | {"rate": rates.false_per_image[outline].round(6).tolist()},
     }
 
 

@@ -40,9 +40,7 @@ def galleries(explanations: Sequence[Explanation], pictures: Pictures) -> Galler
     pairs = list(permutations(range(len(explanations)), 2))
     share = (0.7 if pairs else 1) / len(explanations)
     # With only some of the photographs at hand, the mistakes on those are shown too.
-    at_hand = (
-        np.array([pictures.find(name) is not None for name in ids], bool) if len(ids) <= 200_000 else None
-    )
+    at_hand = np.array([pictures.find(name) is not None for name in ids], bool) if len(ids) <= 200_000 else None
     mistakes = []
     for one in explanations:
         chosen = examples(one, max(int(_MOST_TILES * share), 48))
@@ -51,25 +49,16 @@ def galleries(explanations: Sequence[Explanation], pictures: Pictures) -> Galler
         mistakes.append(_tiles(one, chosen, pictures, _PICTURE_BYTES * share))
     disagreements = []
     for first, second in pairs:
-        found = disagreement(
-            explanations[first], explanations[second], max(int(0.3 * _MOST_TILES / len(pairs)), 4)
-        )
+        found = disagreement(explanations[first], explanations[second], max(int(0.3 * _MOST_TILES / len(pairs)), 4))
         tiles = _tiles(explanations[first], found.examples, pictures, 0.3 * _PICTURE_BYTES / len(pairs))
         disagreements.append({"first": first, "second": second, "objects": found.objects, "tiles": tiles})
     return Galleries(mistakes, disagreements)
 
 
-def _tiles(
-    explanation: Explanation, chosen: Sequence[Example], pictures: Pictures, budget: float
-) -> list[Record]:
+def _tiles(explanation: Explanation, chosen: Sequence[Example], pictures: Pictures, budget: float) -> list[Record]:
     truth, detections = explanation.result.truth, explanation.result.detections
-    images = [
-        detections.image[one.detection] if one.detection >= 0 else truth.image[one.object] for one in chosen
-    ]
-    jobs = [
-        (one, int(image), pictures.find(truth.image_ids[image]))
-        for one, image in zip(chosen, images, strict=True)
-    ]
+    images = [detections.image[one.detection] if one.detection >= 0 else truth.image[one.object] for one in chosen]
+    jobs = [(one, int(image), pictures.find(truth.image_ids[image])) for one, image in zip(chosen, images, strict=True)]
     tiles = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Pillow's, about very large pictures and odd metadata
@@ -92,14 +81,9 @@ def _tile(explanation: Explanation, job: tuple[Example, int, str | None]) -> Rec
     if row >= 0:
         boxes["detection"], score = detections.box[row], float(detections.score[row])
         overlap = float(explanation.errors.overlap[row]) if target >= 0 else None
-        tile |= {
-            "detection": {"label": int(detections.label[row]), "score": score, "iou": overlap},
-            "merit": score,
-        }
+        tile |= {"detection": {"label": int(detections.label[row]), "score": score, "iou": overlap}, "merit": score}
     # From the devkit's frame to the picture's plane, and the right way round.
-    corners = np.sort(
-        (np.array(list(boxes.values())).clip(-_FAR, _FAR) - (1, 1, 0, 0)).reshape(-1, 2, 2), axis=1
-    )
+    corners = np.sort((np.array(list(boxes.values())).clip(-_FAR, _FAR) - (1, 1, 0, 0)).reshape(-1, 2, 2), axis=1)
 
     size = truth.image_size[image]
     if truth.origin.unscaled and not size.all():
@@ -128,9 +112,7 @@ def _fit(centre: Floats, size: Floats) -> Floats:
 def _view(corners: Floats, size: Floats) -> Floats:
     """A view of the boxes with some context, kept within the picture where it can be."""
     low, high = corners.min(axis=(0, 1)).clip(0, size), corners.max(axis=(0, 1)).clip(0, size)
-    view = _fit(
-        (low + high) / 2, np.minimum(np.maximum((high - low) * _MARGIN, min(size.min() / 3, 160)), size)
-    )
+    view = _fit((low + high) / 2, np.minimum(np.maximum((high - low) * _MARGIN, min(size.min() / 3, 160)), size))
     spare = size - (view[1] - view[0])
     start = np.where(spare < 0, spare / 2, view[0].clip(0, np.maximum(spare, 0)))
     moved: Floats = view + (start - view[0])
@@ -144,9 +126,7 @@ def _crop(path: str, corners: Floats, stated: Floats) -> tuple[str, Floats, Floa
             own = np.array(opened.size, float)
             guess = stated if stated.all() else own
             needed = own * min(1.0, TILE[0] / np.ptp(_view(corners, guess)[:, 0]) * guess.max() / own.max())
-            opened.draft(
-                "RGB", (int(needed[0]) + 1, int(needed[1]) + 1)
-            )  # a JPEG decodes faster at a part of its size
+            opened.draft("RGB", (int(needed[0]) + 1, int(needed[1]) + 1))  # a JPEG decodes faster at a part of its size
             upright = ImageOps.exif_transpose(opened) or opened
             # Some labelling tools ignore the EXIF orientation. The annotation's size tells which did.
             turned = upright.size != opened.size
@@ -158,13 +138,9 @@ def _crop(path: str, corners: Floats, stated: Floats) -> tuple[str, Floats, Floa
     except Exception:  # Pillow has no closed list of what a damaged file raises
         return None
     inside = view.clip(0, size)
-    (left, top), (right, bottom) = (
-        ((inside - view[0]) * TILE / (view[1] - view[0])).round().astype(int).tolist()
-    )
+    (left, top), (right, bottom) = ((inside - view[0]) * TILE / (view[1] - view[0])).round().astype(int).tolist()
     x1, y1, x2, y2 = np.minimum(inside / size * picture.size, picture.size).ravel().tolist()
-    part = picture.resize(
-        (max(right - left, 1), max(bottom - top, 1)), Image.Resampling.BILINEAR, (x1, y1, x2, y2)
-    )
+    part = picture.resize((max(right - left, 1), max(bottom - top, 1)), Image.Resampling.BILINEAR, (x1, y1, x2, y2))
     tile = Image.new("RGB", TILE, "#e9ecef")  # a new picture carries none of the photograph's metadata
     tile.paste(part, (left, top))
     buffer = io.BytesIO()
@@ -175,7 +151,5 @@ def _crop(path: str, corners: Floats, stated: Floats) -> tuple[str, Floats, Floa
 def _as_rgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):  # 16-bit X-rays and thermal pictures would be clipped to white
         values = np.nan_to_num(np.asarray(picture, np.float32))
-        picture = Image.fromarray(
-            ((values - values.min()) * (255 / max(np.ptp(values), 1e-9))).astype(np.uint8)
-        )
+        picture = Image.fromarray(((values - values.min()) * (255 / max(float(np.ptp(values)), 1e-9))).astype(np.uint8))
     return picture.convert("RGB")

@@ -17,15 +17,11 @@ def without_folders(text: str, known: Iterable[str] = ()) -> str:
     'test.txt; 1.xml'
     """
     folders = {
-        str(parent)
-        for path in known
-        if path
-        for one in (path, os.path.abspath(path))
-        for parent in Path(one).parents
+        str(parent) for path in known if path for one in (path, os.path.abspath(path)) for parent in Path(one).parents
     }
     for folder in sorted(folders, key=len, reverse=True):
         if Path(folder).name:
-            text = re.sub(rf"(?<![\w/\\]){re.escape(folder + os.sep)}", "", text)
+            text = re.sub(rf"(?<![\w/\\]){re.escape(folder + os.sep)}", "/folder/", text)
     return _ABSOLUTE.sub("", text)
 
 

@@ -1,0 +1,103 @@
+import os
+import pickle
+
+import numpy as np
+import pytest
+
+import vocEval
+from tests.scenes import B, scene
+from tests.writers import write
+from vocEval import InputError
+
+ROWS = [[0, 0, 9, 9, 0.5], [20, 20, 29, 29, 0.25]]
+
+# As Python 2 spells [[[], []], [float32 array of ROWS[0], []]], with its bytes in a `str`.
+PYTHON_2 = (
+    b"\x80\x02](](]]e](cnumpy.core.multiarray\n_reconstruct\ncnumpy\nndarray\nK\x00\x85U\x01b\x87R(K\x01K\x01K\x05\x86"
+    b"cnumpy\ndtype\nU\x02f4K\x00K\x01\x87R(K\x03U\x01<NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\x00tb\x89U\x14"
+    + np.array(ROWS[0], "<f4").tobytes()
+    + b"tb]ee."
+)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def detections(content, protocol=4, classes=("dog",)):
+        write(tmp_path / "detections.pkl", content if isinstance(content, bytes) else pickle.dumps(content, protocol))
+        return vocEval.load_detections(tmp_path, scene([B], []).truth(), classes=classes)
+
+    return detections
+
+
+@pytest.mark.parametrize("protocol", range(6))
+@pytest.mark.parametrize("empty", [[], np.zeros((0, 5), np.float32), np.array([])], ids=repr)
+@pytest.mark.parametrize(
+    "cell",
+    [
+        np.array(ROWS, np.float32),
+        np.asfortranarray(ROWS),
+        np.array(ROWS, ">f8"),
+        ROWS,
+        list(np.array(ROWS)),
+        [list(row) for row in np.array(ROWS, np.float16)],
+    ],
+)
+def test_cells(cell, empty, protocol, load):
+    found = load([[[], []], [empty, cell]], protocol)
+    assert (found.image.tolist(), found.box[0].tolist(), found.score.tolist()) == ([1, 1], list(B), [0.5, 0.25])
+
+
+def test_python_2_and_arrays_of_objects(load):
+    assert load(PYTHON_2).box.tolist() == [list(B)]
+    cells = np.empty((2, 2), object)
+    cells[1, 0] = np.array(ROWS)
+    assert load(cells).image.tolist() == load(np.asfortranarray(cells)).image.tolist() == [0, 0]
+
+
+def test_custom_classes_need_their_order(load):
+    with pytest.raises(InputError, match=r"order.*--classes"):
+        load([[[], []], [[], []]], classes=None)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ([[[], []]] * 4, "has 4 lists, but the background and 1 classes make 2"),
+        ([[[]] * 3] * 2, "has 3 images .* the image set has 2"),
+        ([[], [np.ones((5, 4)), []]], "'dog' in image '000001'"),
+        ([[], [[["a"] * 5], []]], "is wrong"),
+        ([[], [[[0, 0, 9, 9, np.nan]], []]], "nan or inf"),
+        ([[], [[[0.1, 0.1, 0.5, 0.5, 0.9]], []]], r"0\.\.1"),
+        ({"dog": []}, "a dict"),
+        (7, "does not hold a list"),
+        (b"", "cut short"),
+        (PYTHON_2[:-30], "cut short"),
+        (b"\x80\x04]r\xff\xff\xff\x7f.", "past the limit"),
+        (b"]p999999999\n.", "past the limit"),
+        (b"\x80\x05\x96" + (1 << 40).to_bytes(8, "little") + b".", "cut short"),
+        (b"]" * 17_000_000 + b".", "more operations than the limit"),
+        (b"cnumpy\nndarray\n(I100000000000\ntR.", "does not hold a list"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_refused(content, message, load):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+@pytest.mark.parametrize("cell", [np.ones((5000, 5)) * 5, [[5] * 5] * 5000], ids=["array", "list"])
+def test_a_cell_repeated_out_of_all_proportion(cell, tmp_path):
+    path = write(tmp_path / "a.pkl", pickle.dumps([[], [cell] * 20_000]))
+    with pytest.raises(InputError, match="repeats its cells"):
+        vocEval.load_detections(path, scene([], [], ids=range(20_000)).truth(), classes=["dog"])
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 5])
+def test_nothing_in_a_pickle_runs(protocol, load, tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    with pytest.raises(InputError, match=r"mkdir, which was refused"):
+        load([[[], []], [np.array([MakesAFolder()], object), []]], protocol)
+    assert not (tmp_path / "ran").exists()
