@@ -100,8 +100,8 @@ def as_list(value: object) -> list[Any] | tuple[Any, ...] | None:
     if not isinstance(value, _Array) or type(value.shape) is not tuple or not value.shape:
         return None
     if not isinstance(value.data, list):
-        array = _numbers(value)
-        return list(array) if array is not None and len(array) <= SPARE_OPERATIONS else None
+        numbers = _numbers(value)
+        return list(numbers) if numbers is not None and len(numbers) <= SPARE_OPERATIONS else None
     if len(value.shape) == 1:
         return value.data
     if len(value.shape) == 2 and type(width := value.shape[1]) is int and width > 0:

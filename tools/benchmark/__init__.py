@@ -1,0 +1,1 @@
+"""The benchmark. Run it from the repository with `python -m tools.benchmark --help`."""
