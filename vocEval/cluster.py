@@ -141,7 +141,9 @@ def score_on_cluster(
     bucket = _buckets(counts, labels, len(truth.class_names), len(client.nthreads()))
     index = submit(_index, remote)
     choices = submit(partial(tuple, (labels, bucket, diagnosis.sample_images(glance))))
-    matched = [submit(_match, remote, index, read, choices) for read in reads]
+    matched = [
+        submit(partial(_match, min(one.iou for one in settings)), remote, index, read, choices) for read in reads
+    ]
     del reads  # so that a worker frees each part's boxes once they are matched
 
     shares: dict[int, list[Any]] = {}
@@ -194,14 +196,16 @@ def _index(job: DetectionJob) -> Any:
     return index_objects(job.truth)
 
 
-def _match(job: DetectionJob, index: Any, read: _Read, choices: tuple[dict[str, int], Ints, Flags]) -> dict[int, Any]:
+def _match(
+    floor: float, job: DetectionJob, index: Any, read: _Read, choices: tuple[dict[str, int], Ints, Flags]
+) -> dict[int, Any]:
     """A part's share of each bucket, and under -1 its detections in the images that a diagnosis looks at."""
     labels, bucket, sampled = choices
     joiner = BatchJoiner()
     for batch in read[0]:
         joiner.add(batch)
     detections = joiner.table(np.array([labels[name] for name in joiner.classes], np.int32), job.truth.origin)
-    return {**split_by_class(job.truth, index, detections, bucket), -1: diagnosis.in_images(detections, sampled)}
+    return {**split_by_class(job.truth, index, detections, bucket, floor), -1: diagnosis.in_images(detections, sampled)}
 
 
 def _judge(settings: Sequence[Settings], job: DetectionJob, *shares: Share) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from vocEval.analysis.thresholds import point
 from vocEval.core import checks
 from vocEval.core.ap import AveragePrecision, ap_of_counts
-from vocEval.core.arrays import Floats, ratio
+from vocEval.core.arrays import Floats, ratio, steps
 from vocEval.core.counting import Sweep, count, sweep
 from vocEval.core.protocol import Protocol, find_protocol
 from vocEval.core.ranking import rank
@@ -100,7 +100,7 @@ class Binary:
     @cached_property
     def ap_step(self) -> float:
         """The area under the curve itself, which is scikit-learn's average precision."""
-        return float(ratio((np.diff(self.curve.tp, prepend=0) * self.curve.precision).sum(), self.curve.positives))
+        return float(ratio((steps(self.curve.tp) * self.curve.precision).sum(), self.curve.positives))
 
     @property
     def undefined(self) -> list[str]:

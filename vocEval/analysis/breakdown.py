@@ -37,7 +37,8 @@ class Breakdown:
 
 def by_iou(result: Evaluation, steps: Sequence[float] = IOU_STEPS) -> Breakdown:
     """AP at each IoU threshold, from the one overlap pass."""
-    ap = np.array([result.at(step).aps.of(result.metric) for step in steps])
+    lowest = result.at(min(steps))
+    ap = np.array([lowest.at(step).aps.of(result.metric) for step in steps])
     return Breakdown("IoU", tuple(f"{step:.2f}" for step in steps), np.full(len(steps), result.objects.sum()), ap)
 
 
@@ -77,7 +78,7 @@ def by_truncation(result: Evaluation) -> Breakdown:
 
 def _by_group(result: Evaluation, by: str, groups: tuple[str, ...], of_object: Ints, of_detection: Ints) -> Breakdown:
     """A detection belongs to the group of the object that it matches, else to its own; -1 is every group."""
-    order, bounds, (place, target, overlap) = result.matches
+    order, bounds, (place, target, overlap), _ = result.matches
     group = of_detection.take(order)
     matched = reaches(overlap, result.iou, result.settings.protocol)
     group[place[matched]] = of_object[target[matched]]

@@ -57,7 +57,7 @@ def confusion(result: Evaluation, threshold: float) -> Confusion:
     rows = np.flatnonzero(detections.score >= checks.finite("threshold", [threshold], (1,))[0])
     order, bounds = rank(detections.score.take(rows))
     rows = rows.take(order)
-    targets = find_targets(truth, detections, rows, by_class=False)
+    targets = find_targets(truth, detections, rows, result.iou, by_class=False)
     verdicts = judge(targets, bounds, result.uncounted, result.iou, result.settings.protocol)
 
     classes, said = len(truth.class_names), detections.label.take(rows)

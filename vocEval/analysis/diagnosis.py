@@ -204,9 +204,9 @@ def _labels(truth: GroundTruth, found: Detections) -> Iterator[_Guess]:
 
     # Any other order of the classes: let each class stand for the one that its best boxes lie on.
     best = np.arange(min(len(found), len(truth)))
-    place, target, overlap = find_targets(truth, found, best, by_class=False)
+    place, target, _ = find_targets(truth, found, best, 0.5, by_class=False)
     pairs = found.label[place].astype(np.int64) * classes + truth.label[target]
-    pairs, votes = np.unique(pairs[overlap >= 0.5], return_counts=True)
+    pairs, votes = np.unique(pairs, return_counts=True)
     meant = np.arange(classes)
     for pair in pairs[np.argsort(votes, kind="stable")][np.sort(votes) >= 3].tolist():
         meant[pair // classes] = pair % classes

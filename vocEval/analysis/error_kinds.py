@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -85,8 +86,8 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
 
 
 def _judge_detections(result: Evaluation) -> tuple[Ints, Ints, Floats]:
-    order, _, (place, target, value) = result.matches
-    iou, protocol = result.iou, result.settings.protocol
+    order, iou, protocol = result.matches.order, result.iou, result.settings.protocol
+    search = partial(find_targets, result.truth, result.detections, floor=min(iou, NEAR))
     verdict = np.full(len(order), Verdict.background, np.int8)
     aim, overlap = np.full(len(order), -1, np.int32), np.zeros(len(order))
 
@@ -97,11 +98,12 @@ def _judge_detections(result: Evaluation) -> tuple[Ints, Ints, Floats]:
         verdict[rows] = np.where(matched.take(kept), np.int8(enough), np.int8(short))
         aim[rows], overlap[rows] = target.take(kept), value.take(kept)
 
+    place, target, value = search(order)
     explain(order.take(place), target, value, Verdict.duplicate, Verdict.badly_placed)
     verdict[order[result.verdicts.hits]], verdict[order[result.verdicts.ignored]] = (Verdict.hit, Verdict.ignored)
     # The rest are far from every object of their own class, so any that they are near is of another.
     rest = np.flatnonzero(verdict == Verdict.background)
-    place, target, value = find_targets(result.truth, result.detections, rest, by_class=False)
+    place, target, value = search(rest, by_class=False)
     explain(rest.take(place), target, value, Verdict.wrong_class, Verdict.both)
     return verdict, aim, overlap
 
@@ -113,7 +115,7 @@ def _first_for_each(rows: Ints, aim: Ints) -> Ints:
 
 def _ap_when_fixed(result: Evaluation, verdict: Ints, ranked: Ints, kind: Verdict, promoted: Ints, aim: Ints) -> Floats:
     """The APs when `promoted` become hits on their objects, and the kind's other detections are removed."""
-    order, bounds, _ = result.matches
+    order, bounds = result.matches[:2]
     if len(promoted):
         if kind == Verdict.wrong_class:
             label = result.detections.label.copy()

@@ -34,7 +34,8 @@ def run(args: Namespace) -> None:
         first, *more = _on_cluster(args)
     else:
         (result,) = evaluate_inputs(args).values()
-        first, more = result, [result.at(iou) for iou in args.iou[1:]]
+        lowest = result.at(min(args.iou)) if args.iou[1:] else result
+        first, more = result, [lowest.at(iou) for iou in args.iou[1:]]
     show(args, lambda: scores_record(first, more), lambda: scores_text(first, more))
     if args.out:
         write_scores(first, args.out, lang=args.lang, more=more)

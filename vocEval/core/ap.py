@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vocEval.core.arrays import Floats, Ints, ratio
+from vocEval.core.arrays import Floats, Ints, ratio, steps
 from vocEval.core.counting import Counts
 from vocEval.core.matching import Verdicts
 
@@ -44,7 +44,7 @@ def average_precision(
     curves = np.arange(len(positives))
     bounds = np.searchsorted(curve, np.arange(len(positives) + 1))
 
-    step = np.diff(found, prepend=0)
+    step = steps(found)
     starts = bounds[:-1][bounds[:-1] < bounds[1:]]
     step[starts] = found[starts]
     area = ratio(np.bincount(curve, step * envelope, len(positives)), positives)
@@ -72,15 +72,16 @@ def run_ends(verdicts: Verdicts) -> tuple[Ints, Ints]:
     Precision only climbs through such a run, so its last point is all that the envelope needs.
     """
     hits_before = np.searchsorted(verdicts.hits, verdicts.bounds)
-    last = np.diff(verdicts.hits, append=-1) != 1
+    last = np.ones(len(verdicts.hits), bool)
+    last[:-1] = steps(verdicts.hits)[1:] != 1
     last[hits_before[hits_before > 0] - 1] = True
     number = np.flatnonzero(last)
-    return number, np.repeat(np.arange(len(hits_before) - 1), np.diff(np.searchsorted(number, hits_before)))
+    return number, np.repeat(np.arange(len(hits_before) - 1), steps(np.searchsorted(number, hits_before))[1:])
 
 
 def ap_of_counts(counts: Counts, levels: Sequence[float]) -> AveragePrecision:
     """Both APs of one curve."""
-    rises = np.flatnonzero(np.diff(counts.tp, prepend=0))
+    rises = np.flatnonzero(steps(counts.tp))
     tp = counts.tp.take(rises)
     precision = tp / (tp + counts.fp.take(rises))
     return average_precision(np.zeros(len(tp), np.intp), tp, precision, np.array([counts.positives]), levels)

@@ -17,30 +17,34 @@ def area(box: Floats) -> Floats:
     return width
 
 
-def shared_length(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> Floats:
-    """Pixels that two ranges have in common along one axis; 0 or less when they are apart."""
-    length: Floats = np.minimum(high, other_high)
-    length -= np.maximum(low, other_low)
-    length += 1
-    return length
+def as_columns(box: Floats) -> Floats:
+    """Boxes of shape (n, 4) as shape (5, n), with their areas last: the form in which `iou` is fastest."""
+    columns = np.empty((5, len(box)))
+    columns[:4] = box.T
+    with np.errstate(all="ignore"):
+        np.abs(area(columns[:4].T), out=columns[4])  # an inverted box overlaps nothing, whatever its area
+    return columns
 
 
 def iou(a: Floats, b: Floats) -> Floats:
-    """Intersection over union of each row of `a` with the same row of `b`, both of shape (n, 4).
+    """Intersection over union of boxes from `as_columns`, broadcast against each other.
 
-    >>> iou(np.array([[1.0, 1, 4, 4]]), np.array([[1.0, 1, 3, 3]])).tolist()
+    Where they do not overlap, the value is not positive: 0, negative, or `nan` for wild corners.
+
+    >>> iou(as_columns(np.array([[1, 1, 4, 4]])), as_columns(np.array([[1, 1, 3, 3]]))).tolist()
     [0.5625]
     """
-    # An inverted box can have a union of 0, and a wild one can overflow. fmax turns those nans into 0.
     with np.errstate(all="ignore"):
-        shared = np.maximum(shared_length(a[:, 0], a[:, 2], b[:, 0], b[:, 2]), 0)
-        shared *= np.maximum(shared_length(a[:, 1], a[:, 3], b[:, 1], b[:, 3]), 0)
-        union = area(a)
-        union += area(b)
+        size = np.minimum(a[2:4], b[2:4])
+        size -= np.maximum(a[:2], b[:2])
+        size += 1
+        shared: Floats = size[0]
+        shared *= shared > 0
+        shared *= size[1]
+        union = np.add(a[4], b[4], out=size[1])
         union -= shared
         shared /= union
-    result: Floats = np.fmax(shared, 0, out=shared)
-    return result
+    return shared
 
 
 def inverted(box: Floats) -> Flags:
@@ -73,6 +77,9 @@ def looks_relative(box: Floats) -> bool:
     leave out rows of padding.
     """
     sample = box[:: len(box) // 128 + 1]
-    small = sample[np.abs(sample).max(axis=1, initial=0) <= 1.5]
+    inside = np.abs(sample) <= 1.5
+    if np.count_nonzero(inside) < 4:
+        return False
+    small = sample[inside.all(axis=1)]
     fractions = np.count_nonzero(((small < 1) & (small != np.round(small))).any(axis=1))
     return bool(fractions > len(sample) - len(small))

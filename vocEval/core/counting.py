@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats, Ints, ratio
+from vocEval.core.arrays import Flags, Floats, Ints, ratio, steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Counts:
 
     def outline(self, most: int) -> Ints:
         """At most about `most` points that draw the curve: where it turns, thinned evenly."""
-        rises = np.flatnonzero(np.diff(self.tp, prepend=0))
+        rises = np.flatnonzero(steps(self.tp))
         rises = np.append(rises[:: 2 * len(rises) // most + 1], rises[-1:])
         corners = np.concatenate([rises - 1, rises, [len(self.tp) - 1]]).astype(np.intp)
         corners = np.unique(corners[corners >= 0])

@@ -15,7 +15,7 @@ class Evaluation(Scores):
         self, truth: GroundTruth, detections: Detections, settings: Settings, matches: Matches | None = None
     ) -> None:
         self.truth, self.detections = truth, detections
-        self.matches = match(truth, detections) if matches is None else matches
+        self.matches = matches if matches and matches.floor <= settings.iou else match(truth, detections, settings.iou)
         self.uncounted: Flags = settings.uncounted(truth)
         verdicts = judge(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
         super().__init__(truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth))
@@ -25,7 +25,7 @@ class Evaluation(Scores):
     def at(
         self, iou: float | None = None, *, protocol: str | Protocol | None = None, use_difficult: bool | None = None
     ) -> "Evaluation":
-        """The same detections under other settings. No overlap is computed again."""
+        """The same detections under other settings. Overlaps are computed again only for a lower threshold."""
         settings = make_settings(
             self.iou if iou is None else iou,
             protocol or self.settings.protocol,

@@ -1,7 +1,7 @@
 """The matching rule: rank the detections, give each a target, then judge them at a threshold.
 
 A detection's target does not depend on what is already matched, so `match` runs once and serves
-every threshold, protocol and analysis. Most detections touch no object; only the others are listed.
+every higher threshold, protocol and resampling. Most detections match no object; only the others are listed.
 """
 
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class Matches(NamedTuple):
     order: Ints  # the detections' rows, by class and then by rank
     bounds: Ints  # where each class starts in `order`, and where the last ends
     targets: Targets  # with places in `order`
+    floor: float  # overlaps below this are not listed
 
 
 class Verdicts(NamedTuple):
@@ -53,11 +54,11 @@ def true_and_false(detections: int, hits: Ints, ignored: Ints) -> tuple[Flags, F
     return true, false
 
 
-def match(truth: GroundTruth, detections: Detections) -> Matches:
-    """Rank the detections of each class and find their targets."""
+def match(truth: GroundTruth, detections: Detections, floor: float) -> Matches:
+    """Rank the detections of each class and find their targets, for thresholds from `floor` up."""
     truth.check_indices(detections)
     order, bounds = rank(detections.score, detections.label, len(truth.class_names))
-    return Matches(order, bounds, find_targets(truth, detections, order))
+    return Matches(order, bounds, find_targets(truth, detections, order, floor), floor)
 
 
 def index_objects(truth: GroundTruth, *, by_class: bool = True) -> ObjectIndex:
@@ -66,7 +67,13 @@ def index_objects(truth: GroundTruth, *, by_class: bool = True) -> ObjectIndex:
 
 
 def find_targets(
-    truth: GroundTruth, detections: Detections, rows: Ints, *, by_class: bool = True, index: ObjectIndex | None = None
+    truth: GroundTruth,
+    detections: Detections,
+    rows: Ints,
+    floor: float,
+    *,
+    by_class: bool = True,
+    index: ObjectIndex | None = None,
 ) -> Targets:
     """The targets of the detections `rows`, among the objects of their class or among all."""
     objects = index or index_objects(truth, by_class=by_class)
@@ -76,7 +83,7 @@ def find_targets(
         group = detections.image.take(part)
         if by_class:
             group = truth.group(detections.label.take(part), group)
-        place, target, overlap = objects.best(group, detections.box, part)
+        place, target, overlap = objects.best(group, detections.box, part, floor)
         return place + block.start, target, overlap
 
     return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows))), strict=True)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vocEval.core.arrays import run_starts
-from vocEval.core.boxes import iou
+from vocEval.core.boxes import as_columns, iou
 from vocEval.core.ranking import rank
 from vocEval.core.tables import Detections, GroundTruth
 
@@ -16,11 +16,12 @@ def suppress(truth: GroundTruth, detections: Detections, threshold: float = 0.3)
     rows, _ = rank(detections.score)
     group = truth.group(detections.label, detections.image)
     rows = rows[np.argsort(group[rows], kind="stable")]
+    columns = as_columns(detections.box)
     kept = np.zeros(len(detections), bool)
     while len(rows):
         starts = run_starts(group[rows])
         kept[rows[starts]] = True
         best = np.repeat(rows[starts], np.diff(starts, append=len(rows)))
-        overlap = iou(detections.box.take(best, axis=0), detections.box.take(rows, axis=0))
-        rows = rows[(overlap < threshold) & (rows != best)]
+        overlap = iou(columns.take(best, axis=1), columns.take(rows, axis=1))
+        rows = rows[~(overlap >= threshold) & (rows != best)]
     return detections.select(kept)

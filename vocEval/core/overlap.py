@@ -1,54 +1,80 @@
 """Find which objects each detection overlaps, in array passes and bounded memory."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
-from vocEval.core.arrays import BLOCK, Floats, Ints, offsets, run_starts, spans
-from vocEval.core.boxes import iou, shared_length
+from vocEval.core.arrays import Floats, Ints, offsets, run_starts, steps
+from vocEval.core.boxes import as_columns, iou
 
 _CROWDED = 8  # objects in the typical group, from which it pays to rule pairs out before their IoU
-_PAIRS = BLOCK // 2  # at a time
+_PAIRS = 1 << 15  # at a time
+# Bands of counts of candidates: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
+_BAND_OF = np.searchsorted([0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 128, 256, 512, 1024, 2048], np.arange(2050)).astype(
+    np.int8
+)
+_BANDS = np.arange(1, _BAND_OF[-1] + 2, dtype=np.int8)
 
 
 class ObjectIndex:
     """Objects sorted by group. A group is whatever may match: an image, or a class in an image."""
 
     def __init__(self, group: Ints, box: Floats) -> None:
-        self._row = np.argsort(group)
-        grouped = group.take(self._row)
+        row = np.argsort(group)
+        grouped = group.take(row)
         self._first = run_starts(grouped)
         self._groups = grouped.take(self._first)
-        self._count = np.diff(self._first, append=len(group))
+        self._count = steps(np.append(self._first, len(group)))[1:]
         self._strips = None
         if (self._count * self._count).sum() > _CROWDED * len(group):
-            self._strips = _Strips(box.take(self._row, axis=0), self._first, self._count)
-            self._row = self._row.take(self._strips.order)
-        self._box = box.take(self._row, axis=0)
-        self._top, self._bottom = self._box[:, 1].copy(), self._box[:, 3].copy()
+            self._strips = _Strips(box.take(row, axis=0), self._first, self._count)
+            row = row.take(self._strips.order)
+        self._columns = as_columns(box.take(row, axis=0))
+        self._countdown = (len(row) - row).astype(np.int32)  # largest for the first object, and never 0
 
-    def best(self, group: Ints, box: Floats, rows: Ints) -> tuple[Ints, Ints, Floats]:
+    def best(self, group: Ints, box: Floats, rows: Ints, floor: float) -> tuple[Ints, Ints, Floats]:
         """The object that each detection overlaps most in its group. The first object wins a tie.
 
         Args:
             group: Shape (n,), the group of each detection.
             box: All the detections' boxes.
             rows: Shape (n,), which of those boxes are asked about.
+            floor: Overlaps below this are of no interest.
 
         Returns:
-            For the detections with a positive overlap: their rising places in `rows`, the
+            For the detections with a positive overlap from `floor` up: their rising places in `rows`, the
             objects' rows and the IoUs.
         """
         place, slot = self._find(group)
-        target = np.full(len(place), len(self._row))
-        overlap = np.zeros(len(place))
-        for detection, row, value in self._pairs(slot, box.take(rows.take(place), axis=0)):
-            np.maximum.at(overlap, detection, value)
-            winners = np.flatnonzero(value == overlap.take(detection))
-            np.minimum.at(target, detection.take(winners), self._row.take(row.take(winners)))
-        touching = np.flatnonzero(overlap > 0)
-        return place.take(touching), target.take(touching), overlap.take(touching)
+        box = box.take(rows.take(place), axis=0)
+        if self._strips is None:
+            first, count = self._first.take(slot), self._count.take(slot)
+        else:
+            first, count = self._strips.reach(slot, box, floor)
+
+        # Detections with about equally many candidates form a matrix, with a row for each candidate.
+        # One with fewer repeats its last.
+        band = _BAND_OF.take(count, mode="clip")
+        order = np.argsort(band, kind="stable")
+        columns, first, last = as_columns(box.take(order, axis=0)), first.take(order), (first + count - 1).take(order)
+        countdown, overlap = np.zeros(len(order), np.int32), np.zeros(len(order))
+        for start, stop in pairwise(np.searchsorted(band.take(order), _BANDS).tolist()):
+            if start == stop:
+                continue
+            down = np.arange((last[start:stop] - first[start:stop]).max() + 1)[:, None]
+            width = max(_PAIRS // len(down), 1)
+            for part in (slice(at, min(at + width, stop)) for at in range(start, stop, width)):
+                candidate = np.minimum(first[part] + down, last[part])
+                value = iou(self._columns.take(candidate, axis=1, mode="clip"), columns[:, None, part])
+                winner = self._countdown.take(candidate, mode="clip")
+                winner *= value == np.fmax.reduce(value, out=overlap[part])
+                np.maximum.reduce(winner, out=countdown[part])
+
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        touching = np.flatnonzero((overlap >= floor if floor else overlap > 0).take(back))
+        back = back.take(touching)
+        return place.take(touching), len(self._countdown) - countdown.take(back), overlap.take(back)
 
     def _find(self, group: Ints) -> tuple[Ints, Ints]:
         """The detections whose group has objects, and that group's slot in this index."""
@@ -65,27 +91,6 @@ class ObjectIndex:
         entry = table.take(group - low)
         place = np.flatnonzero(entry > 0)
         return place, entry.take(place).astype(np.intp) - 1
-
-    def _pairs(self, slot: Ints, box: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """Batches of (detection, sorted object, IoU) that cover every overlap. None splits a detection."""
-        if self._strips is None:
-            first, count = self._first.take(slot), self._count.take(slot)
-        else:
-            first, count = self._strips.reach(slot, box)
-            top, bottom = box[:, 1].copy(), box[:, 3].copy()
-        bounds = offsets(count)
-        cuts = np.searchsorted(bounds, np.arange(0, bounds[-1], _PAIRS)).tolist()
-        for start, stop in pairwise([*cuts, len(slot)]):
-            detection, row = spans(first[start:stop], count[start:stop])
-            detection += start
-            if self._strips is not None:
-                with np.errstate(over="ignore"):
-                    height = shared_length(
-                        top.take(detection), bottom.take(detection), self._top.take(row), self._bottom.take(row)
-                    )
-                level = np.flatnonzero(height > 0)
-                detection, row = detection.take(level), row.take(level)
-            yield detection, row, iou(box.take(detection, axis=0), self._box.take(row, axis=0))
 
 
 class _Strips:
@@ -108,9 +113,12 @@ class _Strips:
         self._begun = np.cumsum(np.bincount(begins, minlength=len(box)))
         self._ended = offsets(np.bincount(np.maximum.accumulate(ends.take(self.order)), minlength=len(box)))
 
-    def reach(self, slot: Ints, box: Floats) -> tuple[Ints, Ints]:
-        """For each detection, the first sorted object that it may touch, and how many."""
-        begins, ends = self._strips(slot, box[:, 0] - 1, box[:, 2] + 1)
+    def reach(self, slot: Ints, box: Floats, floor: float) -> tuple[Ints, Ints]:
+        """For each detection, the first sorted object that it may overlap by `floor`, and how many."""
+        # Such an object covers at least that share of the detection's width. The 0.999 allows for rounding.
+        with np.errstate(over="ignore"):
+            inset = np.clip(box[:, 2] - box[:, 0], 0, 1e300) * (0.999 * floor) - 1
+        begins, ends = self._strips(slot, box[:, 0] + inset, box[:, 2] - inset)
         first = self._ended.take(begins)
         return first, np.maximum(self._begun.take(ends) - first, 0)
 

@@ -36,10 +36,14 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
     key.sort()
     bounds = np.searchsorted(key, np.arange(groups + 1, dtype=np.int64) << group_shift)
 
-    run, place = _misordered_runs(key, score, row_bits)
-    key &= (1 << row_bits) - 1
-    rows = key[place]
-    key[place] = rows[np.lexsort((-score[rows], run))]
+    row_mask = (1 << row_bits) - 1
+    prefix = _misordered(key, score, row_mask)
+    if len(prefix):
+        prefix = np.unique(prefix)
+        first = np.searchsorted(key, prefix)
+        run, place = spans(first, np.searchsorted(key, prefix | row_mask, side="right") - first)
+        key[place] = key[place[np.lexsort((-score[key[place] & row_mask], run))]]
+    key &= row_mask
     return key, bounds
 
 
@@ -55,9 +59,8 @@ def _leading_bits(score: Floats, bits: int) -> Ints:
     return key
 
 
-def _misordered_runs(key: Ints, score: Floats, row_bits: int) -> tuple[Ints, Ints]:
-    """The runs of sorted keys that differ only by row and hold a score above the one before it."""
-    row_mask = (1 << row_bits) - 1
+def _misordered(key: Ints, score: Floats, row_mask: int) -> Ints:
+    """Without their rows, the sorted keys that equal the next one although its score is higher."""
     found = []
     for block in blocks(len(key)):
         part = key[block.start : block.stop + 1]
@@ -65,7 +68,4 @@ def _misordered_runs(key: Ints, score: Floats, row_bits: int) -> tuple[Ints, Int
         rises = np.flatnonzero(ranked[1:] > ranked[:-1])
         before, after = part[rises] & ~row_mask, part[rises + 1] & ~row_mask
         found.append(before[before == after])
-    prefix = np.concatenate(found)
-    prefix = prefix[np.diff(prefix, prepend=-1) != 0]
-    first = np.searchsorted(key, prefix)
-    return spans(first, np.searchsorted(key, prefix | row_mask, side="right") - first)
+    return np.concatenate(found)

@@ -25,12 +25,14 @@ class Share(NamedTuple):
     targets: Targets  # with places in these arrays
 
 
-def split_by_class(truth: GroundTruth, index: ObjectIndex, detections: Detections, bucket: Ints) -> dict[int, Share]:
+def split_by_class(
+    truth: GroundTruth, index: ObjectIndex, detections: Detections, bucket: Ints, floor: float
+) -> dict[int, Share]:
     """Find the targets of one part, and divide it among the buckets that `bucket` gives each class."""
     of_row = bucket.take(detections.label)
     order = np.argsort(of_row, kind="stable")
     bounds = offsets(np.bincount(of_row))
-    place, target, overlap = find_targets(truth, detections, order, index=index)
+    place, target, overlap = find_targets(truth, detections, order, floor, index=index)
     shares = {}
     for number in np.flatnonzero(np.diff(bounds)).tolist():
         start, stop = bounds[number : number + 2]
