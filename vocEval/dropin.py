@@ -28,6 +28,7 @@ from vocEval.formats.problems import Problems
 from vocEval.formats.reader import DetectionJob
 from vocEval.formats.readers.per_class import plan_files
 from vocEval.formats.readers.voc_xml import read_annotations
+from vocEval.formats.text import check_encoding
 from vocEval.formats.truth import BACKWARDS, build_truth
 
 _SLOT = re.compile(r"\{0?(?::s?|!s)?\}|%s")
@@ -125,21 +126,19 @@ def voc_ap(rec: ArrayLike, prec: ArrayLike, use_07_metric: bool = False, protoco
 
 def parse_rec(filename: PathLike, *, xml_encoding: str | None = None) -> list[ObjectRecord]:
     """The objects of one VOC XML file. Whole corners are ints, and fractional ones are kept."""
-    from vocEval.formats.annotation import AnnotationParser
+    from vocEval.formats.annotation import parse_annotations
 
     problems = Problems()
-    with problems.catching():
-        parser = AnnotationParser(make_options(xml_encoding=xml_encoding).xml_encoding)
-        _, objects = parser.parse(os.fspath(filename))
+    check_encoding(xml_encoding)
+    ((_, objects),) = parse_annotations([os.fspath(filename)], xml_encoding, problems)
     problems.raise_errors()
     records = []
-    for number, found in enumerate(objects, 1):
-        x1, y1, x2, y2 = (int(corner) if corner.is_integer() else corner for corner in found.box)
+    for number, (name, pose, truncated, difficult, *corners) in enumerate(objects, 1):
+        x1, y1, x2, y2 = (int(corner) if corner.is_integer() else corner for corner in corners)
         if x1 > x2 or y1 > y2:
             problems.warning(BACKWARDS, f"{filename}, object {number}")
         box = [min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)]
-        flags = int(found.truncated), int(found.difficult)
-        records.append(ObjectRecord(name=found.name, pose=found.pose, truncated=flags[0], difficult=flags[1], bbox=box))
+        records.append(ObjectRecord(name=name, pose=pose, truncated=int(truncated), difficult=int(difficult), bbox=box))
     warn(problems.warnings)
     return records
 

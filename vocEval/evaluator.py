@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core import checks
 from vocEval.core.arrays import Floats, Ints
-from vocEval.core.batches import NO_PREDICTIONS, NO_TARGETS, Boxes, read_boxes, read_image_id
+from vocEval.core.batches import NO_BOXES, Boxes, read_boxes, read_image_id
 from vocEval.core.boxes import from_continuous
+from vocEval.core.epoch import Epoch, SeenImage
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import make_settings
@@ -22,51 +23,8 @@ from vocEval.formats.image_names import ImageFinder
 
 BOX_FORMATS = ("voc", "xyxy", "xywh", "cxcywh")
 
+_LISTS = (list, tuple)
 _Entries = Sequence[Mapping[str, Any]]
-
-
-class _Image(NamedTuple):
-    id: int | str | None  # with a loaded truth, the image's index there
-    predictions: Boxes
-    targets: Boxes
-
-
-class _State:
-    """The images seen so far. It is all that travels between processes."""
-
-    def __init__(self) -> None:
-        self.named: dict[str, _Image] = {}
-        self.unnamed: list[_Image] = []
-        self.disputed: set[str] = set()  # seen twice with different predictions
-
-    def images(self) -> list[_Image]:
-        """In the order in which tied scores rank."""
-        return self.unnamed or sorted(self.named.values(), key=lambda image: (isinstance(image.id, str), image.id))
-
-    def add(self, images: Sequence[_Image]) -> None:
-        """Add all the images, or raise and add none."""
-        unnamed = [image for image in images if image.id is None]
-        if (unnamed or self.unnamed) and (self.named or len(unnamed) < len(images)):
-            raise InputError("some images have an image_id and some do not; give it to all or to none")
-        new: dict[str, _Image] = {}
-        disputed = set()
-        for image in () if unnamed else images:
-            key = str(image.id)
-            earlier = new.get(key) or self.named.get(key)
-            if earlier is not None:
-                if earlier.targets.content() != image.targets.content():
-                    raise InputError(
-                        f"image_id {image.id!r} came twice with different targets. Ids must be distinct over the "
-                        "whole data set, not only within a batch, and reset() must come between epochs."
-                    )
-                if earlier.predictions.content() != image.predictions.content():
-                    disputed.add(key)
-                # Not simply the first: the result must not depend on the order of arrival.
-                image = max(earlier, image, key=lambda one: one.predictions.content())
-            new[key] = image
-        self.unnamed += unnamed
-        self.named |= new
-        self.disputed |= disputed
 
 
 class Evaluator:
@@ -127,8 +85,9 @@ class Evaluator:
 
     def reset(self) -> None:
         """Forget all images, for the next epoch."""
-        self._state = _State()
-        self._in_pixels = [False, False]  # whether predictions, and targets, have been seen to be
+        self._state = Epoch()
+        # Only the first boxes are checked for being pixels. A stray speck later must not end a training run.
+        self._unchecked = ["predictions", "targets"] if self.truth is None else ["predictions"]
 
     def update(self, predictions: _Entries, targets: _Entries | None = None) -> None:
         """Add a batch, with a dict for each image. A batch that is refused changes nothing.
@@ -140,24 +99,14 @@ class Evaluator:
         """
         if targets is None and self.truth is None:
             raise InputError("update needs targets, unless the Evaluator was given a loaded ground truth")
-        for name, entries in (("predictions", predictions), ("targets", () if targets is None else targets)):
-            if not isinstance(entries, list | tuple) or not all(isinstance(entry, Mapping) for entry in entries):
-                raise InputError(f"{name} must be a list with a dict for each image; got {type(entries).__name__}")
+        if not isinstance(predictions, _LISTS) or not (targets is None or isinstance(targets, _LISTS)):
+            raise InputError("predictions and targets must be lists, with a dict for each image")
         if targets is not None and len(targets) != len(predictions):
-            raise InputError(
-                f"there are {len(predictions)} predictions but {len(targets)} targets; give one of each for an image"
-            )
-
+            raise InputError(f"there are {len(predictions)} predictions but {len(targets)} targets; give both for each")
         images = [self._read(at, entry, targets[at] if targets else {}) for at, entry in enumerate(predictions)]
-        in_pixels = list(self._in_pixels)
-        for side, name in enumerate(("predictions", "targets")):
-            # Later batches are left to `compute`: one stray speck must not end a training run.
-            if not in_pixels[side] and images:
-                box = np.concatenate([getattr(image, name).box for image in images])
-                checks.refuse_relative(f"the boxes of {name}", box)
-                in_pixels[side] = len(box) > 0
+        unchecked = self._unchecked and [side for side in self._unchecked if not _check_pixels(images, side)]
         self._state.add(images)
-        self._in_pixels = in_pixels
+        self._unchecked = unchecked
 
     def merge(self, other: "Evaluator") -> "Evaluator":
         """Add another evaluator's images to this one, which is returned. An image that both saw counts once."""
@@ -198,8 +147,8 @@ class Evaluator:
         number = np.arange(len(images)) if truth is None else np.array([image.id for image in images])
         if truth is None:
             ids = range(len(images)) if self._state.unnamed else [image.id for image in images]
-            truth = GroundTruth(ids, self._scored, *self._columns([*(i.targets for i in images), NO_TARGETS], number))
-        predictions = self._columns([*(image.predictions for image in images), NO_PREDICTIONS], number)
+            truth = GroundTruth(ids, self._scored, *self._columns([image.targets for image in images], number))
+        predictions = self._columns([image.predictions for image in images], number)
         result = Evaluation(truth, Detections(*predictions), self.settings)
         notes = self._notes(len(truth.image_ids))
         result.warnings += notes
@@ -210,19 +159,21 @@ class Evaluator:
     def _setup(self) -> tuple[object, ...]:
         return (self.class_names, self.box_format, self.settings, None if self.truth is None else len(self.truth))
 
-    def _absorb(self, states: Sequence[_State]) -> None:
+    def _absorb(self, states: Sequence[Epoch]) -> None:
         self._state.add([image for state in states for image in (*state.unnamed, *state.named.values())])
         self._state.disputed.update(*(state.disputed for state in states))
 
-    def _read(self, at: int, prediction: Mapping[str, Any], target: Mapping[str, Any]) -> _Image:
+    def _read(self, at: int, prediction: Mapping[str, Any], target: Mapping[str, Any]) -> SeenImage:
         side = "predictions"
         try:
+            if not (hasattr(prediction, "get") and hasattr(target, "get")):
+                raise InputError(f"a prediction and its target must be dicts; got {type(prediction)}, {type(target)}")
             image_id = read_image_id(prediction, target)
-            found = read_boxes(prediction, len(self.class_names), scored=True)
+            found = read_boxes(prediction, len(self.class_names), True)
             if self._finder is not None:
-                return _Image(self._locate(self._finder, image_id), found, NO_TARGETS)
+                return SeenImage(self._locate(self._finder, image_id), found, NO_BOXES)
             side = "targets"
-            return _Image(image_id, found, read_boxes(target, len(self.class_names), scored=False))
+            return SeenImage(image_id, found, read_boxes(target, len(self.class_names), False))
         except InputError as error:
             raise InputError(f"{side}[{at}]: {error}") from None
 
@@ -236,8 +187,9 @@ class Evaluator:
         return image
 
     def _columns(self, parts: Sequence[Boxes], number: Ints) -> tuple[Ints, Ints, Floats, NDArray[Any]]:
-        box, label, extra = map(np.concatenate, zip(*parts, strict=True))
-        image = np.repeat(number, [len(part.box) for part in parts[: len(number)]])
+        boxes, labels, extras = zip(*parts, strict=True)
+        box, label, extra = np.concatenate(boxes, dtype=np.float64), np.concatenate(labels), np.concatenate(extras)
+        image = np.repeat(number, list(map(len, labels)))
         label = self._labels.take(label)
         if self.box_format != "voc":
             checks.refuse_relative("boxes", box)
@@ -260,3 +212,10 @@ class Evaluator:
             ),
         ]
         return tuple(note for applies, note in notes if applies)
+
+
+def _check_pixels(images: Sequence[SeenImage], side: str) -> bool:
+    """Refuse relative boxes on one side of a batch. False if it has no box to tell by."""
+    box = np.concatenate([NO_BOXES[0], *(getattr(image, side)[0] for image in images)])
+    checks.refuse_relative(f"the boxes of {side}", box)
+    return len(box) > 0

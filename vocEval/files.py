@@ -50,7 +50,7 @@ def to_system(name: str) -> str:
 
 def from_system(name: str) -> str:
     """The reverse of `to_system`, for a name from a folder's listing."""
-    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return name.encode(errors="surrogateescape").decode(errors="surrogateescape")
 
 
 def file_stem(name: str) -> str:

@@ -23,7 +23,7 @@ def load(sample, tmp_path):
 
 def test_a_warm_cache_parses_nothing(load, monkeypatch):
     cold = load()
-    monkeypatch.setattr("vocEval.formats.annotation.AnnotationParser", None)
+    monkeypatch.setattr("vocEval.formats.annotation.parse_annotations", None)
     assert load() == cold
 
 
@@ -46,7 +46,9 @@ def test_an_edit_that_keeps_size_and_time(load, sample):
 def test_an_edit_within_one_tick_of_the_clock(sample, monkeypatch):
     path, real = sample.voc / "Annotations" / "000001.xml", os.stat
     frozen, now = path.stat(), time.time_ns()
-    monkeypatch.setattr(os, "stat", lambda name, **more: frozen if str(name) == str(path) else real(name, **more))
+    monkeypatch.setattr(
+        os, "stat", lambda name, **more: frozen if os.path.basename(name) == path.name else real(name, **more)
+    )
     monkeypatch.setattr(time, "time_ns", lambda: min(now, frozen.st_mtime_ns + 1000))
     assert "cow" not in vocEval.load_ground_truth(sample.voc).class_names
     path.write_bytes(path.read_bytes().replace(b"dog", b"cow").replace(b"cat", b"cow"))

@@ -1,73 +1,87 @@
 """Turn one image's dict of lists, arrays or tensors into checked arrays of our own."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from math import isfinite
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core import checks
-from vocEval.core.arrays import Floats, Ints
 from vocEval.errors import InputError, some
 
 
-class Boxes(NamedTuple):
-    """One image's predictions or targets."""
+# One image's boxes as given, their labels, and their scores or difficult flags.
+Boxes: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
-    box: Floats  # as given
-    label: Ints
-    extra: NDArray[Any]  # the scores, or the difficult flags
-
-    def content(self) -> tuple[bytes, ...]:
-        """Equal for equal boxes, and ordered."""
-        return self.box.tobytes(), self.label.astype(np.int64).tobytes(), self.extra.tobytes()
+NO_BOXES: Boxes = (np.zeros((0, 4)), np.zeros(0, np.int64), np.zeros(0, bool))
 
 
-NO_PREDICTIONS = Boxes(np.zeros((0, 4)), np.zeros(0, np.int64), np.zeros(0))
-NO_TARGETS = NO_PREDICTIONS._replace(extra=np.zeros(0, bool))
+def content(boxes: Boxes) -> list[bytes]:
+    """Equal for equal boxes, and ordered."""
+    return [column.astype(np.float64).tobytes() for column in boxes]
 
 
-def read_boxes(entry: Mapping[str, Any], classes: int, *, scored: bool) -> Boxes:
+def read_boxes(entry: Mapping[str, Any], classes: int, scored: bool) -> Boxes:
     """Check and copy `boxes`, `labels`, and `scores` or `difficult`."""
     try:
-        box = checks.finite("boxes", _on_host(entry["boxes"]), (None, 4))
-        label = checks.indices("labels", _on_host(entry["labels"]), len(box))
-        extra: NDArray[Any]
-        if scored:
-            extra = checks.finite("scores", _on_host(entry["scores"]), (len(box),))
-        else:
-            extra = checks.flags("difficult", _on_host(entry.get("difficult", entry.get("iscrowd"))), len(box))
+        box, label = _on_host(entry["boxes"]), _on_host(entry["labels"])
+        extra = _on_host(entry["scores"] if scored else entry.get("difficult", entry.get("iscrowd")))
     except KeyError as error:
         raise InputError(f"the key {error} is missing; there are {some(list(entry)) or 'none'}") from None
-    checks.within("labels", label, "class_names", classes)
-    return Boxes(box.copy(), label.copy(), extra.copy())
+    if not _plainly_good(box, label, classes):
+        box = checks.finite("boxes", box, (None, 4))
+        label = checks.indices("labels", label, len(box))
+        checks.within("labels", label, "class_names", classes)
+    fits = type(extra) is np.ndarray and extra.shape == label.shape
+    if scored and not (fits and extra.dtype.kind == "f" and isfinite(np.vdot(extra, extra))):
+        extra = checks.finite("scores", extra, (len(box),))
+    if not scored and not (fits and extra.dtype.kind == "b"):
+        extra = checks.flags("difficult", extra, len(box))
+    return box.copy(), label.copy(), extra.copy()
 
 
-def read_image_id(*entries: Mapping[str, Any]) -> int | str | None:
+def _plainly_good(box: Any, label: Any, classes: int) -> bool:
+    """A pass for the usual arrays at a quarter of the cost of the checks, which decide all else.
+
+    On a few rows, a dot product and `argmax` start several times faster than `isfinite` and `max`.
+    """
+    if type(box) is not np.ndarray or type(label) is not np.ndarray or label.dtype.kind != "i" or label.ndim != 1:
+        return False
+    if box.dtype.kind not in "fi" or box.shape != (len(label), 4):
+        return False
+    return not len(label) or (
+        label.item(label.argmin()) >= 0 and label.item(label.argmax()) < classes and isfinite(np.vdot(box, box))
+    )
+
+
+def read_image_id(prediction: Mapping[str, Any], target: Mapping[str, Any]) -> int | str | None:
     """The `image_id` that a prediction or its target has."""
-    ids = []
-    for value in (entry.get("image_id") for entry in entries):
-        if value is None:
-            continue
-        if type(value) not in (int, str):
-            array = np.asarray(_on_host(value))
-            value = array.item() if array.size == 1 else array.tolist()
-            value = int(value) if isinstance(value, float) and value.is_integer() else value
-        if type(value) not in (int, str):
-            raise InputError(f"image_id must be one whole number or a string; got {value!r}")
-        ids.append(value)
-    if len(ids) > 1 and str(ids[0]) != str(ids[1]):
-        raise InputError(f"the prediction has image_id {ids[0]!r}, but its target has {ids[1]!r}")
-    return ids[0] if ids else None
+    own, other = _as_id(prediction.get("image_id")), _as_id(target.get("image_id"))
+    if own is not None and other is not None and str(own) != str(other):
+        raise InputError(f"the prediction has image_id {own!r}, but its target has {other!r}")
+    return other if own is None else own
+
+
+def _as_id(value: Any) -> int | str | None:
+    if value is None or type(value) is int or type(value) is str:
+        return value
+    array = np.asarray(_on_host(value))
+    plain = array.item() if array.size == 1 else array.tolist()
+    if type(plain) is float and plain.is_integer():
+        return int(plain)
+    if type(plain) is int or type(plain) is str:
+        return plain
+    raise InputError(f"image_id must be one whole number or a string; got {plain!r}")
 
 
 def _on_host(value: Any) -> Any:
     """What NumPy can convert. A tensor is known by its methods, so that torch need not be imported."""
-    if isinstance(value, np.ndarray):
+    if type(value) is np.ndarray:
         return value
     if hasattr(value, "detach"):
         value = value.detach().cpu()
-        return (value.double() if value.is_floating_point() else value).numpy()  # NumPy has no bfloat16
+        return (value.float() if value.element_size() < 4 and value.is_floating_point() else value).numpy()  # bfloat16
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
         return [_on_host(item) for item in value]
     return value.get() if hasattr(value, "__cuda_array_interface__") else value

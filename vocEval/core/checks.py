@@ -82,7 +82,7 @@ def distinct_names(name: str, values: Iterable[object]) -> tuple[str, ...]:
     """`values` as strings, no two alike."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list; got {values!r}")
-    names = tuple(map(str, values))
+    names = tuple([value if type(value) is str else str(value) for value in values])
     if len(set(names)) < len(names):
         twice = [repr(text) for text, count in Counter(names).items() if count > 1]
         raise InputError(f"{name} must be distinct; got more than once: {some(twice)}")

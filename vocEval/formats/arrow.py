@@ -4,7 +4,7 @@ pyarrow's own conversions import pandas wherever it is installed, which takes lo
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -63,8 +63,9 @@ def slices(data: bytes, cuts: Ints) -> Column:
 
 def strings(values: Sequence[str]) -> Column:
     """Python strings as a column."""
-    encoded = [value.encode(errors="backslashreplace") for value in values]
-    return slices(b"".join(encoded), offsets(np.fromiter(map(len, encoded), np.intp, len(encoded))))
+    text = "".join(values)
+    pieces: Sequence[Sized] = values if text.isascii() else [one.encode(errors="backslashreplace") for one in values]
+    return slices(text.encode(errors="backslashreplace"), offsets(np.fromiter(map(len, pieces), np.intp, len(pieces))))
 
 
 def to_names(column: Column, known: Column | None = None) -> Names:

@@ -10,6 +10,8 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -74,15 +76,31 @@ def _default_folder() -> str:
 
 def _fingerprint(paths: Sequence[str]) -> bytes:
     now = time.time_ns()
-    facts = [(s.st_mtime_ns, s.st_ctime_ns, s.st_size, s.st_ino) for s in map(os.stat, paths)]
+    facts = _facts(paths)
     digest = hashlib.sha256(marshal.dumps(facts, 2))
     # File times advance in ticks, of two seconds on FAT. A second edit within the tick of the first
     # would not show, so a file that is that fresh is known by its contents.
     recent = now - 3 * _SECOND
-    for at in [at for at, fact in enumerate(facts) if fact[0] > recent or fact[1] > recent]:
-        modified, changed, size, _ = facts[at]
+    for at in range(len(paths)) if max(facts[0::4] + facts[1::4]) > recent else ():
+        modified, changed, size, _ = facts[4 * at : 4 * at + 4]
         tick = _SECOND // 20 if modified % _SECOND else 3 * _SECOND
         if abs(now - modified) < tick or abs(now - changed) < tick:
             with open(paths[at], "rb") as file:
                 digest.update(file.read(min(size, 1 << 24)))
     return digest.digest()
+
+
+def _facts(paths: Sequence[str]) -> list[int]:
+    """Each file's time of modification, time of change, size and inode, end to end."""
+    read = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+    folder = paths[0][: paths[0].rfind("/") + 1]
+    if not (
+        folder and os.stat in os.supports_dir_fd and min(paths).startswith(folder) and max(paths).startswith(folder)
+    ):
+        return list(chain.from_iterable(map(read, map(os.stat, paths))))
+    # This is most of a warm run, and quicker when the system need not walk the folder's path each time.
+    handle, start, stat = os.open(folder, os.O_RDONLY), len(folder), os.stat
+    try:
+        return list(chain.from_iterable([read(stat(path[start:], dir_fd=handle)) for path in paths]))
+    finally:
+        os.close(handle)

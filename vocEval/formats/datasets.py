@@ -134,7 +134,7 @@ def _bare(path: Path, split: PathLike | None) -> Dataset:
     chosen = Path(split)
     if sets and (sets / f"{split}.txt").is_file():
         chosen = sets / f"{split}.txt"
-    elif not (chosen.is_file() or (chosen.is_dir() and Source(chosen).names(*PICTURE_SUFFIXES))):
+    elif not (chosen.is_file() or (chosen.is_dir() and Source(chosen).has(*PICTURE_SUFFIXES))):
         named = list_sets(sets) if sets else {}
         chosen = named[choose_set(sets or path, list(named), split, [])]
     return _with_image_set(dataset, chosen)

@@ -78,10 +78,10 @@ def plan_reading(path: PathLike, truth: GroundTruth, options: Options, problems:
     source = Source(Path(path))
     if not source.path.exists():
         raise InputError(f"the detections {source.path} do not exist; check the path")
-    if source.is_folder and not source.names(".txt", ".pkl"):
+    if source.is_folder and not source.has(".txt", ".pkl"):
         # Ultralytics' run folder has them in labels/, the devkit's results folder in VOC<year>/Main/.
         inner = subfolder(source.path, "labels", "Main", f"VOC{truth.origin.year}/Main")
-        if inner is not None and Source(inner).names(".txt"):
+        if inner is not None and Source(inner).has(".txt"):
             source = Source(inner)
     job = DetectionJob(source, truth, options)
     chosen = choose_format(source, options.format, True, lambda f: bool(f.holds_detections and f.holds_detections(job)))

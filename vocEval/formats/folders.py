@@ -24,7 +24,11 @@ class Source:
         if not self.is_folder:
             return [self.path.name]
         # ._name is macOS's shadow of a file, ~$name is Office's lock.
-        return sorted(name for name in os.listdir(self.path) if not name.startswith(("._", "~$")))
+        return sorted([name for name in os.listdir(self.path) if name[:2] not in ("._", "~$")])
+
+    def has(self, *suffixes: str) -> bool:
+        """Whether there is a file with one of these extensions."""
+        return any(name.lower().endswith(suffixes) for name in self._names)
 
     def names(self, *suffixes: str) -> list[str]:
         """The names of the files with these extensions, in any letter case, in name order."""
@@ -33,7 +37,10 @@ class Source:
     def files(self, *suffixes: str) -> dict[str, str]:
         """The paths of those files, by the name without its extension."""
         folder = os.path.join(self.path if self.is_folder else self.path.parent, "")
-        return {from_system(name.rpartition(".")[0]): folder + name for name in self.names(*suffixes)}
+        return {
+            (name if name.isascii() else from_system(name)).rpartition(".")[0]: folder + name
+            for name in self.names(*suffixes)
+        }
 
     def only(self, *suffixes: str, but: Collection[str] = ()) -> Path | None:
         """The file itself if it has such an extension, or the folder's only such file."""

@@ -10,7 +10,7 @@ from vocEval.files import PathLike
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source
 from vocEval.formats.image_names import shorter_names
 from vocEval.formats.problems import Problems
-from vocEval.formats.text import read_text
+from vocEval.formats.text import gbk_hint, read_text
 
 STANDARD_SETS = ("test", "val", "train", "trainval")
 
@@ -46,6 +46,8 @@ def read_image_set(
             ids = _resolve_lines(text, exists)
     if not ids:
         raise InputError(f"{path} lists no images; choose another split with --split")
+    if (hint := gbk_hint(ids[:1])) and not exists(ids[0]):
+        raise InputError(f"{path} lists {ids[0]!r}, which has no annotation.{hint}")
     if len(set(ids)) < len(ids):
         twice = [repr(name) for name, count in Counter(ids).items() if count > 1]
         problems.warning(f"{path} lists an id twice or more; each is counted once.", *twice)

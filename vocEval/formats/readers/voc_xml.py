@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,11 @@ from vocEval.formats.cache import CacheEntry
 from vocEval.formats.image_sets import read_image_set
 from vocEval.formats.names import Names, encode, join
 from vocEval.formats.options import Options
-from vocEval.formats.problems import UNREADABLE, Problems, Refusal
+from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Annotations, Format, Mapper, TruthJob
-from vocEval.formats.text import gbk_hint
 from vocEval.progress import track
 
-_FILES_AT_A_TIME = 1000
+_FILES_AT_A_TIME = 5000
 
 _Parsed = tuple[list[str], dict[str, NDArray[Any]]]
 
@@ -81,30 +79,28 @@ def read_annotations(
 
 
 def _parse_files(xml_encoding: str | None, paths: Sequence[str]) -> tuple[_Parsed, Problems]:
-    from vocEval.formats.annotation import AnnotationParser
+    from vocEval.formats.annotation import parse_annotations
 
-    parser, problems = AnnotationParser(xml_encoding), Problems()
-    files = []
-    for path in paths:
-        try:
-            files.append(parser.parse(path))
-            continue
-        except Refusal as refusal:
-            problems.error(refusal.kind, refusal.place)
-        except OSError as error:
-            problems.error(UNREADABLE, f"{path}: {error.strerror}{gbk_hint([os.path.basename(path)])}")
-        files.append(((0.0, 0.0), []))
-    objects = [found for _, found_in_file in files for found in found_in_file]
-    names, code = encode([found.name for found in objects])
+    # Flat lists of numbers and strings give the garbage collector nothing to do.
+    problems = Problems()
+    sizes: list[float] = []
+    counts: list[int] = []
+    fields: list[Any] = []
+    for size, objects in parse_annotations(paths, xml_encoding, problems):
+        sizes += size
+        counts.append(len(objects))
+        for found in objects:
+            fields += found
+    names, code = encode(fields[0::8])
     arrays = {
         "code": code,
-        "count": np.array([len(found) for _, found in files], np.int32),
-        "size": np.array([size for size, _ in files], np.float64).reshape(-1, 2),
-        "box": np.fromiter(chain.from_iterable(found.box for found in objects), np.float64).reshape(-1, 4),
-        "difficult": np.array([found.difficult for found in objects], bool),
-        "truncated": np.array([found.truncated for found in objects], bool),
+        "count": np.array(counts, np.int32),
+        "size": np.array(sizes, np.float64).reshape(-1, 2),
+        "truncated": np.array(fields[2::8], bool),
+        "difficult": np.array(fields[3::8], bool),
+        "box": np.column_stack([np.array(fields[at::8], np.float64) for at in range(4, 8)]),
     }
     return (names, arrays), problems
 
 
-FORMAT = Format("voc", 10, holds_truth=lambda source: bool(source.names(".xml")), read_truth=_read_truth)
+FORMAT = Format("voc", 10, holds_truth=lambda source: source.has(".xml"), read_truth=_read_truth)
