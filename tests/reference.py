@@ -151,6 +151,9 @@ def map_when_fixed(objects, detections, classes, fixed, threshold=0.5):
             taken.add(aim)
             entries.append((objects[aim].label, one.score, row, "tp"))
     kept = [one for row, one in enumerate(objects) if fixed != "missed" or row not in missed]
+    for label in {objects[row].label for row in missed} - {one.label for one in kept if not one.difficult}:
+        kept.append(Object(None, label, None))  # a class with nothing left to find is perfect
+        entries.append((label, math.inf, 0, "tp"))
     return mean_ap_of(entries, kept, classes)
 
 

@@ -66,6 +66,20 @@ def test_box_formats(form, box):
     assert evaluator.compute().detections.box.tolist() == [list(B)]
 
 
+@pytest.mark.parametrize("names", [{2: "dog", 1: "cat"}, ["N/A", "cat", "dog", "N/A"]])
+def test_names_by_label(names):
+    evaluator = Evaluator(names)
+    evaluator.update([HIT | {"labels": [2]}], [TARGET | {"labels": [2]}])
+    assert evaluator.compute()["dog"].ap == 1
+
+
+def test_labels_off_by_one_against_a_loaded_truth(sample):
+    evaluator = Evaluator(["dog", "traffic light", "cat"], truth=sample.truth)
+    evaluator.update(as_dicts(sample.scene, sample.scene.ids)[0])
+    with pytest.warns(vocEval.DataWarning, match="off by one"):
+        evaluator.compute()
+
+
 def test_background_is_skipped():
     evaluator = Evaluator(["__background__", "dog"])
     evaluator.update([{"boxes": [FAR, B], "labels": [0, 1], "scores": [0.9, 0.8]}], [{"boxes": [B], "labels": [1]}])
@@ -150,7 +164,8 @@ def test_merging_and_gathering_need_like_evaluators_and_ids():
 
 
 def test_torch_is_not_imported():
-    code = f"import sys, vocEval; e = vocEval.Evaluator(['a']); e.update([{HIT}], [{TARGET}]); e.compute(); print('torch' in sys.modules)"
+    code = f"import sys, vocEval; e = vocEval.Evaluator(['a']); e.update([{HIT}], [{TARGET}]); e.compute()"
+    code += "; print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 

@@ -17,7 +17,8 @@ from vocEval.analysis import diagnosis
 from vocEval.core.arrays import Flags, Ints
 from vocEval.core.matching import index_objects
 from vocEval.core.protocol import Protocol
-from vocEval.core.scores import Scores, Settings, make_settings
+from vocEval.core.scores import Scores
+from vocEval.core.settings import Settings, make_settings
 from vocEval.core.shares import Share, join_buckets, judge_bucket, split_by_class
 from vocEval.core.tables import Detections
 from vocEval.errors import InputError, warn
@@ -69,6 +70,8 @@ def evaluate_on_cluster(
     The options are those of `voceval eval`. The result has every AP, count and curve of `evaluate`'s,
     but not the boxes, which stay on the workers.
     """
+    if not hasattr(client, "submit"):
+        raise InputError(f"client must be a distributed.Client, such as Client(address); got {client!r}")
     shared = partial(make_options, encoding=encoding, images=images)
     for_truth = shared(format=truth_format, classes=classes, xml_encoding=xml_encoding)
     for_detections = shared(format=detection_format, first_class_id=first_class_id)
@@ -95,7 +98,8 @@ def connect(address: str) -> Iterator[Any]:
             yield client
         except (TimeoutError, KilledWorker, ImportError, CancelledError) as error:
             raise InputError(
-                f"the cluster at {address} could not do the work: {error}. It needs workers with this version "
+                f"the cluster at {address} could not do the work: {error}. Check that the scheduler still runs, "
+                "and that it has workers with this version "
                 "of vocEval, and with enough memory."
             ) from None
 

@@ -15,7 +15,7 @@ from vocEval.core.ap import average_precision
 from vocEval.core.arrays import Floats
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import find_protocol
-from vocEval.core.scores import make_settings
+from vocEval.core.settings import make_settings
 from vocEval.core.tables import GroundTruth, Origin
 from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike, to_system
@@ -102,10 +102,8 @@ def voc_eval(
     if not one.objects:
         warn([f"The class {classname!r} has no countable object in {imagesetfile}, so no AP; 0.0 is returned."])
         return np.zeros(one.detections), one.precision, 0.0
-    if one.ap_area < _SUSPECT:
-        glance = diagnosis.glance(truth, detections)
-        cause = diagnosis.likely_cause(truth, result, glance, lambda images: diagnosis.in_images(detections, images))
-        warn([f"{path}: {cause}"] if cause else [])
+    if cause := diagnosis.cause_in_memory(result, _SUSPECT):
+        warn([f"{path}: {cause}"])
     return one.recall, one.precision, one.ap
 
 

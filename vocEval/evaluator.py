@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vocEval.analysis import diagnosis
 from vocEval.core import checks
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.batches import NO_BOXES, Boxes, read_boxes, read_image_id
-from vocEval.core.boxes import from_continuous
+from vocEval.core.boxes import from_continuous, inverted
 from vocEval.core.epoch import Epoch, SeenImage
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import Protocol
-from vocEval.core.scores import make_settings
+from vocEval.core.settings import make_settings
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, some, warn
-from vocEval.formats.class_lists import BACKGROUND
+from vocEval.formats.class_lists import BACKGROUND, read_class_list
 from vocEval.formats.class_names import ClassFinder
 from vocEval.formats.image_names import ImageFinder
 
@@ -67,7 +68,7 @@ class Evaluator:
             raise InputError(f"box_format must be one of {', '.join(BOX_FORMATS)}; got {box_format!r}")
         if truth is not None and not truth.in_pixels:
             raise InputError("the ground truth is relative and its images' sizes are unknown; load it with images=")
-        self.class_names = checks.distinct_names("class_names", class_names)
+        self.class_names = _by_label(class_names)
         self.truth, self.box_format = truth, box_format
         self.settings = make_settings(iou, protocol, use_difficult, metric)
 
@@ -120,7 +121,7 @@ class Evaluator:
     def gather(self, group: Any = None) -> "Evaluator":
         """Merge the images of all `torch.distributed` processes into this evaluator, which is returned.
 
-        Every process must call it. Without a process group, there is nothing to add.
+        Every process must call it. It needs image ids even without a process group, where it adds nothing.
         """
         distributed = sys.modules.get("torch.distributed")
         shares: list[Any] = [(self._setup, self._state)]
@@ -150,7 +151,7 @@ class Evaluator:
             truth = GroundTruth(ids, self._scored, *self._columns([image.targets for image in images], number))
         predictions = self._columns([image.predictions for image in images], number)
         result = Evaluation(truth, Detections(*predictions), self.settings)
-        notes = self._notes(len(truth.image_ids))
+        notes = self._notes(result)
         result.warnings += notes
         warn(notes)
         return result
@@ -187,6 +188,7 @@ class Evaluator:
         return image
 
     def _columns(self, parts: Sequence[Boxes], number: Ints) -> tuple[Ints, Ints, Floats, NDArray[Any]]:
+        box: Floats
         boxes, labels, extras = zip(*parts, strict=True)
         box, label, extra = np.concatenate(boxes, dtype=np.float64), np.concatenate(labels), np.concatenate(extras)
         image = np.repeat(number, list(map(len, labels)))
@@ -197,9 +199,13 @@ class Evaluator:
         rows = slice(None) if label.min(initial=0) >= 0 else label >= 0
         return image[rows], label[rows], box[rows], extra[rows]
 
-    def _notes(self, images: int) -> tuple[str, ...]:
+    def _notes(self, result: Evaluation) -> tuple[str, ...]:
+        images, backwards = len(result.truth.image_ids), int(inverted(result.truth.box).sum())
+        cause = None if self.truth is None else diagnosis.cause_in_memory(result)
         unknown = [n for n, label in zip(self.class_names, self._labels, strict=True) if label < 0 and n != BACKGROUND]
         notes = [
+            (cause, str(cause)),
+            (backwards, f"{backwards:,} target boxes end before they begin; check them, and box_format."),
             (unknown, f"The ground truth lacks the classes {some(unknown)}, which are not scored."),
             (
                 len(self) < images,
@@ -219,3 +225,15 @@ def _check_pixels(images: Sequence[SeenImage], side: str) -> bool:
     box = np.concatenate([NO_BOXES[0], *(getattr(image, side)[0] for image in images)])
     checks.refuse_relative(f"the boxes of {side}", box)
     return len(box) > 0
+
+
+def _by_label(class_names: Iterable[str]) -> tuple[str, ...]:
+    """The name of each label. A dict may leave labels out, and torchvision calls such ones "N/A"."""
+    if isinstance(class_names, Mapping):
+        listed = read_class_list(class_names, None)
+        class_names = [listed.get(label, BACKGROUND) for label in range(max(listed) + 1)]
+    if isinstance(class_names, str | set | frozenset) or not isinstance(class_names, Iterable):
+        raise InputError(f"class_names must be a list in label order, or a dict by label; got {class_names!r}")
+    names = tuple(BACKGROUND if name == "N/A" else str(name) for name in class_names)
+    checks.distinct_names("class_names", [name for name in names if name != BACKGROUND])
+    return names

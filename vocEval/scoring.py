@@ -9,7 +9,8 @@ from vocEval.analysis import diagnosis
 from vocEval.core.arrays import Flags
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import Protocol
-from vocEval.core.scores import Scores, make_settings
+from vocEval.core.scores import Scores
+from vocEval.core.settings import make_settings
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, warn
 from vocEval.files import PathLike

@@ -171,3 +171,19 @@ def test_examples_and_disagreements():
     second = vocEval.analyze(scene([B, other], [other]).evaluate(), 0)
     assert examples(first, 2) == [("background", 2, -1), ("missed", -1, 1)]
     assert disagreement(first, second, 5) == (1, [("hit", 1, 0)])
+
+
+def test_the_interval_holds_the_map_of_many_small_classes():
+    case = seeded(images=3000, names=range(600))
+    found = case.found()
+    np.random.default_rng(0).shuffle(found.score)
+    result = vocEval.evaluate(case.truth(), found)
+    (model,) = vocEval.compare(result, replicates=200).models
+    assert np.percentile(np.nanmean(model.replicates, axis=1), 10) > result.map  # the replicates are biased
+    assert model.map.low < result.map < model.map.high
+
+
+@given(st.lists(st.floats(-1e3, 1e3), min_size=1))
+def test_a_rounded_threshold_keeps_the_same_detections(scores):
+    counts = vocEval.analyze(scene([B], [Detection(0, 0, B, score) for score in scores]).evaluate()).thresholds
+    assert counts.at(counts.rounded(scores[0]))[1:4] == counts.at(scores[0])[1:4]

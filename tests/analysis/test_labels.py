@@ -42,6 +42,10 @@ def test_melons(cli):
     assert round(got["precision"], 3) == 0.833
 
 
+def test_float32_scores_reach_the_threshold_that_they_print_as():
+    assert vocEval.evaluate_binary([1, 0], np.float32([0.7, 0.1]), threshold=0.7).point.tp == 1
+
+
 def test_one_class_only(tmp_path, cli):
     path = write(tmp_path / "a.csv", "label,score\n1,0.9\n1,0.2\n")
     got = cli.json("binary", path, "--out", tmp_path / "out")
@@ -56,6 +60,7 @@ def test_one_class_only(tmp_path, cli):
         ("标签\t得分\n是\t0.9\n否\t0.2\n", []),
         ("score label\n 0.9   +1\n 0.2   -1.0\n", []),
         ("id,Label,Score\n1,好瓜,0.9\n2,坏瓜,0.2\n", ["--positive", "好瓜"]),
+        ("label,p (a),p (b)\n1,0,0.9\n0,1,0.2\n", ["--score-column", "p (b)"]),
         ("ripe,p\n2,0.9\n1,0.2\n", ["--positive", "2", "--label-column", "ripe", "--score-column", "p"]),
     ],
 )
@@ -70,6 +75,7 @@ def test_tables_of_labels(content, options, tmp_path, cli):
         ("label,score\ngood,1\nbad,0\n", "--positive"),
         ("label,score\n1,1\n0,0\n-1,0\n", "--positive"),
         ("label,score\n1,1\n,0\n", "line 3"),
+        ("label,score\n1,1\nNA,0\n", "line 3"),
         ("label,score\n1,nan\n", "line 2"),
         ("a,b\n1,0.5\n", "--label-column"),
         ("label,score\n", "no rows"),

@@ -80,3 +80,13 @@ def test_comp_without_annotations(gone, project, cli, tmp_path):
     assert (run.status, "Not scored" in run.out) == (0, True)
     again = vocEval.load_detections(tmp_path / "output", project.truth, format="voc")
     assert again.box.tolist() == project.found.box.tolist()
+
+
+def test_comp_does_not_drop_custom_classes(project, cli):
+    (project.voc / "Annotations" / "000002.xml").unlink()
+    writers.write(project.results / "comp4_det_test_helmet.txt", "")
+    assert "--classes" in cli.error("reval", "output", "--comp")
+
+
+def test_a_year_that_the_folder_contradicts(project, cli):
+    assert "is not VOC2012" in cli.error("reval", "output", "--voc_dir", project.voc, "--year", 2012)

@@ -96,7 +96,7 @@ def test_lists(name, option, tmp_path):
     voc = writers.TRUTHS["voc"](tmp_path, CASE.truth())
     path = writers.write(
         tmp_path / name,
-        {"list.txt": "000001\n000002 -1\n", "a.names": "cat\ndog\n", "a.yaml": "names:\n  0: cat\n"}[name],
+        {"list.txt": "000001\n000002 -1\n", "a.names": "cat\ndog\n", "a.yaml": "names:\n  0: dog\n"}[name],
     )
     fuzz(path, lambda: vocEval.load_ground_truth(voc, **{option: path}))
 

@@ -1,6 +1,7 @@
 """Splits, image ids, class names and the names of result files."""
 
 import json
+import pickle
 import shutil
 
 import pytest
@@ -178,6 +179,11 @@ def test_a_devkit_with_two_years(dog, tmp_path, cli):
         ("a.names", "no\r\ndog\r\n\r\n"),
         ("a.txt", "0: no\n1: dog\n"),
         ("a.txt", "no, dog"),
+        ("a.csv", "name\nno\ndog\n"),
+        ("a.txt", "id,name\n0,no\n1,dog\n"),
+        ("a.txt", "dog,1\nno,0\n"),
+        ("a.txt", '["no", "dog"]'),
+        ("a.pbtxt", "item {\n  id: 2\n  name: 'no'\n}\nitem { name: 'dog' id: 1 }\n"),
         ("data.yaml", "nc: 2\nnames: [no, 'dog']\n"),
         ("data.yaml", "names:\n  1: dog\n  0: no\n"),
         ("a.names", "__background__\ndog\nno\n"),
@@ -209,3 +215,28 @@ def test_classes_named_with_numbers(form, names, tmp_path, cli):
     truth = writers.TRUTHS["text" if " " in names[0] else "voc"](tmp_path, case.truth())
     got = cli.json("eval", truth, writers.RESULTS[form](tmp_path, case.truth(), case.found()))
     assert (set(got["classes"]), got["map"]) == (set(names), 1)
+
+
+def test_a_class_list_that_fits_no_object(dog, tmp_path, cli):
+    assert "none of the objects' classes" in cli.error(
+        "eval", dog.voc, dog.results, "--classes", write(tmp_path / "a.txt", "cat")
+    )
+
+
+def test_files_named_after_both_images_and_classes(on_disk, tmp_path, cli):
+    saved = on_disk(perfect(ids="12", names="12"))
+    results = writers.class_files(tmp_path / "r", saved.truth, saved.found, "{}.txt")
+    assert "--detection-format voc" in cli.error("eval", saved.voc, results)
+    assert cli.json("eval", saved.voc, results, "--detection-format", "voc")["map"] == 1
+
+
+def test_the_devkits_results_folder_names_the_split(dog, tmp_path, cli):
+    write(dog.voc / "ImageSets/Main/val.txt", "000001\n")
+    write(tmp_path / "kit" / "VOC2007" / "Main" / "comp4_det_val_dog.txt", HIT)
+    assert all("split val" in cli("eval", dog.voc, tmp_path / path).out for path in ("kit", "kit/VOC2007"))
+
+
+def test_a_pickle_with_a_cell_for_an_id_that_is_listed_again(dog, tmp_path, cli):
+    write(dog.voc / "ImageSets/Main/test.txt", "000002\n000002\n000001\n")
+    path = write(tmp_path / "a.pkl", pickle.dumps([[], [[], [], [[0, 0, 9, 9, 0.1]]]]))
+    assert cli.json("eval", dog.voc, path, "--classes", write(tmp_path / "a.txt", "background\ndog\n"))["map"] == 1

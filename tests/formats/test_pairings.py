@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from PIL import Image
 
@@ -138,6 +139,13 @@ ROW = {"image_id": "000001", "category_id": "dog", "bbox": [0, 0, 10, 10], "scor
         ("dog.txt", "000001 nan nan nan nan nan\n" + GOOD, r"(?s)nan or inf.*line 1"),
         ("dog.txt", GOOD + "000001 0.5 1 1 1e999 10\n", "line 2"),
         ("dog.txt", GOOD + "000001 0.5 1 1-2 10 10\n", "line 2"),
+        ("dog.txt", "000002 0.9 -nan(ind) -nan(ind) -nan(ind) -nan(ind)\n" + GOOD, r"(?s)nan or inf.*line 1"),
+        ("dog.txt", "img tensor(0.9) tensor(1.) tensor(1.) tensor(9.) tensor(9.)\n" + GOOD, "line 1"),
+        ("dog.txt", "000001 0.5 1 1 10 10 3\n", "one number too many"),
+        ("dog.txt", "000001 100 120 200 220 87\n" * 10, "xyxy-score"),
+        ("000001.txt", "traffic light 0.9\ndog 0.5 1 1 10 10\n", "line 1"),
+        ("000001.txt", "cat\ndog 0.5 1 1 10 10\n", "line 1"),
+        ("000001.txt", "cat None None None None None\ndog 0.5 1 1 10 10\n", "line 1"),
         ("dog.txt", "Traceback (most recent call last):\n", "line 1"),
         ("dog.txt", "CUDA error: out of memory while running the model\n", "line 1"),
         ("dog.txt", "000001 0.5 0.1 0.1 0.4 0.4\n", r"0\.\.1"),
@@ -269,3 +277,61 @@ def test_cocos_own_ids(tmp_path, cli):
     )
     got = cli.json("eval", truth, write(tmp_path / "r.json", json.dumps([ROW | {"image_id": 5, "category_id": 90}])))
     assert (got["map"], got["classes"]["dog"]["objects"], got["undefined"]) == (1, 1, ["cat"])
+
+
+@pytest.mark.parametrize(
+    ("form", "name", "content"),
+    [
+        ("voc", "per-class/comp4_det_test_dog.txt", "000001 0.5 0.1 0.1 0.3 0.3"),
+        ("text", "per-image/000001.txt", "dog 0.5 0.1 0.1 0.3 0.3"),
+        (
+            "voc",
+            "VOC2007/Annotations/000001.xml",
+            f"<annotation>{writers.xml_object('dog', (0.1, 0.1, 0.3, 0.3))}</annotation>",
+        ),
+    ],
+)
+def test_one_relative_file_among_others(form, name, content, sample, tmp_path, cli):
+    results = writers.RESULTS[form](tmp_path, sample.truth, sample.found)
+    path = write(tmp_path / name, content)
+    assert re.search(rf"(?s)0\.\.1.*{path.name}", cli.error("eval", sample.voc, results))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "json"])
+def test_coco_ids_that_are_other_images_names(suffix, tmp_path, cli):
+    case = seeded(images=9)._replace(ids=[str(number) for number in range(2, 11)])
+    truth = writers.coco_truth(tmp_path / "truth.json", case.truth())
+    path = tmp_path / f"r.{suffix}"
+    rows = json.loads(writers.coco_results(tmp_path / "r.json", case.truth(), case.found()).read_bytes())
+    table = pa.Table.from_pylist([dict(zip("xywh", row.pop("bbox"), strict=True)) | row for row in rows])
+    if suffix != "json":
+        (pa.csv.write_csv if suffix == "csv" else pa.parquet.write_table)(table, path)
+    assert cli.json("eval", truth, path)["map"] == case.evaluate().map
+
+
+def test_parquet_partitioned_by_class(sample, tmp_path, cli):
+    table = pa.parquet.read_table(writers.table(tmp_path / "r.parquet", sample.truth, sample.found))
+    pa.parquet.write_to_dataset(table, tmp_path / "parts", partition_cols=["class"])
+    assert cli.json("eval", sample.voc, tmp_path / "parts")["map_area"] == sample.map
+
+
+def test_yolo_truth_follows_its_pictures(tmp_path, cli):
+    for name in ("a", "night/b", "gone"):
+        write(tmp_path / f"labels/val/{name}.txt", "0 0.5 0.5 0.25 0.25\n")
+    pictures(tmp_path / "images/val", ["a"])
+    pictures(tmp_path / "images/val/night", ["b"])
+    results = write(tmp_path / "r" / "b.txt", "0 0.5 0.5 0.25 0.25 0.1\n").parent
+    write(tmp_path / "val.txt", "./images/val/a.jpg\n./images/val/night/b.jpg\n")
+    for entry in ("images/val", "val.txt"):
+        write(tmp_path / "data.yaml", f"test: {entry}\nnames: [dog]\n")
+        assert cli.json("eval", tmp_path / "data.yaml", results)["map"] == 0.5
+    assert "gone.txt" in cli("eval", tmp_path / "labels/val", results).err
+
+
+def test_a_picture_that_labelimg_wrote_nothing_for(tmp_path, cli):
+    folder = pictures(tmp_path / "set" / "valid", ["a", "b"])
+    write(folder / "a.xml", f"<annotation>{writers.xml_object('dog', B)}</annotation>")
+    results = write(tmp_path / "r" / "dog.txt", "b 0.2 1 1 10 10\na 0.1 1 1 10 10\n")
+    assert cli.json("eval", folder, results, "--split", folder)["map"] == 0.5
+    write(results, "a 0.1 1 1 10 10\n")
+    assert cli.json("eval", folder.parent, results, "--split", "valid")["map"] == 1

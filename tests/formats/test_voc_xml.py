@@ -34,7 +34,8 @@ def wrapped(body):
             f"<object><attributes><attribute><name>x</name></attribute></attributes><name>dog</name>{BOX}</object>"
         ),
         wrapped(
-            "<object><bndbox><xmax>10</xmax><ymax> 1e1 </ymax><ymin>1.0</ymin><xmin>1</xmin></bndbox><name>dog</name></object>"
+            "<object><bndbox><xmax>10</xmax><ymax> 1e1 </ymax><ymin>1.0</ymin><xmin>1</xmin></bndbox>"
+            "<name>dog</name></object>"
         ),
         wrapped(f"<object><name>\r\n  <!-- sure? --><![CDATA[dog]]>\r\n</name>{BOX}</object>"),
         wrapped(f"<objects>{DOG}</objects>"),
@@ -136,3 +137,13 @@ def test_an_external_entity_is_not_read(load, tmp_path):
             + wrapped(f"<object><name>a&x;</name>{BOX}</object>")
         )
     assert "contents" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("<annotation>", "</annotation>"), ("<annotation/><!--", "--><annotation/>"), (wrapped(DOG) * 2, wrapped(DOG))],
+)
+def test_files_that_are_only_well_formed_together(first, second, load, tmp_path):
+    write(tmp_path / "xml" / "b.xml", second)
+    with pytest.raises(InputError, match=r"a\.xml"):
+        load(first)

@@ -202,3 +202,16 @@ def test_no_path_and_no_metadata_leave_the_machine(on_disk, tmp_path, cli):
     assert (Image.open(io.BytesIO(photo)).size, b"secret" in photo) == ((288, 216), False)
     cli(*args, "--no-images")
     assert "data:image" not in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_paths_as_names_are_cut(tmp_path):
+    result = scene([B], [FAR], ids=["/home/o'secret/12:30/a.jpg"]).evaluate()
+    vocEval.write_report({"/secret/a/run": result, "C:\\secret\\b\\run": result}, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert ("secret" in page, "b/run" in page, "a.jpg" in page) == (False, True, True)
+
+
+def test_the_report_never_replaces_a_result_file(sample, cli):
+    assert ".html" in cli.error(
+        "report", sample.voc, sample.results, "--out", sample.results / "comp4_det_test_dog.txt"
+    )

@@ -78,7 +78,7 @@ def _feed(names: tuple[str, ...], predictions: list[Any], targets: list[Any]) ->
     evaluator = vocEval.Evaluator(names)
     for prediction, target in zip(predictions, targets, strict=True):
         evaluator.update([prediction], [target])
-    return evaluator.compute().map_11point
+    return float(evaluator.compute().map_11point)
 
 
 def against_mmeval(inputs: Inputs) -> Rows:

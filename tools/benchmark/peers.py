@@ -144,7 +144,7 @@ def hotcoco_streaming(classes: int, predictions: list[Any], targets: list[Any]) 
         rows[:, 1:3] -= 1
         rows[:, 3:5] -= rows[:, 1:3]
         stream.update([{"id": image}], annotations, rows)
-    evaluator = stream.finalize()
+    evaluator: Any = stream.finalize()
     evaluator.accumulate()
     return mean_precision(evaluator.eval["precision"])
 

@@ -32,7 +32,7 @@ class Timed(NamedTuple):
 def race(work: Mapping[str, Callable[[], Any]], rounds: int = 9, warm_up: bool = True) -> dict[str, Timed]:
     """Run the contenders in turns, so that a busy moment costs them all alike."""
     times: dict[str, list[float]] = {name: [] for name in work}
-    answers = {}
+    answers: dict[str, Any] = {}
     for _ in range(rounds + warm_up):
         for name, run in work.items():
             answers[name] = None

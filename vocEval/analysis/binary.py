@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from vocEval.analysis.thresholds import point
 from vocEval.core import checks
 from vocEval.core.ap import AveragePrecision, ap_of_counts
 from vocEval.core.arrays import Floats, ratio, steps
+from vocEval.core.batches import on_host
 from vocEval.core.counting import Sweep, count, sweep
 from vocEval.core.protocol import Protocol, find_protocol
 from vocEval.core.ranking import rank
@@ -59,14 +60,16 @@ class Binary:
     negatives: int
     threshold: float
     protocol: Protocol
+    score_type: type[np.floating[Any]]  # as given: a float32 score of 0.7 lies just below the float64 0.7
 
     def at(self, threshold: float) -> BinaryPoint:
         """The confusion matrix at any threshold."""
-        one = point(self.curve.at(checks.finite("threshold", [threshold], (1,))), 0)
+        with np.errstate(over="ignore"):
+            one = point(self.curve.at(np.array([self.score_type(checks.threshold(threshold))], np.float64)), 0)
         precision = one.precision if one.tp + one.fp else np.nan
         fpr = float(ratio(one.fp, self.negatives))
         counts = one.tp, one.fp, one.fn, self.negatives - one.fp
-        return BinaryPoint(one.threshold, *counts, precision, one.recall, one.f1, one.recall, fpr)
+        return BinaryPoint(float(threshold), *counts, precision, one.recall, one.f1, one.recall, fpr)
 
     @cached_property
     def point(self) -> BinaryPoint:
@@ -126,13 +129,15 @@ def evaluate_binary(
     >>> result.auc, result.point.precision
     (0.75, 0.5)
     """
-    values = checks.numbers("labels", labels, (None,))
+    values = checks.numbers("labels", on_host(labels), (None,))
     signed = values.dtype != bool and len(values) and values.min() == -1 and (np.abs(values) == 1).all()
     true = checks.flags("labels", values > 0 if signed else values, len(values))
-    score = checks.finite("scores", scores, (len(true),))
+    given = checks.numbers("scores", on_host(scores), (len(true),))
+    score, score_type = (
+        checks.finite("scores", given, (len(true),)),
+        given.dtype.type if given.dtype.kind == "f" else np.float64,
+    )
     order, _ = rank(score)
     true, positives = true.take(order), int(np.count_nonzero(true))
     curve = sweep(count(true, ~true, positives), score.take(order))
-    return Binary(
-        curve, len(true) - positives, float(checks.finite("threshold", [threshold], (1,))[0]), find_protocol(protocol)
-    )
+    return Binary(curve, len(true) - positives, checks.threshold(threshold), find_protocol(protocol), score_type)

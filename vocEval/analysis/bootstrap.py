@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vocEval.core.ap import average_precision, run_ends
 from vocEval.core.arrays import Floats, Ints, defined_mean, in_threads, offsets
 from vocEval.core.evaluation import Evaluation
-from vocEval.errors import InputError
+from vocEval.errors import InputError, warn
 from vocEval.progress import track
 
 MOST_REPLICATES = 100_000
@@ -55,10 +55,9 @@ class Difference:
     classes: dict[str, Estimate]
 
     def largest(self, most: int) -> dict[str, Estimate]:
-        """The `most` classes that differ most, from the first set's best to its worst."""
+        """The `most` classes that differ most, by falling size of the difference."""
         defined = [item for item in self.classes.items() if not np.isnan(item[1].value)]
-        largest = sorted(defined, key=lambda item: -abs(item[1].value))[:most]
-        return dict(sorted(largest, key=lambda item: -item[1].value))
+        return dict(sorted(defined, key=lambda item: -abs(item[1].value))[:most])
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +68,7 @@ class Comparison:
     differences: list[Difference]
     replicates: int
     seed: int
+    warnings: tuple[str, ...]
 
 
 def compare(
@@ -92,10 +92,16 @@ def compare(
     # With the mean as one more column, a model is shape (replicates, classes + 1).
     samples = np.concatenate([samples, defined_mean(samples)[..., None]], axis=2)
     values = [np.append(result.aps.of(result.metric), result.map) for result in named.values()]
-    ranks = 1 + (samples[None, :, :, -1] > samples[:, None, :, -1]).sum(axis=1)
+    means = np.array(
+        [_recentred(sample[:, -1:], value[-1:])[:, 0] for sample, value in zip(samples, values, strict=True)]
+    )
+    ranks = 1 + (means[None] > means[:, None]).sum(axis=1)
 
-    def estimates(value: Floats, sample: Floats) -> tuple[Estimate, dict[str, Estimate]]:
-        *classes, mean = (Estimate(*row) for row in np.column_stack([value, *_interval(sample)]).tolist())
+    def estimates(value: Floats, sample: Floats, lowest: int = 0) -> tuple[Estimate, dict[str, Estimate]]:
+        *classes, mean = (
+            Estimate(*row)
+            for row in np.column_stack([value, *_interval(_recentred(sample, value)).clip(lowest, 1)]).tolist()
+        )
         return mean, dict(zip(first.class_names, classes, strict=True))
 
     names = list(named)
@@ -104,16 +110,23 @@ def compare(
         best, worst = np.quantile(ranks[at], _TAILS, method="nearest").tolist()
         models.append(Model(name, named[name], *estimates(values[at], samples[at]), (best, worst), samples[at, :, :-1]))
     differences = [
-        Difference(names[a], names[b], *estimates(values[a] - values[b], samples[a] - samples[b]))
+        Difference(names[a], names[b], *estimates(values[a] - values[b], samples[a] - samples[b], -1))
         for a, b in combinations(range(len(names)), 2)
     ]
-    return Comparison(models, differences, int(replicates), int(seed))
+    few = replicates < 100 or len(first.truth.image_ids) < 20
+    notes = ("With under 100 replicates or under 20 images, the intervals are too narrow to trust.",) * few
+    warn(notes)
+    return Comparison(models, differences, int(replicates), int(seed), notes)
 
 
 def name_results(results: Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation]) -> dict[str, Evaluation]:
     """Results by name, checked to be comparable."""
     results = [results] if isinstance(results, Evaluation) else results
-    named = dict(results) if isinstance(results, Mapping) else {f"result {n}": r for n, r in enumerate(results, 1)}
+    named = (
+        {str(name): one for name, one in results.items()}
+        if isinstance(results, Mapping)
+        else {f"result {n}": r for n, r in enumerate(results, 1)}
+    )
     if not named or not all(isinstance(result, Evaluation) for result in named.values()):
         raise InputError("give one or more results of evaluate or Evaluator.compute, in a list or a dict")
     first = next(iter(named.values()))
@@ -129,6 +142,19 @@ def draw_weights(images: int, replicates: int, seed: int, size: int) -> Iterator
     for start in range(0, replicates, size):
         draws = (random.integers(max(images, 1), size=images) for _ in range(min(size, replicates - start)))
         yield np.array([np.bincount(draw, minlength=images) for draw in draws])
+
+
+def _recentred(sample: Floats, value: Floats) -> Floats:
+    """The replicates, moved so that their mean is within half a standard deviation of the value.
+
+    Repeated images lift the AP of a class with few objects. A mean over hundreds of such classes keeps
+    that bias while its spread shrinks, until a plain interval no longer holds the mAP itself.
+    """
+    mean = defined_mean(sample.T)
+    allowed = np.sqrt(defined_mean((sample - mean).T ** 2)) / 2
+    excess = mean - value - np.clip(mean - value, -allowed, allowed)
+    moved: Floats = sample - np.where(np.abs(excess) > 1e-12, excess, 0)
+    return moved
 
 
 def _interval(sample: Floats) -> Floats:

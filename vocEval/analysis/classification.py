@@ -11,7 +11,7 @@ from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count, sweep
 from vocEval.core.protocol import metric_of_year
 from vocEval.core.ranking import rank
-from vocEval.core.scores import Settings
+from vocEval.core.settings import Settings
 from vocEval.core.tables import Origin
 
 
@@ -28,6 +28,10 @@ class ClassRanking:
     roc: Roc  # one point for each distinct score
 
 
+class Rocs(dict[str, Roc]):
+    """ROC curves by class."""
+
+
 @dataclass(frozen=True, eq=False)
 class Classification:
     """AP and ROC for each class."""
@@ -40,6 +44,11 @@ class Classification:
     map_area: float
     mean_auc: float
     origin: Origin
+
+    @property
+    def rocs(self) -> Rocs:
+        """Each class's ROC curve, for one plot."""
+        return Rocs({name: one.roc for name, one in self.classes.items()})
 
     def __getitem__(self, name: str) -> ClassRanking:
         return self.classes[name]

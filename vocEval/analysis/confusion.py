@@ -54,7 +54,7 @@ def shade(matrix: Ints) -> Floats:
 def confusion(result: Evaluation, threshold: float) -> Confusion:
     """Match the detections that pass the threshold by the usual rule, with their classes ignored."""
     truth, detections = result.truth, result.detections
-    rows = np.flatnonzero(detections.score >= checks.finite("threshold", [threshold], (1,))[0])
+    rows = np.flatnonzero(detections.score >= checks.threshold(threshold))
     order, bounds = rank(detections.score.take(rows))
     rows = rows.take(order)
     targets = find_targets(truth, detections, rows, result.iou, by_class=False)

@@ -91,9 +91,17 @@ def low_score(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch) -
     if cause is None and scores.map_area < _NEAR_ZERO and scores.iou <= 0.5 and len(truth) >= 20:
         return (
             "The score is near zero, and it is not for scaled boxes, swapped axes, sizes in place of corners or "
-            "shifted class ids. Check that the results belong to these images, in this order; `voceval report` draws them."
+            "shifted class ids. Check that the results belong to these images; `voceval report` draws them."
         )
     return cause
+
+
+def cause_in_memory(result: Evaluation, below: float = _SUSPECT) -> str | None:
+    """`likely_cause` of a result whose area mAP, over the classes with detections, is `below` that."""
+    if _measure(result) >= below:
+        return None
+    truth, detections = result.truth, result.detections
+    return likely_cause(truth, result, glance(truth, detections), lambda images: in_images(detections, images))
 
 
 def likely_cause(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch) -> str | None:
@@ -212,5 +220,5 @@ def _labels(truth: GroundTruth, found: Detections) -> Iterator[_Guess]:
         meant[pair // classes] = pair % classes
     moved = [f"{truth.class_names[a]!r} lies on {truth.class_names[b]!r}" for a, b in enumerate(meant) if a != b]
     if moved:
-        cause = f"the class ids are in another order ({some(moved, 3)}); pass the detector's own list as --classes."
+        cause = f"the class ids are in another order ({some(moved, 3)}); see --classes and --first-class-id."
         yield cause, found.box, meant[found.label]

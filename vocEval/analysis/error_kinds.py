@@ -28,8 +28,8 @@ class Verdict(IntEnum):
     ignored = 7
 
 
-FALSE_POSITIVES = tuple(Verdict)[:5]
-KINDS = tuple(Verdict)[:6]
+FALSE_POSITIVES = (Verdict.duplicate, Verdict.badly_placed, Verdict.wrong_class, Verdict.both, Verdict.background)
+KINDS = (*FALSE_POSITIVES, Verdict.missed)
 
 
 class ErrorKind(NamedTuple):
@@ -51,6 +51,12 @@ class ErrorKinds:
     overlap: Floats  # the IoU with that object
     fate: Ints  # of each object: hit, ignored, missed, or the kind of the best detection that aimed at it
     taken_by: Ints  # the detection that explains each object's fate, or -1
+
+    @property
+    def false(self) -> Flags:
+        """Which detections are false positives."""
+        result: Flags = (self.verdict != Verdict.hit) & (self.verdict != Verdict.ignored)
+        return result
 
 
 def error_kinds(result: Evaluation) -> ErrorKinds:
@@ -75,6 +81,7 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
         if kind == Verdict.missed:
             counts = np.bincount(truth.label[fate == kind], minlength=len(result))
             after = result.ap_if(result.verdicts, result.objects - counts)
+            after[(counts > 0) & (counts == result.objects)] = 1  # such a class must not drop out of the mean
         else:
             counts = np.diff(np.searchsorted(np.flatnonzero(ranked == kind), result.matches.bounds))
             after = _ap_when_fixed(

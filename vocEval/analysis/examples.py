@@ -36,7 +36,7 @@ def examples(explanation: Explanation, most: int, among: Flags | None = None) ->
         among: The images to choose from. There, only detections that pass the threshold are taken.
     """
     truth, detections, errors = explanation.result.truth, explanation.result.detections, explanation.errors
-    false, missed = errors.verdict < Verdict.missed, errors.fate == Verdict.missed
+    false, missed = errors.false, errors.fate == Verdict.missed
     if among is not None:
         false &= among[detections.image] & (detections.score >= explanation.threshold)
         missed &= among[truth.image]

@@ -20,7 +20,7 @@ class Explanation:
 
     def __init__(self, result: Evaluation, threshold: float | None) -> None:
         self.result = result
-        self.chosen_threshold = None if threshold is None else float(checks.finite("threshold", [threshold], (1,))[0])
+        self.chosen_threshold = None if threshold is None else checks.threshold(threshold)
 
     @cached_property
     def threshold(self) -> float:
@@ -28,7 +28,7 @@ class Explanation:
         if self.chosen_threshold is not None:
             return self.chosen_threshold
         best = self.thresholds.best_f1()
-        return 0.5 if best is None else best.threshold
+        return 0.5 if best is None else self.thresholds.rounded(best.threshold)
 
     @cached_property
     def thresholds(self) -> Thresholds:

@@ -45,7 +45,7 @@ def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float, most: int
 
     found = found_at(result, threshold)
     tp, fn = per_image(truth.image[found]), per_image(truth.image[~found & ~result.uncounted])
-    fp = per_image(result.detections.image[passing & (errors.verdict < Verdict.missed)])
+    fp = per_image(result.detections.image[passing & errors.false])
     worst = [at for at in np.argsort(-(fp + fn), kind="stable")[:most].tolist() if fp[at] + fn[at]]
     return Mistakes(
         {kind.name: int(kinds[kind]) for kind in FALSE_POSITIVES},

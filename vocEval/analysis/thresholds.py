@@ -45,7 +45,7 @@ class Thresholds:
 
     def at(self, threshold: float, name: str | None = None) -> OperatingPoint:
         """The counts at a threshold."""
-        return point(self.curve(name).at(checks.finite("threshold", [threshold], (1,))), 0)
+        return point(self.curve(name).at(np.array([checks.threshold(threshold)])), 0)
 
     def best_f1(self, name: str | None = None) -> OperatingPoint | None:
         """The highest threshold with the best F1; None if nothing is ever found."""
@@ -63,6 +63,16 @@ class Thresholds:
         curve = self.curve(name)
         enough = np.flatnonzero(curve.recall >= checks.fraction("recall", recall))
         return point(curve, enough[0]) if len(enough) else None
+
+    def rounded(self, threshold: float) -> float:
+        """The threshold with the fewest decimals that keeps exactly the same detections."""
+        below = self.overall.threshold[self.overall.threshold < threshold]
+        for digits in range(2, 16) if abs(threshold) < 1e15 else ():
+            short = round(threshold, digits)
+            short = round(short - 10**-digits, digits) if short > threshold else short
+            if short <= threshold and (not len(below) or short > below[0]):
+                return short
+        return threshold
 
     def stops(self, most: int, *wanted: float) -> Floats:
         """About `most` rising thresholds for a slider: round ones, evenly spread, and the `wanted` ones."""

@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
     from vocEval.analysis.binary import evaluate_binary
     from vocEval.cli.inputs import protect_inputs
     from vocEval.formats.scored_labels import read_scored_labels
-    from vocEval.output.labels import binary_record, binary_text, write_binary
+    from vocEval.output.binary import binary_record, binary_text, write_binary
 
     if args.out:
         protect_inputs(args, args.out / "curve.csv")

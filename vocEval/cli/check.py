@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     from vocEval.analysis.summary import oddities, summarise
     from vocEval.cli.inputs import reading_options
     from vocEval.core.evaluation import Evaluation
-    from vocEval.core.scores import make_settings
+    from vocEval.core.settings import make_settings
     from vocEval.formats.detections import read_detections
     from vocEval.formats.problems import Problems
     from vocEval.formats.result_names import named_sets

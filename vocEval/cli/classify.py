@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Score, print and write."""
-    from vocEval.output.labels import classification_record, classification_text, write_classification
+    from vocEval.output.classification import classification_record, classification_text, write_classification
     from vocEval.scoring import evaluate_classification
 
     choices = {name: getattr(args, name) for name in ("protocol", "metric", "encoding")}

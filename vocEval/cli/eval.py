@@ -48,7 +48,7 @@ def run(args: Namespace) -> None:
 def _on_cluster(args: Namespace) -> list["Scores"]:
     from vocEval.cli.inputs import reading_options
     from vocEval.cluster import connect, score_on_cluster
-    from vocEval.core.scores import make_settings
+    from vocEval.core.settings import make_settings
 
     settings = [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
     with connect(args.scheduler) as client:

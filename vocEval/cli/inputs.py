@@ -5,8 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.scores import make_settings
+from vocEval.core.settings import make_settings
 from vocEval.errors import InputError, warn
+from vocEval.files import from_system
 from vocEval.formats.detections import require_detections
 from vocEval.formats.options import Options, make_options
 from vocEval.formats.result_names import named_sets
@@ -42,12 +43,11 @@ def short_names(paths: list[str]) -> list[str]:
     >>> short_names(["runs/a/labels", "runs/b/labels"])
     ['a/labels', 'b/labels']
     """
-    parts = [Path(os.path.abspath(path)).parts[1:] for path in paths]
-    distinct = len(set(parts))
-    for depth in range(1, max(map(len, parts)) + 2):
-        names = ["/".join(part[-depth:]) for part in parts]
-        if len(set(names)) == distinct:
-            break
+    parts = [Path(from_system(os.path.abspath(path))).parts[1:] for path in paths]
+    names = []
+    for own in parts:
+        tails = (own[-depth:] for depth in range(1, len(own) + 1))
+        names.append("/".join(next((t for t in tails if all(p == own or p[-len(t) :] != t for p in parts)), own)))
     return [name if name not in names[:at] else f"{name} ({at + 1})" for at, name in enumerate(names)]
 
 

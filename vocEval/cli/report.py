@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from vocEval.cli import arguments
+from vocEval.errors import InputError
 
 SUMMARY = "one HTML file that shows what a detector gets wrong"
 EXAMPLE = "voceval report fixtures/VOCdevkit fixtures/results/hasty fixtures/results/steady --out report.html"
@@ -22,13 +23,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Score and write."""
-    from vocEval.cli.inputs import evaluate_inputs, protect_inputs
+    from vocEval.cli.inputs import evaluate_inputs
     from vocEval.output.report import write_report
     from vocEval.output.scores import headline_text
     from vocEval.output.text import printable
 
-    out = args.out / "report.html" if args.out.is_dir() else args.out
-    protect_inputs(args, out)
+    out = args.out / "report.html" if args.out.is_dir() or not args.out.suffix else args.out
+    if out.suffix.lower() not in (".html", ".htm"):  # which also keeps it off every input
+        raise InputError(f"--out must be an .html file or a folder; got {out}")
     results = evaluate_inputs(args)
     choices = {name: getattr(args, name) for name in ("lang", "threshold", "replicates", "seed")}
     write_report(results, out, images=not args.no_images, **choices)

@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Find the data, score, print and write."""
     from vocEval.core.nms import suppress
+    from vocEval.formats.class_names import NEEDS_CLASSES, UNKNOWN_CLASS
     from vocEval.formats.detections import require_detections
     from vocEval.formats.devkit import find_devkit, find_results, read_split
     from vocEval.formats.options import make_options
@@ -45,9 +46,13 @@ def run(args: Namespace) -> None:
         raise InputError("--matlab and --protocol py-faster-rcnn contradict each other; drop one")
     options = make_options(classes=args.classes, encoding=args.encoding, xml_encoding=args.xml_encoding)
     dataset = find_devkit(args.voc_dir, year)
+    if (args.year or args.imdb) and dataset.name.lower() != f"voc{year}":
+        raise InputError(f"{dataset} is not VOC{year}; drop the year, or pass the devkit that holds VOC{year}")
     truth, annotated = read_split(dataset, split, options, unannotated_ok=args.comp)
     source = find_results(args.output_dir, dataset, truth)
     detections = require_detections(source, truth, options)
+    if not (annotated or args.classes) and any(UNKNOWN_CLASS in note for note in detections.origin.warnings):
+        raise InputError(f"{source} has classes beyond VOC's twenty, and no annotations name them; {NEEDS_CLASSES}")
     warn(truth.origin.warnings + detections.origin.warnings)
     print(printable(f"Reading detections from {detections.origin.reading}"))
     if args.nms:

@@ -1,5 +1,6 @@
 """Turn one image's dict of lists, arrays or tensors into checked arrays of our own."""
 
+import os
 from collections.abc import Mapping
 from math import isfinite
 from typing import Any, TypeAlias
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 
 from vocEval.core import checks
 from vocEval.errors import InputError, some
-
 
 # One image's boxes as given, their labels, and their scores or difficult flags.
 Boxes: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
@@ -25,8 +25,8 @@ def content(boxes: Boxes) -> list[bytes]:
 def read_boxes(entry: Mapping[str, Any], classes: int, scored: bool) -> Boxes:
     """Check and copy `boxes`, `labels`, and `scores` or `difficult`."""
     try:
-        box, label = _on_host(entry["boxes"]), _on_host(entry["labels"])
-        extra = _on_host(entry["scores"] if scored else entry.get("difficult", entry.get("iscrowd")))
+        box, label = on_host(entry["boxes"]), on_host(entry["labels"])
+        extra = on_host(entry["scores"] if scored else entry.get("difficult", entry.get("iscrowd")))
     except KeyError as error:
         raise InputError(f"the key {error} is missing; there are {some(list(entry)) or 'none'}") from None
     if not _plainly_good(box, label, classes):
@@ -66,7 +66,9 @@ def read_image_id(prediction: Mapping[str, Any], target: Mapping[str, Any]) -> i
 def _as_id(value: Any) -> int | str | None:
     if value is None or type(value) is int or type(value) is str:
         return value
-    array = np.asarray(_on_host(value))
+    if isinstance(value, os.PathLike):
+        return str(value)
+    array = np.asarray(on_host(value))
     plain = array.item() if array.size == 1 else array.tolist()
     if type(plain) is float and plain.is_integer():
         return int(plain)
@@ -75,7 +77,7 @@ def _as_id(value: Any) -> int | str | None:
     raise InputError(f"image_id must be one whole number or a string; got {plain!r}")
 
 
-def _on_host(value: Any) -> Any:
+def on_host(value: Any) -> Any:
     """What NumPy can convert. A tensor is known by its methods, so that torch need not be imported."""
     if type(value) is np.ndarray:
         return value
@@ -83,5 +85,5 @@ def _on_host(value: Any) -> Any:
         value = value.detach().cpu()
         return (value.float() if value.element_size() < 4 and value.is_floating_point() else value).numpy()  # bfloat16
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
-        return [_on_host(item) for item in value]
+        return [on_host(item) for item in value]
     return value.get() if hasattr(value, "__cuda_array_interface__") else value

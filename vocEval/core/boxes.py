@@ -70,16 +70,16 @@ def from_continuous(box: Floats, shape: str) -> Floats:
     return framed
 
 
-def looks_relative(box: Floats) -> bool:
-    """Whether these are fractions of the image's size rather than pixels.
+def fractional(box: Floats) -> Flags:
+    """Which boxes look like fractions of the image's size. Detectors do not clip them to 0..1."""
+    rows = np.flatnonzero(np.abs(box[:, 2]) <= 1.5)
+    small, result = box[rows], np.zeros(len(box), bool)
+    result[rows] = (np.abs(small) <= 1.5).all(axis=1) & ((small < 1) & (small != np.round(small))).any(axis=1)
+    return result
 
-    It goes by the majority of a sample, because detectors neither clip their boxes to 0..1 nor
-    leave out rows of padding.
-    """
+
+def looks_relative(box: Floats) -> bool:
+    """Whether most of a sample of the boxes are `fractional`. Rows of padding have no say."""
     sample = box[:: len(box) // 128 + 1]
     inside = np.abs(sample) <= 1.5
-    if np.count_nonzero(inside) < 4:
-        return False
-    small = sample[inside.all(axis=1)]
-    fractions = np.count_nonzero(((small < 1) & (small != np.round(small))).any(axis=1))
-    return bool(fractions > len(sample) - len(small))
+    return bool(np.count_nonzero(inside) >= 4 and fractional(sample).sum() > (~inside.all(axis=1)).sum())

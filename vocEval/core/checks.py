@@ -94,3 +94,10 @@ def fraction(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not 0 <= value <= 1:
         raise InputError(f"{name} must be a number from 0 to 1; got {value!r}")
     return float(value)
+
+
+def threshold(value: Any) -> float:
+    """`value` as a score threshold: any finite number."""
+    if not isinstance(value, int | float | np.number) or not np.isfinite(value):
+        raise InputError(f"the score threshold must be a finite number; got {value!r}")
+    return float(value)

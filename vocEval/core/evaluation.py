@@ -4,7 +4,8 @@ from vocEval.core.ap import ap_of_verdicts
 from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.matching import Matches, Verdicts, judge, match
 from vocEval.core.protocol import Protocol
-from vocEval.core.scores import Scores, Settings, make_settings
+from vocEval.core.scores import Scores
+from vocEval.core.settings import Settings, make_settings
 from vocEval.core.tables import Detections, GroundTruth
 
 

@@ -4,46 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core import checks
 from vocEval.core.ap import ap_of_verdicts
-from vocEval.core.arrays import Flags, Floats, Ints, defined_mean
+from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count
 from vocEval.core.matching import Verdicts, true_and_false
-from vocEval.core.protocol import METRICS, Protocol, find_protocol, metric_of_year
-from vocEval.core.tables import GroundTruth
-from vocEval.errors import InputError, some
-
-
-class Settings(NamedTuple):
-    """The choices that a score depends on."""
-
-    iou: float
-    protocol: Protocol
-    use_difficult: bool
-    metric: str | None  # the headline AP; None follows the data set's year
-
-    def uncounted(self, truth: GroundTruth) -> Flags:
-        """The objects that need not be found."""
-        return np.zeros(len(truth), bool) if self.use_difficult else truth.difficult
-
-    def objects(self, truth: GroundTruth) -> Ints:
-        """How many objects of each class recall divides by."""
-        return np.bincount(truth.label[~self.uncounted(truth)], minlength=len(truth.class_names))
-
-    def headline(self, truth: GroundTruth) -> str:
-        """`11point` or `area`."""
-        return self.metric or metric_of_year(truth.origin.year)
-
-
-def make_settings(iou: float, protocol: str | Protocol, use_difficult: bool, metric: str | None) -> Settings:
-    """Check a caller's choices."""
-    if metric is not None and metric not in METRICS:
-        raise InputError(f"metric must be one of {', '.join(METRICS)}; got {metric!r}")
-    return Settings(checks.fraction("the IoU threshold", iou), find_protocol(protocol), bool(use_difficult), metric)
+from vocEval.core.protocol import METRICS
+from vocEval.core.settings import Settings
+from vocEval.errors import some
 
 
 @dataclass(frozen=True, eq=False, repr=False)

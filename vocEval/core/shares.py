@@ -13,7 +13,7 @@ from vocEval.core.arrays import Floats, Ints, offsets
 from vocEval.core.matching import Targets, Verdicts, find_targets, judge
 from vocEval.core.overlap import ObjectIndex
 from vocEval.core.ranking import rank
-from vocEval.core.scores import Settings
+from vocEval.core.settings import Settings
 from vocEval.core.tables import Detections, GroundTruth
 
 

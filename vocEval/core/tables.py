@@ -17,13 +17,14 @@ class Origin(NamedTuple):
     path: str = ""
     reading: str = ""  # how the files were read, for people
     warnings: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()  # the result files that were read
+    files: tuple[str, ...] = ()  # the result files that were read, or the image set
     year: int | None = None  # named by the data set's folder
     split: str | None = None  # None: every annotation
     class_ids: Mapping[int, str] | None = None  # None: the order of the classes is not known
     category_ids: Mapping[int, str] | None = None  # a COCO data set's own id for each class
     image_keys: tuple[str, ...] | None = None  # a COCO data set's own id for each image
     unscaled: bool = False  # boxes were relative, and where an image's size is unknown they still are
+    listing: tuple[str, ...] = ()  # the image set line by line, if it repeats an id
     picture_folders: tuple[str, ...] = ()
     image_sets: str = ""  # the folder that holds the data set's image sets
     encoding: str | None = None  # of those

@@ -22,7 +22,11 @@ VOC_CLASSES = (
 CLASS_LIST_STEMS = ("classes", "labels", "class_names", "class_list", "predefined_classes")
 YAML_SUFFIXES = (".yaml", ".yml")
 
-_NUMBERED = re.compile(r"(\d{1,9})\s*[\s:,;]\s*(.+)")
+_HEADER = re.compile(r'("?(class|label|category|index|id|name)(e?s)?"?[\s_,;]*){1,4}', re.IGNORECASE)
+_NUMBERED = (
+    re.compile(r"(?P<id>\d{1,9})[\s:,;]+(?P<name>[^\s:,;].*)"),
+    re.compile(r"(?P<name>[^:,;\t]+)[:,;\t] *(?P<id>\d{1,9})"),
+)
 
 
 def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> dict[int, str]:
@@ -32,8 +36,11 @@ def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> d
     if isinstance(source, str | os.PathLike):
         where = str(source)
         try:
-            structured = Path(source).suffix.lower() in (*YAML_SUFFIXES, ".json")
-            names = _from_yaml(source, encoding) if structured else _from_lines(read_text(source, encoding))
+            suffix, text = Path(source).suffix.lower(), read_text(source, encoding)
+            if suffix in YAML_SUFFIXES or text.lstrip()[:1] in ("[", "{"):
+                names = _from_yaml(source, encoding)
+            else:
+                names = _from_label_map(text) or _from_lines(text, suffix == ".csv")
         except OSError as error:
             raise Refusal(UNREADABLE, f"{where}: {error.strerror}") from None
     else:
@@ -41,6 +48,7 @@ def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> d
     if not names or not all(re.fullmatch(r"\d{1,9}", str(number)) for number in names):
         raise InputError(f"{where} must list the class names in id order, one on each line")
     ordered = dict(sorted((int(number), str(name).strip()) for number, name in names.items()))
+    ordered = {number: BACKGROUND if name == "_background_" else name for number, name in ordered.items()}  # LabelMe's
     checks.distinct_names(f"the names in {where}", ordered.values())
     return ordered
 
@@ -52,7 +60,7 @@ def find_class_list(labels: Path, encoding: str | None) -> dict[int, str] | None
     for folder in [labels, *labels.absolute().parents[:2]]:
         source = Source(folder)
         files = [path for stem, path in source.files(".txt").items() if stem.lower() in CLASS_LIST_STEMS]
-        files += source.files(".names").values()
+        files += source.files(".names", ".labels").values()
         for path in source.files(*YAML_SUFFIXES).values():
             with suppress(InputError):  # any other program's settings may lie here
                 files += [path] if "names" in (read_yaml(path, encoding) or ()) else []
@@ -85,12 +93,25 @@ def _from_yaml(path: PathLike, encoding: str | None) -> dict[Any, str]:
     return names
 
 
-def _from_lines(text: str) -> dict[int, str]:
+def _from_label_map(text: str) -> dict[int, str]:
+    """TensorFlow's `item { id: 1 name: "dog" }`."""
+    names = {}
+    for item in re.findall(r"\bitem\s*\{([^{}]*)\}", text):
+        number, name = re.search(r"\bid:\s*(\d{1,9})", item), re.findall(r"""name:\s*["'](.*?)["']""", item)
+        if number and name:
+            names[int(number[1])] = name[-1]
+    return names
+
+
+def _from_lines(text: str, may_have_header: bool) -> dict[int, str]:
     lines = [line for line in (line.strip(" \t,;") for line in text.split("\n")) if line and line[:2] != "# "]
     if len(lines) == 1:
         lines = re.split(r"\s*[,;，]\s*", lines[0])
-    numbered = [found for found in map(_NUMBERED.fullmatch, lines) if found]
-    ids = [int(found[1]) for found in numbered]
-    if len(ids) == len(lines) > 1 and ids[0] < 2 and ids == list(range(ids[0], ids[0] + len(ids))):
-        return {number: found[2].strip('"') for number, found in zip(ids, numbered, strict=True)}
+    # A class may well be called "name" or "label", so one word is a header only in a CSV file.
+    if lines and _HEADER.fullmatch(lines[0]) and (may_have_header or not lines[0].isalpha()):
+        del lines[0]
+    for form in _NUMBERED:
+        numbered = {int(found["id"]): found["name"].strip('"') for found in map(form.fullmatch, lines) if found}
+        if len(numbered) == len(lines) > 1 and min(numbered) < 2 and max(numbered) - min(numbered) < len(lines):
+            return numbered
     return {number: line.strip('"') for number, line in enumerate(lines)}

@@ -1,5 +1,6 @@
 """The files of the devkit's classification task: `<class>_<set>.txt` labels, and `id score` results."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from vocEval.formats.class_names import ClassFinder
 from vocEval.formats.datasets import choose_set, sets_folder, voc_folder, year_of
 from vocEval.formats.folders import Source
 from vocEval.formats.image_names import ImageFinder
-from vocEval.formats.image_sets import list_sets
+from vocEval.formats.image_sets import STANDARD_SETS, list_sets
 from vocEval.formats.names import Names, join
 from vocEval.formats.problems import Problems, across
 from vocEval.formats.result_names import assign_files, named_sets
@@ -40,8 +41,11 @@ def read_classification(
     root = voc_folder(truth, split, suggested)
     folder = sets_folder(root) or root
     files, listed = Source(folder).files(".txt"), list_sets(folder)
-    sets = {name for name in listed if any(stem.endswith(f"_{name}") for stem in files)}
-    sets = sets or {stem.rpartition("_")[2] for stem in files if "_" in stem}
+
+    def labelled(names: Iterable[str | None]) -> set[str]:
+        return {name for name in names if name and any(stem.endswith(f"_{name}") for stem in files)}
+
+    sets = labelled(listed) or labelled([split, *suggested, *STANDARD_SETS])  # a bare folder lacks the sets' lists
     split = choose_set(folder, sorted(sets), split, suggested)
     labels = {stem.removesuffix(f"_{split}"): path for stem, path in files.items() if stem.endswith(f"_{split}")}
 
@@ -87,5 +91,7 @@ def _read_scores(path: str, images: ImageFinder, scores: Floats, encoding: str |
             scores[image[image >= 0]] = values[image >= 0]
             differs = (scores[image] != values) | ((earlier != values) & ~np.isnan(earlier))
             problems.rows("An image has two different scores. Keep one.", differs & (image >= 0), rows.place)
-    if absent := [images.ids[at] for at in np.flatnonzero(np.isnan(scores)).tolist()]:
+    if np.isnan(scores).all():
+        problems.warning("A result file is empty, and its class scores 0.", path)
+    elif absent := [images.ids[at] for at in np.flatnonzero(np.isnan(scores)).tolist()]:
         problems.warning("Images without a score are ranked last.", f"{len(absent):,} in {path}, such as {absent[0]!r}")

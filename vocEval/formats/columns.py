@@ -8,7 +8,8 @@ from vocEval.errors import InputError
 
 # Each role's spellings, without case or punctuation. The earlier wins where a table has several.
 BOX_COLUMNS = {
-    "image": "filename imageid imagename image imgid imgname img imagepath file path frame 图片 图像 文件名 id",
+    "image": "filename imageid imagename image imgid imgname img imagepath "
+    "imagefile imgpath imgfile file path frame 图片 图像 文件名 id",
     "label": "classname categoryname labelname name class label category cls classid labelid categoryid "
     "labels 类别 标签",
     "score": "score confidence conf scores probability prob 置信度 得分 分数",

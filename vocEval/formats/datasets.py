@@ -13,6 +13,8 @@ from vocEval.formats.folders import PICTURE_SUFFIXES, Source, subfolder, subfold
 from vocEval.formats.image_sets import list_sets
 from vocEval.formats.text import read_text
 
+_SET_FOLDERS = ("train", "val", "valid", "test")
+_READMES = {"README", "README.dataset", "README.roboflow", "classes"}
 _YEAR = re.compile(r"(?<!\d)(?:199|20[0-9])\d(?!\d)")
 
 
@@ -35,7 +37,7 @@ def locate(path: PathLike, split: PathLike | None, suggested: list[str], encodin
         raise InputError(f"the ground truth {root} does not exist; check the path")
     if root.is_file():
         if root.suffix.lower() in YAML_SUFFIXES:
-            return _among(root, _sets_of_yaml(root, encoding), split, suggested)._replace(class_file=root)
+            return _among(root, _sets_of_yaml(root, split, encoding), split, suggested)._replace(class_file=root)
         return _bare(root, split)
     if voc := _voc_folders(root):
         return _voc(_choose_year(root, voc, split, suggested), split, suggested)
@@ -43,6 +45,8 @@ def locate(path: PathLike, split: PathLike | None, suggested: list[str], encodin
         sets = {folder.name: (folder, None) for folder in subfolders(labels)}
         return _among(root, sets, split, suggested) if sets else _bare(labels, split)
     sets = {folder.name: (folder / "labels", None) for folder in subfolders(root) if (folder / "labels").is_dir()}
+    if not sets and not Source(root).has(".xml", ".json", ".csv") and not set(Source(root).files(".txt")) - _READMES:
+        sets = {folder.name: (folder, None) for folder in subfolders(root) if folder.name in _SET_FOLDERS}  # Roboflow's
     return _among(root, sets, split, suggested) if sets else _bare(root, split)
 
 
@@ -128,13 +132,18 @@ def _bare(path: Path, split: PathLike | None) -> Dataset:
         pictures += filter(None, [subfolder(folder, "images", "JPEGImages")])
     if not pictures and folder.name.lower() in ("annotations", "labels"):
         pictures += filter(None, [subfolder(beside, "JPEGImages", "images")])
-    dataset = Dataset(Source(path), sets=sets, pictures=(*pictures, folder), year=year_of(folder))
+    dataset = Dataset(
+        Source(path, deep=twin is not None and twin.is_dir()),
+        sets=sets,
+        pictures=(*pictures, folder),
+        year=year_of(folder),
+    )
     if split is None:
         return dataset
     chosen = Path(split)
     if sets and (sets / f"{split}.txt").is_file():
         chosen = sets / f"{split}.txt"
-    elif not (chosen.is_file() or (chosen.is_dir() and Source(chosen).has(*PICTURE_SUFFIXES))):
+    elif not _lists_pictures(chosen):
         named = list_sets(sets) if sets else {}
         chosen = named[choose_set(sets or path, list(named), split, [])]
     return _with_image_set(dataset, chosen)
@@ -164,13 +173,15 @@ def _among(
     return (_with_image_set(dataset, listed) if listed else dataset)._replace(split=name)
 
 
-def _sets_of_yaml(path: Path, encoding: str | None) -> dict[str, tuple[Path, Path | None]]:
+def _sets_of_yaml(path: Path, split: PathLike | None, encoding: str | None) -> dict[str, tuple[Path, Path | None]]:
     document = read_yaml(path, encoding)
     entries = document if isinstance(document, dict) else {}
     sets: dict[str, tuple[Path, Path | None]] = {}
     for name in ("train", "val", "test"):
         entry = entries.get(name)
         entry = entry[0] if isinstance(entry, list) and len(entry) == 1 else entry
+        if isinstance(entry, list) and name == (split or "test"):
+            raise InputError(f"{path} has several folders for the set {name!r}; give one folder of labels as TRUTH")
         if not isinstance(entry, str) or entry in ("", "null", "~"):
             continue
         # `path` often belongs to another machine, and Roboflow writes "../valid/images" for "valid/images".
@@ -179,8 +190,12 @@ def _sets_of_yaml(path: Path, encoding: str | None) -> dict[str, tuple[Path, Pat
         choices = [folder / entry for folder in (*bases, path.parent)] + [path.parent / entry.removeprefix("../")]
         usable = (c for c in choices if os.path.exists(c) or os.path.exists(_swap_folder(c, "images", "labels") or c))
         found = next(usable, choices[0])
-        sets[name] = (_labels_of(found, encoding), found if os.path.isfile(found) else None)
+        sets[name] = (_labels_of(found, encoding), found if _lists_pictures(found) else None)
     return sets
+
+
+def _lists_pictures(path: Path) -> bool:
+    return os.path.isfile(path) or (os.path.isdir(path) and Source(path, deep=True).has(*PICTURE_SUFFIXES))
 
 
 def _labels_of(pictures: Path, encoding: str | None) -> Path:

@@ -14,12 +14,12 @@ from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike
 from vocEval.formats.class_lists import BACKGROUND
 from vocEval.formats.class_names import UNKNOWN_CLASS, name_classes, refuse_twins
-from vocEval.formats.folders import Source, subfolder
 from vocEval.formats.names import Vocabulary
 from vocEval.formats.options import Options, make_options
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Part, Plan
 from vocEval.formats.registry import choose_format
+from vocEval.formats.result_names import results_in
 from vocEval.formats.text import gbk_hint
 from vocEval.progress import track
 
@@ -75,14 +75,9 @@ def read_detections(path: PathLike, truth: GroundTruth, options: Options, proble
 
 def plan_reading(path: PathLike, truth: GroundTruth, options: Options, problems: Problems) -> tuple[DetectionJob, Plan]:
     """Recognise the format and divide the reading into parts."""
-    source = Source(Path(path))
-    if not source.path.exists():
-        raise InputError(f"the detections {source.path} do not exist; check the path")
-    if source.is_folder and not source.has(".txt", ".pkl"):
-        # Ultralytics' run folder has them in labels/, the devkit's results folder in VOC<year>/Main/.
-        inner = subfolder(source.path, "labels", "Main", f"VOC{truth.origin.year}/Main")
-        if inner is not None and Source(inner).has(".txt"):
-            source = Source(inner)
+    if not Path(path).exists():
+        raise InputError(f"the detections {path} do not exist; check the path")
+    source = results_in(Path(path), truth.origin.year)
     job = DetectionJob(source, truth, options)
     chosen = choose_format(source, options.format, True, lambda f: bool(f.holds_detections and f.holds_detections(job)))
     assert chosen.plan_detections is not None

@@ -11,20 +11,32 @@ PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", "
 PARQUET_SUFFIXES = (".parquet", ".pq")
 OWN_OUTPUT = ("voceval",)  # the JSON and CSV that `eval --out` may have left among the inputs
 
+_SHADOWS = ("._", "~$")  # macOS's shadow of a file, and Office's lock on one
+
 
 class Source:
-    """A file or a folder that the user named, listed once."""
+    """A file or a folder that the user named, listed once. If `deep`, names include subfolders: `night/1.txt`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, deep: bool = False) -> None:
+        self.path, self.deep = path, deep
         self.is_folder = path.is_dir()
 
     @cached_property
     def _names(self) -> list[str]:
         if not self.is_folder:
             return [self.path.name]
-        # ._name is macOS's shadow of a file, ~$name is Office's lock.
-        return sorted([name for name in os.listdir(self.path) if name[:2] not in ("._", "~$")])
+        if self.deep:
+            inside = (
+                (Path(folder).relative_to(self.path).as_posix() + "/", files) for folder, _, files in os.walk(self.path)
+            )
+            return sorted(
+                folder.removeprefix("./") + name
+                for folder, files in inside
+                if folder == "./" or "/." not in f"/{folder}"
+                for name in files
+                if name[:2] not in _SHADOWS
+            )
+        return sorted([name for name in os.listdir(self.path) if name[:2] not in _SHADOWS])
 
     def has(self, *suffixes: str) -> bool:
         """Whether there is a file with one of these extensions."""

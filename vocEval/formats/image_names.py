@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -58,7 +58,8 @@ class ImageFinder:
 
     @cached_property
     def _folded(self) -> dict[Hashable, int]:
-        return self._unique(lambda name: _fold(without_suffix(name)))
+        last_parts = self._unique(lambda name: _fold(without_suffix(name.rpartition("/")[2])))
+        return last_parts | self._unique(lambda name: _fold(without_suffix(name)))
 
     @cached_property
     def _by_number(self) -> dict[Hashable, int]:
@@ -67,6 +68,11 @@ class ImageFinder:
     @cached_property
     def _by_key(self) -> dict[str, int]:
         return {key: image for image, key in enumerate(self._keys or ())}
+
+    @cached_property
+    def _keys_clash(self) -> bool:
+        """Whether one image's COCO id is another's name. Then an id must never be taken for a name."""
+        return any(self._exact.get(key, image) != image for key, image in self._by_key.items())
 
     def _unique(self, key_of: Callable[[str], Hashable]) -> dict[Hashable, int]:
         index: dict[Hashable, int] = {}
@@ -90,27 +96,24 @@ class ImageFinder:
 
         If the truth has no such ids, a number is the only image whose name is that number.
         """
-        if str(key) in self._by_key and (isinstance(key, int) or key not in self._exact):
-            return self._by_key[str(key)]
+        if str(key) in self._by_key or self._keys_clash:
+            return self._by_key.get(str(key), -1)
         if isinstance(key, str):
             return self.find(key)
-        has_numbers = self._keys is not None and len(self._keys) and _DIGITS.fullmatch(self._keys[0])
-        return -1 if has_numbers else self._by_number.get(key, -1)
+        return -1 if self._keys and _DIGITS.fullmatch(self._keys[0]) else self._by_number.get(key, -1)
 
-    def locate(self, column: arrow.Column, place: Place, problems: Problems, *, keys: bool = False) -> Ints:
+    def locate(self, column: arrow.Column, place: Place, problems: Problems) -> Ints:
         """The image of each row of a column of names. Rows outside the set are reported, and get -1."""
         others, code = arrow.to_names(column, self._column)
         if not others and (not len(code) or code.min() >= 0):
             return code
         found = [self.find(name) for name in others]
-        if keys:
-            found = [self._by_key.get(name, -1) if at < 0 else at for name, at in zip(others, found, strict=True)]
         image = np.concatenate([np.arange(len(self.ids)), found, [-1]]).astype(np.int32).take(code)
         strays = [name for name, at in zip(others, found, strict=True) if at < 0]
         problems.rows(self.outside(strays[:1]), image < 0, place)
         return image
 
-    def outside(self, names: Iterable[str]) -> str:
+    def outside(self, names: Sequence[str]) -> str:
         """The kind of problem that names outside the set make, with the likely cause."""
         cause = (
             "Likely cause: the results are for another split (choose it with --split), or the ground truth "
@@ -121,5 +124,9 @@ class ImageFinder:
                 "Likely cause: the ids lost or gained leading zeros, as when a spreadsheet takes them for "
                 "numbers. Write them as the ground truth does."
             )
+        elif any(
+            arrow.is_number(name.rpartition(" ")[2]) and self.find(name.rpartition(" ")[0]) >= 0 for name in names
+        ):
+            cause = "Likely cause: the lines have one number too many."
         example = f", whose ids look like {self.ids[0]!r}" if self.ids else ""
         return f"Results name an image outside the set of {len(self.ids):,}{example}. {cause}"

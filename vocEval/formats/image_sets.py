@@ -31,14 +31,20 @@ def list_sets(folder: Path) -> dict[str, Path]:
 def read_image_set(
     path: PathLike, encoding: str | None, exists: Callable[[str], bool], problems: Problems
 ) -> list[str]:
-    """The distinct ids of a list file or of a folder of pictures, in order.
+    """The distinct ids of `read_listing`."""
+    return list(dict.fromkeys(read_listing(path, encoding, exists, problems)))
+
+
+def read_listing(path: PathLike, encoding: str | None, exists: Callable[[str], bool], problems: Problems) -> list[str]:
+    """The ids of a list file or of a folder of pictures, in order.
 
     A line may be an id, a picture's path, or an id and a label (`000001 -1`). Ids may hold spaces and
     dots, so `exists`, which tells whether the ground truth has an id, settles how a line is meant.
     """
-    source = Source(Path(path))
+    source = Source(Path(path), deep=True)
     if source.is_folder:
-        ids = list(source.files(*PICTURE_SUFFIXES))
+        stems = source.files(*PICTURE_SUFFIXES)
+        ids = [stem if exists(stem) or not exists(last := stem.rpartition("/")[2]) else last for stem in stems]
     else:
         text = read_text(path, encoding)
         ids = text.split()
@@ -51,7 +57,7 @@ def read_image_set(
     if len(set(ids)) < len(ids):
         twice = [repr(name) for name, count in Counter(ids).items() if count > 1]
         problems.warning(f"{path} lists an id twice or more; each is counted once.", *twice)
-    return list(dict.fromkeys(ids))
+    return ids
 
 
 def _resolve_lines(text: str, exists: Callable[[str], bool]) -> list[str]:

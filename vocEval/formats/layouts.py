@@ -69,11 +69,15 @@ def refuse_relative(box: Floats, layout: Layout, place: str, scored: bool = True
 
 def refuse_scores_in_boxes(values: Floats, place: str) -> None:
     """Stop at rows of `x1 y1 x2 y2 score` that are about to be read as `score x1 y1 x2 y2`."""
-    last = values[:, 4]
-    if len(values) and 0 <= last.min() <= last.max() <= 1 and values[:, 0].max() > 1 and values[:, 3].max() > 3:
+    sample = values[:: len(values) // 256 + 1]
+    if not len(sample) or sample[:, 0].max() <= 1:
+        return
+    fractions = 0 <= sample[:, 4].min() <= sample[:, 4].max() <= 1 and sample[:, 3].max() > 3
+    percents = len(sample) >= 10 and inverted(sample[:, 1:5]).mean() > 0.5 and not inverted(sample[:, :4]).any()
+    if fractions or percents:
         raise Refusal(
-            "The last number of each line lies in 0..1 and the first does not, so the score seems to come "
-            "last. If so, pass --detection-format xyxy-score (or xywh-score); if not, xyxy.",
+            "The numbers of each line fit a box followed by a score, and not a score followed by a box. If the "
+            "score comes last, pass --detection-format xyxy-score (or xywh-score); if not, xyxy.",
             place,
         )
 

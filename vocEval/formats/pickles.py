@@ -100,7 +100,7 @@ def as_list(value: object) -> list[Any] | tuple[Any, ...] | None:
     if not isinstance(value, _Array) or type(value.shape) is not tuple or not value.shape:
         return None
     if not isinstance(value.data, list):
-        numbers = _numbers(value)
+        numbers: Any = _numbers(value)
         return list(numbers) if numbers is not None and len(numbers) <= SPARE_OPERATIONS else None
     if len(value.shape) == 1:
         return value.data

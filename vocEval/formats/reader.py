@@ -53,6 +53,7 @@ class Annotations(NamedTuple):
     class_ids: Mapping[int, str] | None = None  # if the data names its own classes
     category_ids: Mapping[int, str] | None = None
     image_keys: tuple[str, ...] | None = None
+    listing: tuple[str, ...] = ()
     unscaled: bool = False
     continuous: bool = False  # the corners lie on a continuous plane, not in the devkit's frame
 

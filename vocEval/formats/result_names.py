@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from vocEval.files import PathLike
 from vocEval.formats.class_lists import BACKGROUND
 from vocEval.formats.class_names import UNKNOWN_CLASS, ClassFinder
-from vocEval.formats.folders import Source
+from vocEval.formats.folders import Source, subfolder
 from vocEval.formats.image_sets import STANDARD_SETS
 from vocEval.formats.problems import Problems
 
@@ -25,11 +25,21 @@ def is_result_name(stem: str, task: str = "det") -> bool:
     return re.match(f"(comp\\d+_(.*_)?)?{task}_", stem, re.IGNORECASE) is not None
 
 
+def results_in(path: Path, year: int | None = None) -> Source:
+    """Where the results are. Ultralytics' run has them in `labels`, the devkit's `results` in `VOC<year>/Main`."""
+    source = Source(path)
+    if not source.is_folder or source.has(".txt", ".pkl"):
+        return source
+    years = sorted(path.glob(f"VOC{year or ''}*/Main"))
+    inner = subfolder(path, "labels", "Main") or (years[0] if len(years) == 1 else None)
+    return Source(inner) if inner and (Source(inner).has(".txt") or not source.has(".json", ".csv")) else source
+
+
 def named_sets(paths: Iterable[PathLike], task: str = "det") -> list[str]:
     """What the names of result files could mean as their image set. Set and class may both hold `_`."""
     sets: set[str] = set()
     for path in paths:
-        stems = Source(Path(path)).files(".txt") if Path(path).exists() else {}
+        stems = results_in(Path(path)).files(".txt") if Path(path).exists() else {}
         for stem in stems:
             words = (_after_task(stem, task) or "").split("_") if task in stem.lower() else []
             sets.update("_".join(words[:end]) for end in range(1, len(words)))

@@ -4,8 +4,8 @@ Small files are joined and parsed together. Tidy text goes straight to pyarrow's
 the rest through `tokens`, which gives the same rows.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +15,10 @@ import pyarrow.csv
 from vocEval.core.arrays import Floats, Ints, offsets
 from vocEval.errors import quoted
 from vocEval.formats import arrow
-from vocEval.formats.columns import names_columns
 from vocEval.formats.problems import NOT_FINITE, Problems
 from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
+from vocEval.formats.titles import MOST_TITLE_LINES, NOT_A_VALUE, read_top
 from vocEval.formats.tokens import SEPARATORS, Split, split_lines
-
-_MOST_TITLE_LINES = 20
-_NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
 
 
 class LineForm(NamedTuple):
@@ -42,6 +39,11 @@ class Rows(NamedTuple):
     blocks: list[Block]
     starts: Ints  # the line at which each block starts
     headers: list[tuple[str, list[str]]]  # the place and the words of each header row
+
+    def by_block(self) -> Iterator[tuple[Block, slice]]:
+        """Each block with its rows."""
+        bounds = np.searchsorted(self.line, self.starts).tolist()
+        return zip(self.blocks, map(slice, bounds, bounds[1:]), strict=True)
 
     def per_row(self, value_of_path: Callable[[str], int]) -> Ints:
         """A number that depends on the file, for each row."""
@@ -117,39 +119,28 @@ def _review_other_lines(data: bytes, split: Split, rows: Rows, form: LineForm, p
         start = split.line_ends[line - 1] + 1 if line else 0
         return [word for word in SEPARATORS.split(data[start : split.line_ends[line]].decode()) if word]
 
-    bad = np.ones(len(split.other), bool)
-    others_before, rows_before = (np.searchsorted(split.other, rows.starts), np.searchsorted(split.line, rows.starts))
+    bad, names = np.ones(len(split.other), bool), cache(lambda: set(arrow.to_names(split.name).values))
+    others_before, rows_before = np.searchsorted(split.other, rows.starts), np.searchsorted(split.line, rows.starts)
     for number in np.flatnonzero(np.diff(others_before)).tolist():
-        has_rows = rows_before[number] < rows_before[number + 1]
-        first_row = split.line[rows_before[number]] if has_rows else rows.starts[number + 1]
-        others = range(others_before[number], others_before[number + 1])[:_MOST_TITLE_LINES]
-        top = {
-            other: words(split.other[other])
-            for other in others
-            if split.other[other] < first_row and rows.blocks[number].first_line == 1
-        }
-        numbers = {other: sum(map(_is_numeric, line)) for other, line in top.items()}
-        headers = [other for other, line in top.items() if not numbers[other] and len(line) > form.least]
-        if headers:
-            line = int(split.other[headers[-1]]) - rows.starts[number] + 1
-            rows.headers.append((f"{rows.blocks[number].path}, line {line}", top[headers[-1]]))
-        if has_rows or (headers and names_columns(top[headers[-1]])):  # prose alone is not an empty result
-            for other, line_words in top.items():
-                title = 2 * numbers[other] < len(line_words) and numbers[other] < form.least - 1
-                bad[other] = not (title or not numbers[other] or (headers and other < headers[-1]))
+        block, start, has_rows = rows.blocks[number], rows.starts[number], rows_before[number] < rows_before[number + 1]
+        end = split.line[rows_before[number]] if has_rows else rows.starts[number + 1]
+        if block.first_line > 1 or not 0 < end - start <= MOST_TITLE_LINES:
+            continue
+        top = [words(line) for line in range(start, end)]
+        prose, header = read_top(top, form.least, has_rows, names())
+        if header is not None:
+            rows.headers.append((f"{block.path}, line {header + 1}", top[header]))
+        others = slice(others_before[number], np.searchsorted(split.other, end))
+        bad[others] = [not prose[line - start] for line in split.other[others]]
 
     lines = split.other[bad]
     not_finite = np.zeros(len(lines), bool)
-    not_finite[:100] = [any(map(_NOT_FINITE.fullmatch, words(line)[1:])) for line in lines[:100]]
+    not_finite[:100] = [any(map(NOT_A_VALUE.fullmatch, words(line)[1:])) for line in lines[:100]]
     for kind, which in (
         (NOT_FINITE, not_finite),
         (f"A line is cut short or is not `{form.description}`. Complete it or remove it.", ~not_finite),
     ):
         problems.rows(kind, which, lambda row: _place(rows.blocks, rows.starts, int(lines[row])))
-
-
-def _is_numeric(word: str) -> bool:
-    return arrow.is_number(word) or _NOT_FINITE.fullmatch(word) is not None
 
 
 def _place(blocks: list[Block], starts: Ints, line: int) -> str:

@@ -79,7 +79,7 @@ def gbk_hint(names: Iterable[str]) -> str:
     for name in names:
         meant = name.encode(errors="replace").decode("gb2312", errors="replace")
         if meant != name and max(name) < "\u0800" and "\ufffd" not in meant:
-            return f" If {name!r} should read {meant!r}, the encoding is the cause: pass --encoding gbk or --xml-encoding gbk."
+            return f" If {name!r} should read {meant!r}, pass --encoding gbk, or --xml-encoding gbk."
     return ""
 
 

@@ -1,13 +1,13 @@
 """Load ground truth in any format, and settle its classes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
 from vocEval.core.arrays import Ints
-from vocEval.core.boxes import from_continuous, inverted
+from vocEval.core.boxes import fractional, from_continuous, inverted
 from vocEval.core.tables import GroundTruth, Origin
-from vocEval.errors import InputError, warn
+from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike
 from vocEval.formats.class_lists import BACKGROUND
 from vocEval.formats.class_names import ClassFinder, implied_ids, name_classes
@@ -17,6 +17,7 @@ from vocEval.formats.problems import NOT_FINITE, Problems
 from vocEval.formats.reader import Annotations, Mapper, TruthJob
 from vocEval.formats.registry import choose_format
 
+IN_FRACTIONS = "An object's corners lie in 0..1, but are read as pixels. Multiply them by the image's size."
 BACKWARDS = "A box has its corners the wrong way round (xmin above xmax, or ymin above ymax); they are swapped."
 
 
@@ -102,6 +103,7 @@ def read_truth(
             picture_folders=job.picture_folders,
             image_sets=str(dataset.sets or ""),
             encoding=options.encoding,
+            files=(str(dataset.image_set),) if dataset.image_set else (),
         )
         return build_truth(found, origin, options, problems)
     return None
@@ -114,11 +116,13 @@ def build_truth(found: Annotations, origin: Origin, options: Options, problems: 
         found.label.values, found.numerals, origin.path, class_ids=class_ids, first_id=options.first_class_id
     )
     names = [name for name in (class_ids.values() if class_ids else sorted(set(written))) if name != BACKGROUND]
-    label = _labels(written, found.label.code, names, class_ids, problems)
+    label = _labels(written, found.label.code, names, problems)
 
     box = found.box
     finite = np.asarray(np.isfinite(box).all(axis=1))
     problems.rows(NOT_FINITE, ~finite, found.place)
+    if not found.unscaled:
+        problems.rows(IN_FRACTIONS, fractional(box), found.place)
     backwards = inverted(box)
     if backwards.any():
         problems.rows(BACKWARDS, backwards, found.place, fatal=False)
@@ -143,13 +147,12 @@ def build_truth(found: Annotations, origin: Origin, options: Options, problems: 
             category_ids=found.category_ids,
             image_keys=found.image_keys,
             unscaled=found.unscaled,
+            listing=found.listing,
         ),
     )
 
 
-def _labels(
-    written: list[str], code: Ints, names: list[str], class_ids: Mapping[int, str] | None, problems: Problems
-) -> Ints:
+def _labels(written: list[str], code: Ints, names: list[str], problems: Problems) -> Ints:
     finder = ClassFinder(names)
     labels = np.array([finder.find(name) for name in written], np.int32)
     counts = np.bincount(code, minlength=len(written))
@@ -158,6 +161,10 @@ def _labels(
         for name, label, count in zip(written, labels, counts, strict=True)
         if label < 0 and count and name != BACKGROUND
     ]
-    if class_ids and unlisted:
+    if unlisted and (labels < 0).all():
+        problems.error(
+            f"The class list ({some(names, 4)}) has none of the objects' classes. Check --classes.", *unlisted
+        )
+    elif unlisted:
         problems.warning("Objects of a class that the class list lacks are not scored.", *unlisted)
     return labels.take(code)

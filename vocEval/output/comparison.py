@@ -24,7 +24,7 @@ def comparison_warnings(comparison: Comparison) -> list[str]:
         for warning in model.result.warnings
         if warning not in shared
     ]
-    return [*shared, *own]
+    return [*shared, *own, *comparison.warnings]
 
 
 def comparison_record(comparison: Comparison) -> Record:

@@ -36,17 +36,23 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
         raise InputError(f"{path} does not hold a list. {_EXPECTED}")
     if not names:
         raise InputError(f"{path} does not name its classes, so their order is needed: {NEEDS_CLASSES}")
+    if len(all_boxes) == len(names) and names[0].lower() in ("background", "bg"):
+        del names[0]
     if len(all_boxes) != len(names) + 1:
         raise InputError(
             f"{path} has {len(all_boxes):,} lists, but the background and {len(names):,} classes make "
             f"{len(names) + 1:,}. Pass --classes with the detector's own classes. {_EXPECTED}"
         )
 
+    listing = job.truth.origin.listing
     budget = path.stat().st_size // 5 + _SPARE_ROWS
     filled: list[int] = []  # class * images + image
     arrays: list[Floats] = []
     for label, entry in enumerate(all_boxes[1:]):
         cells = pickles.as_list(entry)
+        if cells and len(cells) == len(listing):  # a cell for each line, also for an id that is listed again
+            first = dict(zip(reversed(listing), reversed(cells), strict=True))
+            cells = [first[name] for name in ids]
         if cells is None or len(cells) != len(ids):
             raise InputError(
                 f"{path} has {len(cells or ()):,} images for the class {names[label]!r}, but the image set has "

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from vocEval.errors import InputError, some
-from vocEval.formats.layouts import CORNERS, check_header, refuse_scores_in_boxes
+from vocEval.formats.layouts import CORNERS, check_header, refuse_relative, refuse_scores_in_boxes
 from vocEval.formats.names import Names
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Format, Plan
@@ -23,6 +23,11 @@ def holds_detections(job: DetectionJob) -> bool:
     of_classes = [
         stem for stem in stems if stem not in of_images and (is_result_name(stem) or ends_in_class(stem, job.classes))
     ]
+    if stems and all(stem in of_images and job.classes.find(stem) >= 0 for stem in stems):
+        raise InputError(
+            f"the files in {job.source.path} ({some(stems, 3)}) are named after both classes and images. Pass "
+            "--detection-format voc for a file a class, or --detection-format text for a file an image."
+        )
     return len(of_classes) > len(of_images)
 
 
@@ -73,8 +78,10 @@ def _read(classes: dict[str, str], size: int, job: DetectionJob, problems: Probl
         where = rows.blocks[0].path
         for place, words in rows.headers:
             check_header(place, words, layout, True)
-        if job.options.layout is None:
-            refuse_scores_in_boxes(rows.values, where)
+        for block, own in rows.by_block():
+            if job.options.layout is None:
+                refuse_scores_in_boxes(rows.values[own], block.path)
+            refuse_relative(layout.split(rows.values[own])[0], layout, block.path)
         image = job.images.locate(rows.name, rows.place, problems)
         box, score = layout.split(rows.values)
         box = np.ascontiguousarray(job.to_frame(box, image, layout, where))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints
-from vocEval.core.boxes import looks_relative, to_corners
+from vocEval.core.boxes import fractional, looks_relative, to_corners
 from vocEval.errors import InputError
 from vocEval.formats.class_lists import CLASS_LIST_STEMS, find_class_list
 from vocEval.formats.class_names import Numerals, as_id
@@ -64,12 +64,9 @@ def _files(source: Source) -> dict[str, str]:
 def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     dataset, options = job.dataset, job.options
     files, pictures = _files(dataset.source), Pictures(job.picture_folders)
+    ids = list(files)
     if dataset.image_set is not None:
-        ids = read_image_set(
-            dataset.image_set, options.encoding, lambda name: name in files or bool(pictures.find(name)), problems
-        )
-    else:
-        ids = list(files)
+        ids = read_image_set(dataset.image_set, options.encoding, files.__contains__, problems)
     index = {files[name]: image for image, name in enumerate(ids) if name in files}
     if not index:
         raise InputError(f"{dataset.source.path} has no label file for any image of the split; check both paths")
@@ -89,8 +86,14 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     size = None
     if layout.relative:
         if dataset.image_set is None and dataset.source.is_folder:  # a picture without labels is background
-            shown = (Source(Path(folder)).files(*PICTURE_SUFFIXES) for folder in job.picture_folders)
-            ids += [name for name in next(filter(None, shown), {}) if name not in files]
+            shown = (
+                Source(Path(folder), deep=dataset.source.deep).files(*PICTURE_SUFFIXES)
+                for folder in job.picture_folders
+            )
+            stems = next(filter(None, shown), {})
+            ids += [name for name in stems if name not in files]
+            if stems and (orphans := [path for name, path in files.items() if name not in stems]):
+                problems.warning("A label file has no picture, and is scored all the same; see --split.", *orphans)
         size = pictures.fill_sizes(np.zeros((len(ids), 2)), ids, np.arange(len(ids)))
         box = scale_up(box, size[lines.image])
     elif missing := [f"{Path(where, name)}.txt" for name in ids if name not in files and not pictures.find(name)]:
@@ -129,20 +132,25 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
 
     lines = _join_names(lines, lines.width == 6)
     scored = lines.width >= 5
-    if not scored.any():
-        problems.rows(_NO_SCORE, ~scored, lines.place)
-    else:
-        problems.rows("A line is cut short: it lacks a score or a corner. Complete or remove it.", ~scored, lines.place)
+    if len(scored) and not scored.any():
+        raise Refusal(_NO_SCORE, lines.place(0))
+    problems.rows("A line is cut short: it lacks a score or a corner. Complete or remove it.", ~scored, lines.place)
     values = lines.values[:, :5]
-    last = values[:, 4]
-    if lines.by_id.all() and (last[scored] % 1 == 0).all() and looks_relative(values[:, :4]):
-        problems.rows(_NO_SCORE, scored & (last[scored].max(initial=0) > 1), lines.place)
+    last = values[scored, 4]
+    if len(last) and lines.by_id.all() and (last % 1 == 0).all() and looks_relative(values[:, :4]):
+        if last.max() > 1:
+            raise Refusal(_NO_SCORE, lines.place(0))
+        problems.warning("Every score is 1 or 0. If these are track ids, predict again with save_conf=True.")
     layout = _layout(lines, values[scored], job.options, where, True)
     # Ultralytics' tracker writes a track id after the score. Any other sixth number is a mystery.
     problems.rows(_TOO_MANY, (lines.width == 6) & ((layout != YOLO) | (lines.values[:, 5] % 1 != 0)), lines.place)
 
     image_of_row = np.where(scored, lines.image, -1)
     box, score = layout.split(np.nan_to_num(values))
+    if not layout.relative:
+        in_pixels = np.bincount(lines.image[~fractional(box)] + 1, minlength=len(job.truth.image_ids) + 1)
+        for row in np.flatnonzero(in_pixels[lines.image + 1] == 0)[:1]:  # one file among the others may be relative
+            refuse_relative(box[row : row + 1], layout, lines.place(row))
     batch = Batch(image_of_row, lines.label, job.to_frame(box, image_of_row, layout, where), score, lines.place)
     return Plan(_reading(layout, True), list(files.values()), ready(batch, problems), _numerals(layout))
 

@@ -10,7 +10,7 @@ from vocEval.core.arrays import Floats
 from vocEval.core.boxes import looks_relative, to_corners
 from vocEval.errors import InputError
 from vocEval.formats.columns import BOX_COLUMNS, box_roles, find_roles, plain
-from vocEval.formats.folders import OWN_OUTPUT, PARQUET_SUFFIXES, Source
+from vocEval.formats.folders import OWN_OUTPUT, PARQUET_SUFFIXES, Source, subfolders
 from vocEval.formats.image_names import ImageFinder, without_suffix
 from vocEval.formats.image_sets import read_image_set
 from vocEval.formats.layouts import Layout, refuse_relative
@@ -32,7 +32,9 @@ def _files(source: Source) -> list[str]:
     if not source.is_folder:
         return list(source.files(".csv", ".tsv", ".txt", *PARQUET_SUFFIXES).values())
     only = source.only(".csv", ".tsv", but=OWN_OUTPUT)
-    return list(source.files(*PARQUET_SUFFIXES).values()) or ([str(only)] if only else [])
+    partitioned = any("=" in folder.name for folder in subfolders(source.path))
+    parts = Source(source.path, deep=partitioned).files(*PARQUET_SUFFIXES)
+    return list(parts.values()) or ([str(only)] if only else [])
 
 
 def _choose_columns(scored: bool, header: Sequence[str]) -> dict[str, int] | None:
@@ -49,6 +51,8 @@ def _open(source: Source, options: Options, scored: bool) -> tuple[list["Sheet"]
     """The sheets, and the layout of their boxes."""
     from vocEval.formats.sheets import open_sheet
 
+    if source.is_folder and not _files(source):
+        raise InputError(f"{source.path} holds neither Parquet parts nor exactly one CSV file; name the file itself")
     choose, expected = partial(_choose_columns, scored), _EXPECTED.format("score, " * scored)
     sheets = [
         open_sheet(path, options.encoding, choose, _TEXT, expected) for path in _files(source) or [str(source.path)]
@@ -67,7 +71,7 @@ def _open(source: Source, options: Options, scored: bool) -> tuple[list["Sheet"]
 
 def _boxes(cells: "Cells") -> Floats:
     four = (box_roles(dict.fromkeys(cells.numbers, 0)) or ("", ()))[1]
-    return np.column_stack([cells.numbers[role] for role in four])
+    return np.stack([cells.numbers[role] for role in four], axis=1, dtype=np.float64)
 
 
 def _reading(sheets: list["Sheet"], layout: Layout) -> str:
@@ -85,12 +89,13 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
 
 def _read_detections(sheet: "Sheet", layout: Layout, job: DetectionJob, problems: Problems) -> Iterator[Batch]:
     for cells in sheet.read(problems):
-        if "image" in sheet.whole_numbers:
+        whole = "image" in sheet.whole_numbers
+        if whole or (job.truth.origin.image_keys and plain(sheet.names["image"]).endswith("id")):
             keys, code = cells.names("image")
-            image = np.array([job.images.find_key(int(key)) if key else -1 for key in keys], np.int32)[code]
+            image = np.array([job.images.find_key(int(key) if whole and key else key) for key in keys], np.int32)[code]
             problems.rows(job.images.outside([]), image < 0, cells.place)
         else:
-            image = job.images.locate(cells.text["image"], cells.place, problems, keys=True)
+            image = job.images.locate(cells.text["image"], cells.place, problems)
         box = job.to_frame(_boxes(cells), image, layout, sheet.path, continuous=layout.shape != "xyxy")
         label = cells.names("label")
         problems.rows(_NO_CLASS, ~label.where(bool), cells.place)

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.arrays import blocks
-from vocEval.core.boxes import looks_relative
 from vocEval.files import to_system
 from vocEval.formats.cache import CacheEntry
-from vocEval.formats.image_sets import read_image_set
+from vocEval.formats.image_sets import read_listing
 from vocEval.formats.names import Names, encode, join
 from vocEval.formats.options import Options
 from vocEval.formats.problems import Problems
@@ -36,8 +35,20 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     def exists(image_id: str) -> bool:
         return image_id in files or ("/" in image_id and os.path.isfile(path_of(image_id)))
 
-    ids = read_image_set(image_set, job.options.encoding, exists, problems)
-    return read_annotations(ids, [files.get(name) or path_of(name) for name in ids], job.options, problems, job.map)
+    listing = read_listing(image_set, job.options.encoding, exists, problems)
+    ids = list(dict.fromkeys(listing))
+    # labelImg writes nothing for a picture without objects. In a list file, a missing one is a mistake.
+    unlabelled = [name for name in ids if not exists(name)] if image_set.is_dir() and any(map(exists, ids)) else []
+    if unlabelled:
+        problems.warning("A picture has no annotation, and counts as an image without objects.", *map(repr, unlabelled))
+        ids = list(filter(exists, ids))
+    found = read_annotations(ids, [files.get(name) or path_of(name) for name in ids], job.options, problems, job.map)
+    assert found.image_size is not None
+    return found._replace(
+        image_ids=ids + unlabelled,
+        image_size=np.pad(found.image_size, ((0, len(unlabelled)), (0, 0))) if unlabelled else found.image_size,
+        listing=tuple(listing) if len(listing) > len(ids + unlabelled) else (),
+    )
 
 
 def read_annotations(
@@ -61,10 +72,6 @@ def read_annotations(
 
     names, arrays = parsed
     image = np.repeat(np.arange(len(ids), dtype=np.int32), arrays["count"])
-    if looks_relative(arrays["box"]):
-        problems.error(
-            "Corners lie in 0..1, but VOC XML is in pixels. Multiply them by the image's size.", paths[image[0]]
-        )
     return Annotations(
         "VOC XML",
         ids,

@@ -20,9 +20,9 @@ from vocEval.formats.decimals import has_decimal_commas
 from vocEval.formats.problems import SHOWN, Problems, Refusal
 from vocEval.formats.sheets.cells import Cells, Chooser, Sheet, no_header
 from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
+from vocEval.formats.titles import MOST_TITLE_LINES
 
 _DELIMITERS = ",;\t|， "
-_MOST_TITLE_LINES = 50
 _TOP = 1 << 16  # characters in which the header must stand
 _PADDING = re.compile(rb"^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+", re.MULTILINE)
 
@@ -162,7 +162,7 @@ class _Delimited(Sheet):
 def open_delimited(path: str, encoding: str | None, choose: Chooser, text: Collection[str], expected: str) -> Sheet:
     """Find the header below any title, and the separator that makes it one."""
     first = next(read_blocks(path, encoding), None)
-    lines = first.data[:_TOP].decode(errors="ignore").split("\n")[:_MOST_TITLE_LINES] if first else []
+    lines = first.data[:_TOP].decode(errors="ignore").split("\n")[:MOST_TITLE_LINES] if first else []
     widest: list[str] = []
     for number, line in enumerate(lines, 1):
         for delimiter in _DELIMITERS:

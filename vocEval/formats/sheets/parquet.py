@@ -4,6 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +25,7 @@ _ROWS_AT_A_TIME = 1 << 19
 @dataclass
 class _Parquet(Sheet):
     groups: list[tuple[int, int, int]]  # each row group's number, first row and size
+    constants: dict[str, str]  # the columns that folders such as `class=dog` stand for
 
     def shares(self) -> Sequence[Sheet]:
         shares: dict[int, list[tuple[int, int, int]]] = {}
@@ -35,14 +40,22 @@ class _Parquet(Sheet):
         first = self.groups[0][1]
         with _opened(self.path) as file:
             numbers = [group[0] for group in self.groups]
-            for batch in file.iter_batches(_ROWS_AT_A_TIME, numbers, list(set(names.values())), use_threads=False):
-                columns = {role: batch.column(name) for role, name in names.items()}
+            for batch in file.iter_batches(
+                _ROWS_AT_A_TIME, numbers, list({*names.values()} - {*self.constants}), use_threads=False
+            ):
+                columns = {role: self._column(batch, name) for role, name in names.items()}
                 yield Cells(
                     {role: _as_names(column) for role, column in columns.items() if role in self.text},
                     {role: _as_numbers(column) for role, column in columns.items() if role not in self.text},
                     partial(self._place, first),
                 )
                 first += len(batch)
+
+    def _column(self, batch: Any, name: str) -> arrow.Column:
+        if name not in self.constants:
+            return batch.column(name)
+        code = arrow.from_numpy(np.zeros(len(batch), np.int32))
+        return pa.DictionaryArray.from_arrays(code, arrow.strings([self.constants[name]]))
 
     def _place(self, first: int, row: int) -> str:
         return f"{self.path}, row {first + row + 1:,}"
@@ -54,12 +67,19 @@ def open_parquet(path: str, choose: Chooser, text: Collection[str], expected: st
         schema = file.schema_arrow
         header = schema.names
         sizes = [file.metadata.row_group(number).num_rows for number in range(file.num_row_groups)]
+    folders = takewhile(lambda name: "=" in name, reversed(Path(path).parts[:-1]))
+    constants = {
+        key: unquote(value) for key, _, value in (name.partition("=") for name in folders) if key not in header
+    }
+    integers = [name for name, kind in zip(header, schema.types, strict=True) if pa.types.is_integer(kind)]
+    header = [*header, *constants]
     columns = choose(header)
     if columns is None:
         raise no_header(path, header, expected)
-    whole = [role for role in columns if role in text and pa.types.is_integer(schema.types[columns[role]])]
+    whole = [role for role in columns if role in text and header[columns[role]] in integers]
     starts = np.cumsum([0, *sizes]).tolist()
-    return _Parquet(path, header, columns, text, whole, [(n, starts[n], size) for n, size in enumerate(sizes) if size])
+    groups = [(number, starts[number], size) for number, size in enumerate(sizes) if size]
+    return _Parquet(path, header, columns, text, whole, groups, constants)
 
 
 @contextmanager
@@ -79,6 +99,6 @@ def _as_names(column: arrow.Column) -> arrow.Column:
 
 
 def _as_numbers(column: arrow.Column) -> Floats:
-    if pa.types.is_float16(column.type):
-        return arrow.to_numpy(column, np.float16).astype(np.float64)
+    if pa.types.is_floating(column.type):
+        return arrow.to_numpy(column, f"f{column.type.bit_width // 8}")
     return arrow.to_numpy(column.cast(pa.float64(), safe=False), np.float64)

@@ -1,5 +1,6 @@
 """Plots of every result. They need no display, and leave matplotlib's settings alone."""
 
+from importlib import import_module
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -9,7 +10,6 @@ from matplotlib.figure import Figure
 from vocEval.core.scores import Scores
 from vocEval.errors import warn
 from vocEval.files import replacing
-from vocEval.output.plots import precision_recall
 from vocEval.output.plots.canvas import DPI, draw, fit
 from vocEval.output.plots.pen import Pen
 
@@ -56,9 +56,7 @@ def _fill(figure: Figure, result: object, lang: str) -> Axes:
 
 
 def _draw(result: object, ax: Axes, lang: str) -> tuple[float, float]:
-    if not isinstance(result, Scores):  # the other drawings register themselves, and load all the analyses
-        from vocEval.output.plots import bars, matrices, rates  # noqa: F401
+    # Drawings register themselves when imported. P-R plots need not wait for all the analyses to load.
+    for name in ("precision_recall",) if isinstance(result, Scores) else ("rates", "bars", "matrices"):
+        import_module(f"{__name__}.{name}")
     return draw(result, ax, Pen(lang))
-
-
-__all__ = ["plot", "precision_recall", "save_plot", "show_plot"]

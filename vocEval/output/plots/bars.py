@@ -9,6 +9,7 @@ from vocEval.analysis.bootstrap import Comparison, Difference, Estimate
 from vocEval.analysis.breakdown import Breakdown
 from vocEval.analysis.conventions import Conventions
 from vocEval.analysis.error_kinds import ErrorKinds
+from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.images import Mistakes
 from vocEval.core.protocol import METRICS
 from vocEval.output.plots.canvas import BLUE, GREY, ORANGE, Size, draw, frame, legend, name_ticks
@@ -35,6 +36,11 @@ def _errors(errors: ErrorKinds, ax: Axes, pen: Pen) -> Size:
     ax.barh(range(len(kinds)), np.nan_to_num([kind.gain for _, kind in kinds]), 0.65, color=BLUE)
     notes = [f"{number(kind.gain, sign='+')}  (n = {kind.errors:,})" for _, kind in kinds]
     return _rows(ax, pen, [pen.words(name.replace("_", " ")) for name, _ in kinds], notes)
+
+
+@draw.register
+def _explanation(explanation: Explanation, ax: Axes, pen: Pen) -> Size:
+    return draw(explanation.errors, ax, pen)
 
 
 @draw.register
@@ -88,5 +94,5 @@ def _difference(pair: Difference, ax: Axes, pen: Pen) -> Size:
     title = f"{pen.name(pair.first)} − {pen.name(pair.second)}"
     frame(ax, pen, title, pen.words("Difference in AP, with its 95% interval"), "")
     ax.axvline(0, color="#222222", linewidth=1)
-    classes = pair.largest(_MOST_ROWS)
+    classes = dict(sorted(pair.largest(_MOST_ROWS).items(), key=lambda item: -item[1].value))
     return _intervals(ax, pen, ["mAP", *map(pen.name, classes)], [pair.map, *classes.values()], "+")

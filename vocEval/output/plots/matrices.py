@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from vocEval.analysis.binary import BinaryPoint
 from vocEval.analysis.confusion import Confusion, shade
 from vocEval.core.arrays import Ints
+from vocEval.output import text
 from vocEval.output.plots.canvas import Size, draw, frame, name_ticks
 from vocEval.output.plots.pen import Pen
 
@@ -23,7 +24,7 @@ def _grid(ax: Axes, pen: Pen, matrix: Ints, cells: Sequence[Sequence[str]], size
 
 
 def _title(pen: Pen, threshold: float) -> str:
-    return pen.words("Confusion matrix at score ≥ {threshold}", threshold=f"{threshold:.4g}")
+    return pen.words("Confusion matrix at score ≥ {threshold}", threshold=text.threshold(threshold))
 
 
 @draw.register

@@ -1,12 +1,10 @@
 """Curves of rates: ROC, P-R of labels, thresholds, and recall against false positives per image."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from vocEval.analysis.binary import Binary, Roc
-from vocEval.analysis.classification import Classification
+from vocEval.analysis.classification import Classification, Rocs
 from vocEval.analysis.miss_rate import REFERENCE_RATES, MissRates
 from vocEval.analysis.thresholds import Thresholds
 from vocEval.core.arrays import Floats
@@ -45,8 +43,8 @@ def _roc(roc: Roc, ax: Axes, pen: Pen) -> Size:
     return SQUARE
 
 
-@draw.register(Mapping)
-def _rocs(rocs: Mapping[str, Roc], ax: Axes, pen: Pen) -> Size:
+@draw.register
+def _rocs(rocs: Rocs, ax: Axes, pen: Pen) -> Size:
     _roc_frame(ax, pen)
     curves = [
         Curve(f"{pen.name(name)} (AUC = {number(roc.auc)})", roc.auc, *_thinned(roc.fpr, roc.tpr))
@@ -83,7 +81,9 @@ def _thresholds(counts: Thresholds, ax: Axes, pen: Pen) -> Size:
     curve = counts.overall.select(counts.overall.outline(4000))
     rates = {"Precision": curve.precision, "Recall": curve.recall, "F1": curve.f1}
     title = (
-        words("Best F1 {f1} at {threshold}", f1=number(best.f1, 3), threshold=f"{best.threshold:.4g}") if best else ""
+        words("Best F1 {f1} at {threshold}", f1=number(best.f1, 3), threshold=counts.rounded(best.threshold))
+        if best
+        else ""
     )
     draw_curves(ax, pen, [Curve(words(name), 0, curve.threshold, rate) for name, rate in rates.items()], title)
     if best:

@@ -8,19 +8,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from vocEval import __version__
-from vocEval.analysis.bootstrap import compare
+from vocEval.analysis.bootstrap import compare, name_results
 from vocEval.analysis.explanation import analyze
 from vocEval.analysis.findings import findings
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import METRICS
-from vocEval.errors import InputError
+from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike, write_file
 from vocEval.formats.pictures import Pictures
 from vocEval.output import text
 from vocEval.output.comparison import comparison_warnings
 from vocEval.output.report.curves import model_data
 from vocEval.output.report.gallery import galleries
-from vocEval.output.report.paths import dataset_name, without_folders
+from vocEval.output.report.paths import dataset_name, shown_names, without_folders
 from vocEval.output.words import Words
 
 _SCRIPTS = ("dom.js", "chart.js", "classes.js", "gallery.js", "main.js")
@@ -46,18 +46,28 @@ def write_report(
     words = Words(lang)
     if not isinstance(images, bool) and not Path(images).is_dir():
         raise InputError(f"images must be a folder of pictures, True or False; got {images}")
-    comparison = compare(results, replicates=replicates, seed=seed)
+    named = name_results(results)
+    comparison = compare(
+        dict(zip(shown_names(list(named)), named.values(), strict=True)), replicates=replicates, seed=seed
+    )
     explanations = [analyze(model.result, threshold) for model in comparison.models]
     first = comparison.models[0].result
     folders = [str(images)] if not isinstance(images, bool) else first.truth.origin.picture_folders if images else []
-    shown = galleries(explanations, Pictures(folders))
-    known = [first.truth.origin.path, *(model.result.detections.origin.path for model in comparison.models)]
+    pictures = Pictures(folders)
+    shown = galleries(explanations, pictures)
+    if folders and not any(map(pictures.find, first.truth.image_ids)):
+        warn([f"No photograph in {some(folders)} is named after an image, so the frames are blank; see --images."])
+    known = [
+        first.truth.origin.path,
+        *first.truth.origin.files,
+        *(model.result.detections.origin.path for model in comparison.models),
+    ]
 
     environment = Environment(
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters.update(number=text.number, count="{:,}".format)
+    environment.filters.update(number=text.number, exactly=text.threshold, count="{:,}".format)
     environment.globals.update(t=words, zip=zip, findings=findings)
     models = [model_data(one, len(explanations)) for one in explanations]
     page = environment.get_template("page.html").render(

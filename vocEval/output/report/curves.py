@@ -35,6 +35,6 @@ def _counts(curve: Sweep) -> Record:
 
 def _curve(curve: Sweep) -> Record:
     return {
-        "score": [float(f"{score:.5g}") for score in curve.threshold.tolist()],
+        "score": [float(f"{score:.7g}") for score in curve.threshold.tolist()],
         **_rates(curve, "precision", "recall"),
     }

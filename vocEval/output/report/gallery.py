@@ -16,7 +16,7 @@ from vocEval.analysis.explanation import Explanation
 from vocEval.core.arrays import Floats, in_threads
 from vocEval.core.boxes import area
 from vocEval.formats.pictures import NOMINAL_SIDE, Pictures
-from vocEval.output.report.paths import without_folders
+from vocEval.output.report.paths import last_parts
 from vocEval.output.text import Record
 
 TILE = (288, 216)  # pixels
@@ -73,7 +73,7 @@ def _tiles(explanation: Explanation, chosen: Sequence[Example], pictures: Pictur
 def _tile(explanation: Explanation, job: tuple[Example, int, str | None]) -> Record:
     (kind, row, target), image, path = job
     truth, detections = explanation.result.truth, explanation.result.detections
-    tile: Record = {"kind": kind, "image": without_folders(truth.image_ids[image])}
+    tile: Record = {"kind": kind, "image": last_parts(truth.image_ids[image])}
     boxes = {}
     if target >= 0:
         boxes["object"] = truth.box[target]

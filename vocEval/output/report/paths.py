@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PureWindowsPath
 
 from vocEval.core.tables import Origin
+from vocEval.files import from_system
 
 _ABSOLUTE = re.compile(r"""(?<![\w.<>/\\])(?:[A-Za-z]:)?[\\/]+(?:[^\\/\n:;'"<>]+[\\/]+)+""")
 
@@ -25,10 +26,23 @@ def without_folders(text: str, known: Iterable[str] = ()) -> str:
     return _ABSOLUTE.sub("", text)
 
 
+def last_parts(name: str, count: int = 1) -> str:
+    """A name that is an absolute path, on any system, cut to its last parts. Other names are left as typed."""
+    path = PureWindowsPath(name)  # it splits at both kinds of slash
+    return "/".join(path.parts[1:][-count:]) if path.root and len(path.parts) > 2 else name
+
+
+def shown_names(names: Sequence[str]) -> list[str]:
+    """Distinct names of result sets, with as little of any absolute path as it takes."""
+    choices = ([last_parts(name, count) for name in names] for count in (1, 2, 3))
+    numbered = [f"{last_parts(name)} ({number})" for number, name in enumerate(names, 1)]
+    return next((choice for choice in choices if len(set(choice)) == len(names)), numbered)
+
+
 def dataset_name(origin: Origin) -> str:
     """The data set's folder and its split, such as `VOC2007 test`."""
     if not origin.path:
         return ""
-    path = Path(os.path.abspath(origin.path))
+    path = Path(from_system(os.path.abspath(origin.path)))
     name = path.parent.name if path.name.lower() in ("annotations", "labels") else path.name
     return name if origin.split in (None, name) else f"{name} {origin.split}"

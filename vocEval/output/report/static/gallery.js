@@ -14,7 +14,7 @@ function drawTile({ kind, image, photo, frame, detection, object }) {
     viewBox: `0 0 ${TILE.width} ${TILE.height}`, role: "img", "aria-label": `${words[kind]}: ${said ?? truth}`,
   });
   if (photo) picture.append(svg("image", { href: photo, ...TILE }));
-  else picture.append(rectangle(frame, "blank"), svg("text", { x: frame[0] + 6, y: frame[3] - 6 }, words["no photograph"]));
+  else picture.append(rectangle(frame, "blank"));
   for (const [style, one] of Object.entries({ detection, object })) {
     if (one) picture.append(rectangle(one.box, `halo ${style}`), rectangle(one.box, style));
   }
@@ -22,7 +22,7 @@ function drawTile({ kind, image, photo, frame, detection, object }) {
     "figcaption", {},
     html("span", { class: "kind" }, words[kind]), " ", html("b", {}, said ?? truth),
     html("span", { class: "muted small line" }, overlap),
-    html("span", { class: "muted small line", title: image }, image),
+    html("span", { class: "muted small line", title: image }, photo ? image : `${image} · ${words["no photograph"]}`),
   );
   return html("figure", { "data-kind": kind, "data-class": (detection ?? object).label }, picture, caption);
 }

@@ -1,10 +1,8 @@
-"""Show and store the scores of binary labels and of the classification task."""
+"""Show and store the scores of binary labels."""
 
 from pathlib import Path
 
 from vocEval.analysis.binary import Binary
-from vocEval.analysis.classification import Classification
-from vocEval.core.protocol import METRICS
 from vocEval.output import text
 from vocEval.output.text import Record, number
 
@@ -50,40 +48,3 @@ def write_binary(result: Binary, reading: str, folder: Path, lang: str) -> None:
     write_table(folder / "curve.csv", points | {"tpr": result.roc.tpr[1:], "fpr": result.roc.fpr[1:]})
     for name, answer in (("PR", result), ("ROC", result.roc), ("confusion", result.point)):
         save_plot(folder / f"{name}.png", answer, lang=lang)
-
-
-def classification_record(result: Classification) -> Record:
-    """The JSON of `voceval classify`."""
-    means = {
-        name: getattr(result, name) for name in ("protocol", "metric", "map", "map_11point", "map_area", "mean_auc")
-    }
-    classes = {
-        name: {"ap_11point": one.ap_11point, "ap_area": one.ap_area, "auc": one.roc.auc}
-        | {"positives": one.counts.positives, "negatives": one.negatives}
-        for name, one in result.classes.items()
-    }
-    extras = {"input": result.origin.reading, "warnings": list(result.origin.warnings)}
-    return {"format": text.FORMAT, **means, "classes": classes, **extras}
-
-
-def classification_text(result: Classification) -> str:
-    """What `voceval classify` prints."""
-    rows = [["class", "positives", "negatives", "AP 11-point", "AP area", "AUC"]]
-    for name, one in result.classes.items():
-        counts = f"{one.counts.positives:,}", f"{one.negatives:,}"
-        rows.append([name, *counts, number(one.ap_11point), number(one.ap_area), number(one.roc.auc)])
-    rows.append(["mean", "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)])
-    headline = f"mAP = {number(result.map)} ({METRICS[result.metric]}, protocol {result.protocol})"
-    return "\n\n".join([text.printable(f"Read: {result.origin.reading}"), text.table(rows), headline])
-
-
-def write_classification(result: Classification, folder: Path, lang: str) -> None:
-    """Write the JSON, the CSV, and the P-R and ROC curves of all classes."""
-    from vocEval.output.plots import save_plot
-    from vocEval.output.tables import write_json, write_records
-
-    record = classification_record(result)
-    write_json(folder / "classification.json", record)
-    write_records(folder / "classification.csv", "class", record["classes"])
-    save_plot(folder / "PR.png", result, lang=lang)
-    save_plot(folder / "ROC.png", {name: one.roc for name, one in result.classes.items()}, lang=lang)
