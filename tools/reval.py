@@ -6,6 +6,6 @@ from pathlib import Path
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).resolve().parents[1]))  # so that it also runs from a bare checkout
-    from vocEval.cli import main
+    from vocEval.cli import script
 
-    sys.exit(main(["reval", *sys.argv[1:]]))
+    sys.exit(script(["reval", *sys.argv[1:]]))

@@ -1,6 +1,6 @@
 """`python -m vocEval`, for when the `voceval` script is not on the PATH."""
 
-from vocEval.cli import main
+from vocEval.cli import script
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(script())

@@ -1,5 +1,6 @@
 """Any bytes give a result or an InputError."""
 
+import json
 import shutil
 
 import numpy as np
@@ -11,6 +12,7 @@ import vocEval
 from tests import writers
 from tests.scenes import seeded
 from vocEval.formats import arrow
+from vocEval.formats.name_index import NameIndex
 from vocEval.formats.scored_labels import read_scored_labels
 from vocEval.formats.tokens import split_lines
 
@@ -130,3 +132,23 @@ def test_the_tokeniser_inverts_any_way_of_joining(lines):
     names = arrow.to_names(split.name)
     assert [names.values[code] for code in names.code] == [name for name, _, _ in lines]
     np.testing.assert_array_equal(split.values, [numbers for _, numbers, _ in lines])
+
+
+SHORT = st.text("ab\0猫", max_size=12) | st.sampled_from(["x" * 256, "x" * 256 + "a", "x" * 256 + "b"])
+
+
+@given(st.lists(SHORT, unique=True), st.lists(SHORT))
+def test_the_name_index_equals_a_dict(known, others):
+    right = {name: at for at, name in enumerate(known) if len(name) <= 256}  # longer ones are left to the caller
+    names = others + known
+    assert NameIndex(arrow.strings(known)).find(arrow.strings(names)).tolist() == [
+        right.get(name, -1) for name in names
+    ]
+
+
+@pytest.mark.parametrize("extra", [{}, {"note": "}, {", "parts": [{"a": 1}, {"b": 2}]}])
+def test_json_cut_into_pieces(extra, tmp_path, monkeypatch):
+    monkeypatch.setattr("vocEval.formats.coco_json._PIECE", 10)
+    rows = [{"image_id": 1, "category_id": "dog", "bbox": [0, 0, 9, n], "score": n, **extra} for n in range(5, 25)]
+    found = vocEval.load_detections(writers.write(tmp_path / "r.json", json.dumps(rows, indent=1)), CASE.truth())
+    assert found.score.tolist() == found.box[:, 3].tolist() == list(range(5, 25))

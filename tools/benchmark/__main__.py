@@ -1,6 +1,7 @@
 """Time vocEval beside its peers, check every answer, and print Markdown tables."""
 
 import argparse
+import compileall
 import os
 import platform
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from tools.benchmark import in_memory, on_disk, sizes
 from tools.benchmark.inputs import Inputs
+from tools.benchmark.timing import ROOT
 
 SECTIONS = {
     "arrays": in_memory.arrays,
@@ -43,6 +45,7 @@ def main() -> None:
     args = parser.parse_args()
     if not args.data or set(args.sections) - set(SECTIONS):
         parser.error(f"give --data with the folder of real data, and sections among {', '.join(SECTIONS)}")
+    compileall.compile_dir(ROOT / "vocEval", quiet=1)  # as pip has done for the peers
     warnings.simplefilter("ignore")
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {', '.join(map(installed, PACKAGES + PEERS))}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@ Those modules import the library only when they run, so that `--help` is instant
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -58,6 +59,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain("warning", message)
     if failure:
         complain("error", failure)
+    return status
+
+
+def script(argv: Sequence[str] | None = None) -> int:
+    """`main`, for a process that ends with it."""
+    # The collector would only rescan the objects that importing makes, and all of them again at exit.
+    gc.set_threshold(200_000)
+    status = main(argv)
+    gc.freeze()
     return status
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats
+from vocEval.core.arrays import Flags, Floats, Ints, blocks
 
 
 def sides(box: Floats) -> tuple[Floats, Floats]:
@@ -17,12 +17,14 @@ def area(box: Floats) -> Floats:
     return width
 
 
-def as_columns(box: Floats) -> Floats:
-    """Boxes of shape (n, 4) as shape (5, n), with their areas last: the form in which `iou` is fastest."""
-    columns = np.empty((5, len(box)))
-    columns[:4] = box.T
+def as_columns(box: Floats, rows: Ints) -> Floats:
+    """Some rows of boxes as shape (5, n), with their areas last: the form in which `iou` is fastest."""
+    columns = np.empty((5, len(rows)))
     with np.errstate(all="ignore"):
-        np.abs(area(columns[:4].T), out=columns[4])  # an inverted box overlaps nothing, whatever its area
+        for block in blocks(len(rows)):
+            part = columns[:4, block]
+            part[:] = box.take(rows[block], axis=0).T
+            np.abs(area(part.T), out=columns[4, block])  # an inverted box overlaps nothing, whatever its area
     return columns
 
 
@@ -31,8 +33,9 @@ def iou(a: Floats, b: Floats) -> Floats:
 
     Where they do not overlap, the value is not positive: 0, negative, or `nan` for wild corners.
 
-    >>> iou(as_columns(np.array([[1, 1, 4, 4]])), as_columns(np.array([[1, 1, 3, 3]]))).tolist()
-    [0.5625]
+    >>> both = as_columns(np.array([[1, 1, 4, 4], [1, 1, 3, 3]]), np.arange(2))
+    >>> iou(both[:, :1], both).tolist()
+    [1.0, 0.5625]
     """
     with np.errstate(all="ignore"):
         size = np.minimum(a[2:4], b[2:4])

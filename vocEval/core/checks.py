@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.arrays import Flags, Floats, Ints, blocks
 from vocEval.core.boxes import looks_relative
 from vocEval.errors import InputError, some
 
@@ -30,9 +30,8 @@ def numbers(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> NDAr
 def finite(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
     """`values` as float64, none of them `nan` or infinite."""
     array = np.ascontiguousarray(numbers(name, values, shape), dtype=np.float64)
-    good = np.isfinite(array)
-    if not good.all():
-        row = int(np.argwhere(~good)[0, 0])
+    if not all(np.isfinite(array[block]).all() for block in blocks(len(array))):
+        row = int(np.argwhere(~np.isfinite(array))[0, 0])
         raise InputError(f"{name} must be finite; row {row} is {array[row].tolist()}")
     return array
 

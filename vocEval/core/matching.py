@@ -4,7 +4,8 @@ A detection's target does not depend on what is already matched, so `match` runs
 every higher threshold, protocol and resampling. Most detections match no object; only the others are listed.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +87,9 @@ def find_targets(
         place, target, overlap = objects.best(group, detections.box, part, floor)
         return place + block.start, target, overlap
 
-    return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows))), strict=True)))
+    # On little work, threads lose more at the interpreter lock than they gain.
+    each: Callable[..., Any] = in_threads if objects.crowded or len(rows) > 1_000_000 else map
+    return Targets(*map(np.concatenate, zip(*each(search, blocks(len(rows))), strict=True)))
 
 
 def reaches(overlap: Floats, threshold: float, protocol: Protocol) -> Flags:

@@ -16,7 +16,7 @@ def suppress(truth: GroundTruth, detections: Detections, threshold: float = 0.3)
     rows, _ = rank(detections.score)
     group = truth.group(detections.label, detections.image)
     rows = rows[np.argsort(group[rows], kind="stable")]
-    columns = as_columns(detections.box)
+    columns = as_columns(detections.box, np.arange(len(detections)))
     kept = np.zeros(len(detections), bool)
     while len(rows):
         starts = run_starts(group[rows])

@@ -26,10 +26,11 @@ class ObjectIndex:
         self._groups = grouped.take(self._first)
         self._count = steps(np.append(self._first, len(group)))[1:]
         self._strips = None
-        if (self._count * self._count).sum() > _CROWDED * len(group):
+        self.crowded = bool((self._count * self._count).sum() > _CROWDED * len(group))
+        if self.crowded:
             self._strips = _Strips(box.take(row, axis=0), self._first, self._count)
             row = row.take(self._strips.order)
-        self._columns = as_columns(box.take(row, axis=0))
+        self._columns = as_columns(box, row)
         self._countdown = (len(row) - row).astype(np.int32)  # largest for the first object, and never 0
 
     def best(self, group: Ints, box: Floats, rows: Ints, floor: float) -> tuple[Ints, Ints, Floats]:
@@ -46,17 +47,17 @@ class ObjectIndex:
             objects' rows and the IoUs.
         """
         place, slot = self._find(group)
-        box = box.take(rows.take(place), axis=0)
+        rows = rows.take(place)
         if self._strips is None:
             first, count = self._first.take(slot), self._count.take(slot)
         else:
-            first, count = self._strips.reach(slot, box, floor)
+            first, count = self._strips.reach(slot, box.take(rows, axis=0), floor)
 
         # Detections with about equally many candidates form a matrix, with a row for each candidate.
         # One with fewer repeats its last.
         band = _BAND_OF.take(count, mode="clip")
         order = np.argsort(band, kind="stable")
-        columns, first, last = as_columns(box.take(order, axis=0)), first.take(order), (first + count - 1).take(order)
+        columns, first, last = as_columns(box, rows.take(order)), first.take(order), (first + count - 1).take(order)
         countdown, overlap = np.zeros(len(order), np.int32), np.zeros(len(order))
         for start, stop in pairwise(np.searchsorted(band.take(order), _BANDS).tolist()):
             if start == stop:

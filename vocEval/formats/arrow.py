@@ -26,7 +26,8 @@ def is_number(text: str) -> bool:
     return _IS_NUMBER.fullmatch(text) is not None
 
 
-def _chunks(column: Column) -> list[Column]:
+def chunks(column: Column) -> list[Column]:
+    """The arrays that a column consists of, without the empty ones."""
     return [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
 
 
@@ -38,7 +39,7 @@ def _bits(buffer: Any, chunk: Column) -> Flags:
 def to_numpy(column: Column, dtype: DTypeLike, missing: float = np.nan) -> NDArray[Any]:
     """A column whose values are stored as `dtype`, with `missing` for its nulls."""
     parts = []
-    for chunk in _chunks(column):
+    for chunk in chunks(column):
         valid, data = chunk.buffers()[:2]
         if dtype is bool:
             part: NDArray[Any] = _bits(data, chunk)
@@ -68,16 +69,22 @@ def strings(values: Sequence[str]) -> Column:
     return slices(text.encode(errors="backslashreplace"), offsets(np.fromiter(map(len, pieces), np.intp, len(pieces))))
 
 
-def to_names(column: Column, known: Column | None = None) -> Names:
-    """A dictionary column as `Names`; a null has the code -1.
+def cuts(column: Column) -> tuple[NDArray[np.uint8], Ints]:
+    """The reverse of `slices`: an array of strings as its bytes, and where each string starts and the last ends."""
+    _, bounds, data = column.buffers()
+    if not len(column):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int32)
+    return np.frombuffer(data or b"", np.uint8), np.frombuffer(bounds, np.int32, len(column) + 1, 4 * column.offset)
 
-    With `known`, a column of distinct strings, those take the first codes and are left out of `values`.
-    """
-    known = strings([]) if known is None else known
-    first = pa.DictionaryArray.from_arrays(from_numpy(np.zeros(0, np.int32)), known)
-    unified = pa.chunked_array([first, *_chunks(column)]).unify_dictionaries()
+
+def to_names(column: Column) -> Names:
+    """A column of strings as `Names`; a null has the code -1."""
+    coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    if not len(coded):
+        return Names([], np.zeros(0, np.int32))
+    unified = pa.chunked_array(chunks(coded)).unify_dictionaries()
     code = to_numpy(pa.chunked_array([chunk.indices for chunk in unified.chunks]), np.int32, -1)
-    return Names(unified.chunk(0).dictionary[len(known) :].to_pylist(), code)
+    return Names(unified.chunk(0).dictionary.to_pylist(), code)
 
 
 def parse_numbers(cells: Column) -> Floats:

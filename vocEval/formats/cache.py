@@ -36,13 +36,18 @@ class CacheEntry:
         with suppress(OSError, ValueError):  # the parser will name the file
             self._state = f"{_LAYOUT} {key}".encode() + _fingerprint(paths)
 
+    @property
+    def complete(self) -> bool:
+        """Whether all the files are there."""
+        return self._state is not None
+
     def load(self) -> tuple[list[str], dict[str, NDArray[Any]]] | None:
         """The names and arrays that were saved, if the files have not changed since."""
         try:
             stored = self._path.read_bytes()
         except OSError:
             return None
-        if self._state is None or stored[:_DIGEST_SIZE] != self._checksum(stored[_DIGEST_SIZE:]):
+        if self._state is None or stored[:_DIGEST_SIZE] != self._checksum(memoryview(stored)[_DIGEST_SIZE:]):
             return None
         at = stored.index(b"\n", _DIGEST_SIZE) + 1
         names, layout = json.loads(stored[_DIGEST_SIZE:at])
@@ -60,7 +65,7 @@ class CacheEntry:
             with suppress(OSError):
                 write_file(self._path, self._checksum(body) + body)
 
-    def _checksum(self, body: bytes) -> bytes:
+    def _checksum(self, body: bytes | memoryview) -> bytes:
         digest = hashlib.sha256(self._state or b"")
         digest.update(body)
         return digest.digest()

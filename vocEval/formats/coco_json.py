@@ -1,17 +1,21 @@
 """The fields of COCO JSON that scoring needs, decoded and type-checked by msgspec."""
 
 import re
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 
-from vocEval.core.arrays import Floats
+from vocEval.core.arrays import Floats, Ints
 from vocEval.errors import InputError, quoted
+from vocEval.formats.names import Codes
 from vocEval.formats.text import read_blocks
+
+_PIECE = 1 << 17  # bytes
+_BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")
 
 _Flag = bool | int | float | None
 
@@ -41,10 +45,19 @@ class Category(msgspec.Struct):
     name: str | int
 
 
+class _Four(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    """A `bbox`. Millions of tuples would keep the garbage collector busy."""
+
+    a: float
+    b: float
+    c: float
+    d: float
+
+
 class _Box(msgspec.Struct, gc=False):
     image_id: int | str
     category_id: int | str
-    bbox: tuple[float, float, float, float]
+    bbox: _Four
 
 
 class Object(_Box, gc=False):
@@ -77,15 +90,55 @@ class Document(msgspec.Struct, Generic[Row]):
 def read_dataset(path: Path, encoding: str | None) -> Document[Object]:
     """Decode ground truth."""
     expected = "a COCO data set with `images`, `annotations` and `categories`; the ground truth comes first"
-    dataset: Document[Object] = _decode(path, encoding, Document[Object], expected)
+    dataset: Document[Object] = _decode(path, _read(path, encoding), Document[Object], expected)
     return dataset
 
 
-def read_results(path: Path, encoding: str | None) -> Document[Result]:
+class Results(NamedTuple):
+    """Detections as columns."""
+
+    header: Document[Result]  # the images and categories, if the file has them
+    image: tuple[list[int | str], Ints]  # the distinct ids, and an index into them for each row
+    category: tuple[list[int | str], Ints]
+    box: Floats
+    score: Floats
+    files: dict[int | str, str | None]  # by image id, if the rows name them
+
+
+def read_results(path: Path, encoding: str | None) -> Results:
     """Decode detections."""
+    data = _read(path, encoding)
+    with suppress(msgspec.DecodeError, RecursionError):
+        return _as_columns(Document([]), _decode_in_pieces(data))
     expected = "a list of {image_id, category_id, bbox: [x, y, w, h], score}"
-    found = _decode(path, encoding, list[Result] | Document[Result], expected)
-    return Document(found) if isinstance(found, list) else found
+    found = _decode(path, data, list[Result] | Document[Result], expected)
+    document = Document(found) if isinstance(found, list) else found
+    return _as_columns(document, [document.annotations])
+
+
+def _decode_in_pieces(data: bytearray) -> Iterator[list[Result]]:
+    """A list's rows, so few at a time that their objects stay in the CPU's cache.
+
+    A cut that is not between two rows leaves a piece that is no JSON, and the caller decodes the whole.
+    """
+    decoder, start = msgspec.json.Decoder(list[Result], strict=False), 0
+    while cut := _BETWEEN_ROWS.search(data, start + _PIECE):
+        yield decoder.decode(b"[" * (start > 0) + data[start : cut.start() + 1] + b"]")
+        start = cut.end() - 1
+    yield decoder.decode(b"[" * (start > 0) + data[start:])
+
+
+def _as_columns(header: Document[Result], pieces: Iterable[list[Result]]) -> Results:
+    images, categories = Codes[int | str](), Codes[int | str]()
+    files: dict[int | str, str | None] = {}
+    columns = []
+    for rows in pieces:
+        if rows and rows[0].file_name:
+            files |= {row.image_id: row.file_name for row in rows}
+        image, category = images.of([row.image_id for row in rows]), categories.of([row.category_id for row in rows])
+        columns.append((image, category, boxes(rows), np.fromiter([row.score for row in rows], float, len(rows))))
+    image, category, box, score = map(np.concatenate, zip(*columns, strict=True))
+    return Results(header, (list(images), image), (list(categories), category), box, score, files)
 
 
 def category_names(document: Document[Any], path: Path) -> dict[str, str]:
@@ -100,11 +153,21 @@ def category_names(document: Document[Any], path: Path) -> dict[str, str]:
 
 def boxes(rows: Sequence[_Box]) -> Floats:
     """Each row's `bbox`, as shape (n, 4)."""
-    return np.fromiter(chain.from_iterable([row.bbox for row in rows]), np.float64, 4 * len(rows)).reshape(-1, 4)
+    # As MessagePack, every box is one byte and then four floats of nine bytes, which NumPy reads in place.
+    packed = msgspec.msgpack.encode([row.bbox for row in rows])
+    if not rows:
+        return np.zeros((0, 4))
+    return np.ndarray((len(rows), 4), ">f8", packed, len(packed) - 37 * len(rows) + 2, (37, 9)).astype(np.float64)
 
 
-def _decode(path: Path, encoding: str | None, schema: Any, expected: str) -> Any:
-    data = b"".join(block.data for block in read_blocks(path, encoding, limit_lines=False))
+def _read(path: Path, encoding: str | None) -> bytearray:
+    data = bytearray()
+    for block in read_blocks(path, encoding, in_lines=False):
+        data += block.data
+    return data
+
+
+def _decode(path: Path, data: bytearray, schema: Any, expected: str) -> Any:
     try:
         return msgspec.json.decode(data, type=schema, strict=False)  # not strict: "0.9" and 3.0 are accepted
     except msgspec.ValidationError as error:

@@ -108,7 +108,11 @@ class BatchJoiner:
     @property
     def classes(self) -> list[str]:
         """The classes as written."""
-        return self._vocabulary.values
+        return list(self._vocabulary)
+
+    def reserve(self, rows: int) -> None:
+        """Make room ahead of the first batch. What stays unused is never touched, and takes no memory."""
+        self._columns = [np.empty((rows, *column.shape[1:]), column.dtype) for column in self._columns]
 
     def add(self, batch: Batch) -> None:
         """Append a batch."""
@@ -138,8 +142,11 @@ class BatchJoiner:
 def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
     """Read the parts on all cores, and join them in order."""
     joiner = BatchJoiner()
-    for batches, found in track(in_threads(partial(read_part, job), plan.parts), "Reading results", len(plan.parts)):
+    parts = in_threads(partial(read_part, job), plan.parts)
+    for number, (batches, found) in enumerate(track(parts, "Reading results", len(plan.parts))):
         problems.merge(found)
+        if number == 0:
+            joiner.reserve(int(1.05 * sum(len(batch.score) for batch in batches) / plan.first_share))
         for batch in batches:
             joiner.add(batch)
     return joiner.table(settle_classes(job, plan, joiner.classes, problems), describe(job, plan, problems))

@@ -40,7 +40,10 @@ class Source:
 
     def has(self, *suffixes: str) -> bool:
         """Whether there is a file with one of these extensions."""
-        return any(name.lower().endswith(suffixes) for name in self._names)
+        if self.deep or not self.is_folder:
+            return bool(self.names(*suffixes))
+        with os.scandir(self.path) as entries:  # which need not list a million files to find one
+            return any(one.name.lower().endswith(suffixes) and one.name[:2] not in _SHADOWS for one in entries)
 
     def names(self, *suffixes: str) -> list[str]:
         """The names of the files with these extensions, in any letter case, in name order."""

@@ -10,6 +10,7 @@ import numpy as np
 from vocEval.core.arrays import Ints
 from vocEval.formats import arrow
 from vocEval.formats.folders import PICTURE_SUFFIXES
+from vocEval.formats.name_index import NameIndex
 from vocEval.formats.problems import Place, Problems
 
 _PICTURE = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)$", re.IGNORECASE)
@@ -49,8 +50,13 @@ class ImageFinder:
         self._found: dict[str, int] = {}
 
     @cached_property
-    def _column(self) -> arrow.Column:
-        return arrow.strings(self.ids)
+    def _index(self) -> NameIndex:
+        return NameIndex(arrow.strings(self.ids))
+
+    @property
+    def short_ids(self) -> bool:
+        """Whether it is quicker to look up each row's id than to find the distinct ones first."""
+        return self._index.words <= 2
 
     @cached_property
     def _exact(self) -> dict[str, int]:
@@ -104,13 +110,26 @@ class ImageFinder:
 
     def locate(self, column: arrow.Column, place: Place, problems: Problems) -> Ints:
         """The image of each row of a column of names. Rows outside the set are reported, and get -1."""
-        others, code = arrow.to_names(column, self._column)
-        if not others and (not len(code) or code.min() >= 0):
-            return code
-        found = [self.find(name) for name in others]
-        image = np.concatenate([np.arange(len(self.ids)), found, [-1]]).astype(np.int32).take(code)
-        strays = [name for name, at in zip(others, found, strict=True) if at < 0]
-        problems.rows(self.outside(strays[:1]), image < 0, place)
+        strays: list[str] = []
+
+        def look_up(strings: arrow.Column) -> Ints:
+            image = self._index.find(strings)
+            if image.min(initial=0) < 0:
+                names, code = arrow.to_names(strings.filter(arrow.from_numpy(image < 0)))
+                found = [self.find(name) for name in names]
+                strays.extend(name for name, at in zip(names, found, strict=True) if at < 0)
+                image[image < 0] = np.array([*found, -1], np.int32)[code]
+            return image
+
+        parts = [
+            np.append(look_up(chunk.dictionary), np.int32(-1)).take(arrow.to_numpy(chunk.indices, np.int32, -1))
+            if chunk.type == arrow.NAME
+            else look_up(chunk)
+            for chunk in arrow.chunks(column)
+        ]
+        image: Ints = np.concatenate([np.zeros(0, np.int32), *parts])
+        if image.min(initial=0) < 0:
+            problems.rows(self.outside([name for name in strays if name.strip()][:1]), image < 0, place)
         return image
 
     def outside(self, names: Sequence[str]) -> str:

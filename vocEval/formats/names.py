@@ -32,34 +32,38 @@ class Names(NamedTuple):
         return Names(values, (np.cumsum(used, dtype=np.int32) - 1).take(code))
 
 
+class Codes(dict[Key, int]):
+    """Numbers keys in order of appearance, over any number of columns."""
+
+    def __missing__(self, key: Key) -> int:
+        self[key] = len(self)
+        return self[key]
+
+    def of(self, keys: Sequence[Key]) -> Ints:
+        """The number of each key."""
+        return np.fromiter(map(self.__getitem__, keys), np.int32, len(keys))
+
+
 def encode(keys: Sequence[Key]) -> tuple[list[Key], Ints]:
     """The distinct keys in order of appearance, and an index into them for each row."""
-    index = {key: code for code, key in enumerate(dict.fromkeys(keys))}
-    return list(index), np.fromiter(map(index.__getitem__, keys), np.int32, len(keys))
+    codes = Codes[Key]()
+    code = codes.of(keys)
+    return list(codes), code
 
 
-class Vocabulary:
+class Vocabulary(Codes[str]):
     """Gives the names of many columns one set of codes."""
-
-    def __init__(self) -> None:
-        self._codes: dict[str, int] = {}
-
-    @property
-    def values(self) -> list[str]:
-        """The names so far, by code."""
-        return list(self._codes)
 
     def add(self, names: Names) -> Ints:
         """A column's rows in the common codes."""
-        codes = [self._codes.setdefault(name.strip(), len(self._codes)) for name in names.values]
-        return np.array(codes, np.int32).take(names.code)
+        return self.of([name.strip() for name in names.values]).take(names.code)
 
 
 def join(columns: Iterable[Names]) -> Names:
     """Several columns, end to end."""
     vocabulary = Vocabulary()
     code = np.concatenate([np.zeros(0, np.int32), *map(vocabulary.add, columns)])
-    return Names(vocabulary.values, code)
+    return Names(list(vocabulary), code)
 
 
 @lru_cache(maxsize=64)

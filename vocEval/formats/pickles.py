@@ -112,7 +112,7 @@ def as_list(value: object) -> list[Any] | tuple[Any, ...] | None:
 def as_rows(value: object, width: int) -> NDArray[Any] | None:
     """An array or a list of rows as numbers of shape (n, width), or None if it is something else."""
     if isinstance(value, list | tuple):
-        rows = [_numbers(row) if isinstance(row, _Array) else row for row in value]
+        rows: list[Any] = [_numbers(row) if isinstance(row, _Array) else row for row in value]
         if not all(isinstance(row, list | tuple | np.ndarray) and np.shape(row[:0]) == (0,) for row in rows):
             return None
         if not all(len(row) == width and all(isinstance(x, float | int | np.number) for x in row) for row in rows):

@@ -141,6 +141,7 @@ class Plan(NamedTuple):
     parts: Sequence[Part]
     numerals: Numerals = "name"
     lists_classes: Sequence[str] | None = None  # the classes with a file, where each class has its own
+    first_share: float = 1.0  # about how much of the whole the first part is
 
 
 def ready(batch: Batch, problems: Problems) -> list[Part]:

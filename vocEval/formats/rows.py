@@ -20,6 +20,8 @@ from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
 from vocEval.formats.titles import MOST_TITLE_LINES, NOT_A_VALUE, read_top
 from vocEval.formats.tokens import SEPARATORS, Split, split_lines
 
+_PARSER_BLOCK = 1 << 19  # bytes, so that the parser works within the CPU's cache
+
 
 class LineForm(NamedTuple):
     """What a line should hold."""
@@ -28,6 +30,7 @@ class LineForm(NamedTuple):
     least: int  # numbers after the name
     most: int
     rewrite: Callable[[bytes], bytes] | None = None  # applied first; it must keep the lines
+    coded: bool = True  # whether the parser should store each distinct name once
 
 
 class Rows(NamedTuple):
@@ -55,10 +58,8 @@ class Rows(NamedTuple):
         return _place(self.blocks, self.starts, int(self.line[row]))
 
 
-def read_rows(
-    paths: Iterable[str], form: LineForm, encoding: str | None, problems: Problems, size: int = BLOCK_SIZE
-) -> Iterator[Rows]:
-    """The rows of all the files, about `size` bytes at a time. Bad lines go to `problems`."""
+def read_rows(paths: Iterable[str], form: LineForm, encoding: str | None, problems: Problems) -> Iterator[Rows]:
+    """The rows of all the files, a few megabytes at a time. Bad lines go to `problems`."""
     waiting: list[Block] = []
     held = 0
     for path in paths:
@@ -66,7 +67,7 @@ def read_rows(
             for block in read_blocks(path, encoding):
                 waiting.append(block)
                 held += len(block.data)
-                if held >= size:
+                if held >= BLOCK_SIZE // 2:
                     full, waiting, held = waiting, [], 0
                     yield _parse(full, form, problems)
     if waiting:
@@ -95,13 +96,18 @@ def _parse_tidy(data: bytes, form: LineForm) -> tuple[arrow.Column, Floats] | No
     count = first.count(separator.encode())
     if not form.least <= count <= form.most or b'"' in data or (b"#" in data and b"# " in data):
         return None
-    types = {"name": arrow.NAME} | {str(column): pa.float64() for column in range(count)}
+    types = {"name": arrow.NAME if form.coded else pa.string()} | {str(column): pa.float64() for column in range(count)}
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ReadOptions(
+                column_names=list(types),
+                use_threads=False,
+                block_size=_PARSER_BLOCK if not form.coded else len(data) + 1,
+            ),
             pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[], check_utf8=False),
+            memory_pool=pa.system_memory_pool(),  # pyarrow's own first clears tens of megabytes for each thread
         )
     except pa.ArrowInvalid:
         return None

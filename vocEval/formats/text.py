@@ -10,7 +10,7 @@ from vocEval.files import PathLike
 from vocEval.formats.problems import Refusal
 
 LONGEST_LINE = 1 << 20  # characters
-BLOCK_SIZE = 8 * LONGEST_LINE
+BLOCK_SIZE = 2 * LONGEST_LINE
 
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -32,16 +32,19 @@ def check_encoding(encoding: str | None) -> None:
         raise InputError(f"unknown encoding {encoding!r}; examples are utf-8, gbk, utf-16, cp1252") from None
 
 
-def read_blocks(path: PathLike, encoding: str | None, *, limit_lines: bool = True) -> Iterator[Block]:
-    """Read a text file. Byte order marks and empty lines at its very end are dropped."""
+def read_blocks(path: PathLike, encoding: str | None, *, in_lines: bool = True) -> Iterator[Block]:
+    """Read a text file. Byte order marks and empty lines at its very end are dropped.
+
+    Unless `in_lines`, lines may have any length, and a block may end anywhere.
+    """
     name, line = str(path), 1
     with open(path, encoding=encoding or "utf-8", errors="surrogateescape") as file:
         while True:
             try:
                 text = file.read(BLOCK_SIZE)
                 last = len(text) < BLOCK_SIZE
-                if not last:
-                    text += file.readline(LONGEST_LINE + 1 if limit_lines else -1)
+                if in_lines and not last:
+                    text += file.readline(LONGEST_LINE + 1)
                 data = text.replace(_BYTE_ORDER_MARK, "").encode()
             except UnicodeEncodeError as error:  # at the first byte that could not be decoded
                 line += error.object.count("\n", 0, error.start)
@@ -50,7 +53,7 @@ def read_blocks(path: PathLike, encoding: str | None, *, limit_lines: bool = Tru
                 raise _wrong_encoding(name, encoding) from None
             if b"\0" in data:
                 raise _wrong_encoding(name, encoding)
-            if limit_lines and len(text) > LONGEST_LINE:
+            if in_lines and len(text) > LONGEST_LINE:
                 _check_lengths(text, name, line)
             if last and not data.endswith(b"\n"):
                 data += b"\n"

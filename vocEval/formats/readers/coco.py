@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vocEval.core.arrays import Floats
 from vocEval.core.boxes import to_corners
 from vocEval.errors import InputError
 from vocEval.formats.folders import OWN_OUTPUT, Source
@@ -90,30 +89,25 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
 
     path = _find(job.source) or job.source.path
     results = coco_json.read_results(path, job.options.encoding)
-    rows, categories = results.annotations, coco_json.category_names(results, path)
-
-    keys, code = encode([found.image_id for found in rows])
+    (keys, code), categories = results.image, coco_json.category_names(results.header, path)
     # A file's name is surer than a number: the results' own `images` have it, and so do Ultralytics' rows.
-    files = {image.id: image.file_name for image in results.images}
-    if rows and rows[0].file_name:
-        files = {found.image_id: found.file_name for found in rows}
+    files = results.files or {image.id: image.file_name for image in results.header.images}
     images = [job.images.find(files[key] or "") if files.get(key) else job.images.find_key(key) for key in keys]
     image = np.array(images, np.int32)[code]
     problems.rows(
         job.images.outside([key for key, at in zip(keys, images, strict=True) if at < 0 and isinstance(key, str)][:1]),
         image < 0,
-        lambda row: f"{path}: result {row + 1:,} has image_id {rows[row].image_id!r}",
+        lambda row: f"{path}: result {row + 1:,} has image_id {keys[code[row]]!r}",
     )
 
-    used, label = encode([found.category_id for found in rows])
+    used, label = results.category
     names = Names([categories.get(str(key), f"category {key}") if categories else str(key) for key in used], label)
     layout = job.options.layout or _XYWH
-    box = job.to_frame(coco_json.boxes(rows), image, layout, str(path), continuous=True)
-    score: Floats = np.fromiter([found.score for found in rows], np.float64, len(rows))
+    box = job.to_frame(results.box, image, layout, str(path), continuous=True)
     return Plan(
         f"COCO results of `{layout.fields(False)}`, {layout.unit}",
         [str(path)],
-        ready(Batch(image, names, box, score, lambda row: f"{path}: result {row + 1:,}"), problems),
+        ready(Batch(image, names, box, results.score, lambda row: f"{path}: result {row + 1:,}"), problems),
         "name" if categories else "category",
     )
 

@@ -14,6 +14,8 @@ from vocEval.formats.reader import Batch, DetectionJob, Format, Plan
 from vocEval.formats.result_names import assign_files, ends_in_class, is_result_name
 from vocEval.formats.text import gbk_hint
 
+_PART = 1 << 19  # bytes; smaller files share a part
+
 
 def holds_detections(job: DetectionJob) -> bool:
     """Whether more files are named after classes than after images."""
@@ -49,32 +51,31 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
 
 def plan_files(classes: Mapping[str, str], job: DetectionJob) -> Plan:
     """The plan for some files, given the class of each."""
-    # Each part looks its ids up among all the images, so small files share a part.
-    size = max(1 << 20, 32 * len(job.truth.image_ids))
     shares: list[dict[str, str]] = [{}]
-    held = 0
+    sizes = [0]
     for path, name in classes.items():
-        if held >= size:
+        if sizes[-1] >= _PART:
             shares.append({})
-            held = 0
+            sizes.append(0)
         shares[-1][path] = name
-        held += os.path.getsize(path)
+        sizes[-1] += os.path.getsize(path)
     layout = job.options.layout or CORNERS
     return Plan(
         f"{len(classes):,} per-class files of `image {layout.fields(True)}`, {layout.unit}",
         list(classes),
-        [partial(_read, share, 2 * size) for share in shares],
+        [partial(_read, share) for share in shares],
         lists_classes=list(classes.values()),
+        first_share=(sizes[0] + 1) / (sum(sizes) + 1),
     )
 
 
-def _read(classes: dict[str, str], size: int, job: DetectionJob, problems: Problems) -> Iterator[Batch]:
+def _read(classes: dict[str, str], job: DetectionJob, problems: Problems) -> Iterator[Batch]:
     from vocEval.formats.rows import LineForm, read_rows
 
     layout = job.options.layout or CORNERS
-    form = LineForm(f"image {layout.fields(True)}", 5, 5)
+    form = LineForm(f"image {layout.fields(True)}", 5, 5, coded=not job.images.short_ids)
     codes = {path: code for code, path in enumerate(classes)}
-    for rows in read_rows(list(classes), form, job.options.encoding, problems, size):
+    for rows in read_rows(list(classes), form, job.options.encoding, problems):
         where = rows.blocks[0].path
         for place, words in rows.headers:
             check_header(place, words, layout, True)

@@ -83,7 +83,11 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     parts = [partial(_read_detections, share, layout) for sheet in sheets for share in sheet.shares()]
     by_category = plain(sheets[0].names["label"]) == "categoryid"
     return Plan(
-        _reading(sheets, layout), [sheet.path for sheet in sheets], parts, "category" if by_category else "either"
+        _reading(sheets, layout),
+        [sheet.path for sheet in sheets],
+        parts,
+        "category" if by_category else "either",
+        first_share=1 / max(len(parts), 1),
     )
 
 

@@ -1,8 +1,8 @@
 """Ground truth as VOC XML, one file an image."""
 
 import os
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,15 +25,19 @@ _Parsed = tuple[list[str], dict[str, NDArray[Any]]]
 
 def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     source, image_set = job.dataset.source, job.dataset.image_set
-    files = source.files(".xml")
     if image_set is None:
+        files = source.files(".xml")
         return read_annotations(list(files), list(files.values()), job.options, problems, job.map)
 
+    # A large folder is listed only if some file is not simply `<id>.xml`.
+    folder, listed = os.path.join(source.path, ""), cache(lambda: source.files(".xml"))
+
     def path_of(image_id: str) -> str:
-        return os.path.join(source.path, "") + to_system(image_id) + ".xml"
+        path = f"{folder}{to_system(image_id)}.xml"
+        return path if os.path.isfile(path) else listed().get(image_id, path)
 
     def exists(image_id: str) -> bool:
-        return image_id in files or ("/" in image_id and os.path.isfile(path_of(image_id)))
+        return os.path.isfile(path_of(image_id))
 
     listing = read_listing(image_set, job.options.encoding, exists, problems)
     ids = list(dict.fromkeys(listing))
@@ -42,7 +46,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     if unlabelled:
         problems.warning("A picture has no annotation, and counts as an image without objects.", *map(repr, unlabelled))
         ids = list(filter(exists, ids))
-    found = read_annotations(ids, [files.get(name) or path_of(name) for name in ids], job.options, problems, job.map)
+    found = read_annotations(ids, [f"{folder}{name}.xml" for name in ids], job.options, problems, job.map, path_of)
     assert found.image_size is not None
     return found._replace(
         image_ids=ids + unlabelled,
@@ -52,10 +56,20 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
 
 
 def read_annotations(
-    ids: Sequence[str], paths: Sequence[str], options: Options, problems: Problems, mapper: Mapper = map
+    ids: Sequence[str],
+    paths: Sequence[str],
+    options: Options,
+    problems: Problems,
+    mapper: Mapper = map,
+    find: Callable[[str], str] | None = None,
 ) -> Annotations:
-    """The annotation of each image, from the cache if no file has changed."""
+    """The annotation of each image, from the cache if no file has changed.
+
+    If a file is not at its path, `find` is asked for the path of each id.
+    """
     entry = CacheEntry(paths, options.xml_encoding or "", options.cache_dir)
+    if find and not entry.complete:
+        return read_annotations(ids, list(map(find, ids)), options, problems, mapper)
     parsed = entry.load()
     if parsed is None:
         shares = [paths[block] for block in blocks(len(paths), _FILES_AT_A_TIME)]

@@ -57,7 +57,7 @@ class _Delimited(Sheet):
         held = None
         for block in read_blocks(self.path, self.encoding):
             held = block if held is None else held._replace(data=held.data + block.data)
-            if b'"' not in held.data or held.data.count(b'"') % 2 == 0 or len(held.data) > 4 * BLOCK_SIZE:
+            if b'"' not in held.data or held.data.count(b'"') % 2 == 0 or len(held.data) > 16 * BLOCK_SIZE:
                 yield held
                 held = None
         if held is not None:
@@ -98,7 +98,7 @@ class _Delimited(Sheet):
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
-                column_names=list(map(str, range(width))), block_size=1 << 22, use_threads=on_bad_row is None
+                column_names=list(map(str, range(width))), block_size=1 << 19, use_threads=on_bad_row is None
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._separator, newlines_in_values=b'"' in data, invalid_row_handler=on_bad_row

@@ -19,7 +19,8 @@ from vocEval.formats import arrow
 from vocEval.formats.problems import Problems
 from vocEval.formats.sheets.cells import Cells, Chooser, Sheet, no_header
 
-_ROWS_AT_A_TIME = 1 << 19
+_SHARE = 1 << 19  # rows
+_ROWS_AT_A_TIME = 1 << 17
 
 
 @dataclass
@@ -30,7 +31,7 @@ class _Parquet(Sheet):
     def shares(self) -> Sequence[Sheet]:
         shares: dict[int, list[tuple[int, int, int]]] = {}
         for group in self.groups:
-            shares.setdefault(group[1] // _ROWS_AT_A_TIME, []).append(group)
+            shares.setdefault(group[1] // _SHARE, []).append(group)
         return [replace(self, groups=groups) for groups in shares.values()]
 
     def read(self, problems: Problems) -> Iterator[Cells]:
