@@ -189,3 +189,14 @@ def test_a_bar_only_on_a_terminal(terminal, sample, cli, monkeypatch):
     monkeypatch.setattr(progress, "enabled", False)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     assert ("Reading results" in cli("eval", sample.voc, sample.results).err) == terminal
+
+
+def test_format_1_keeps_its_keys(on_disk, tmp_path, cli):
+    saved = on_disk(scene([B], [B]))
+    cli("eval", saved.voc, saved.results, "--out", tmp_path)
+    stored = json.loads((tmp_path / "voceval.json").read_bytes())
+    settings = {"format": 1, "protocol": "voc", "iou": 0.5, "metric": "11point", "use_difficult": False}
+    dog = {"ap_11point": 1, "ap_area": 1, "objects": 1, "detections": 1, "tp": 1, "fp": 0}
+    scores = {"map": 1, "map_11point": 1, "map_area": 1, "classes": {"dog": dog}, "undefined": [], "warnings": []}
+    assert {key: stored[key] for key in settings | scores} == settings | scores
+    assert b"vocEval" not in (tmp_path / "dog_pr.pkl").read_bytes()  # it opens without this package

@@ -1,0 +1,97 @@
+"""Every example in the docs and in --help runs.
+
+A fenced block is a `python` program, `sh` commands, or a `console` session whose output must appear. After
+its language may stand `file=PATH` (saved, not run), `needs=MODULE` or `untested`.
+"""
+
+import importlib.util
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections import namedtuple
+
+import pytest
+
+from tests.conftest import FIXTURES, ROOT
+from tests.writers import write
+from vocEval import cli as commands
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+Block = namedtuple("Block", "language marks text")
+
+
+def blocks(page):
+    for info, text in re.findall(r"^```(\S.*?)\n(.*?)^```$", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
+        language, *marks = info.split()
+        yield Block(language, dict(mark.partition("=")[::2] for mark in marks), text)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    shutil.copytree(FIXTURES, tmp_path / "fixtures")
+    shutil.copytree(ROOT / "tools", tmp_path / "tools")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    if sys.platform == "linux":
+        monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    return tmp_path
+
+
+def run(line, cli):
+    program, *args = (word.replace("$DATA", os.environ.get("VOCEVAL_TEST_DATA", "")) for word in shlex.split(line))
+    if program == "voceval":
+        status, out, err = cli(*args)
+    else:
+        assert program == "python"
+        done = subprocess.run([sys.executable, *args], capture_output=True, encoding="utf-8", errors="replace")
+        status, out, err = done.returncode, done.stdout, done.stderr
+    assert status == 0, err
+    return out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, checkout, cli, request):
+    if "$DATA" in page.read_text("utf-8"):
+        request.getfixturevalue("data")
+    program, lacking = "", set()
+    for language, marks, text in blocks(page):
+        if "file" in marks:
+            write(checkout / marks["file"], text)
+        elif "untested" in marks or "in-ci" in marks:
+            continue
+        elif "needs" in marks and not importlib.util.find_spec(marks["needs"]):
+            lacking.add(marks["needs"])
+        elif language == "python":
+            program += text  # a page's programs build on each other
+            run(f"python {write(checkout / 'example.py', program).name}", cli)
+        elif language == "sh":
+            outputs = [run(line, cli) for line in text.splitlines() if not line.startswith("#")]
+            assert page.name != "formats.md" or all("mAP = 1.0000" in out for out in outputs)
+        else:
+            assert language == "console"
+            for line, *shown in (session.splitlines() for session in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
+                out = run(line, cli)
+                assert [one for one in shown if one != "..." and one not in out] == []
+    if lacking:
+        pytest.skip(f"the examples that need {', '.join(lacking)} were not run")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("command", commands._COMMANDS, ids=lambda module: module.__name__)
+def test_the_example_in_help(command, checkout, cli, capsys):
+    with pytest.raises(SystemExit):
+        commands.main([command.EXAMPLE.split()[1], "--help"])
+    assert command.EXAMPLE in capsys.readouterr().out
+    assert run(command.EXAMPLE, cli)
