@@ -111,6 +111,7 @@ def test_equals_the_literal_rule(case, iou, protocol):
 def test_crowded_scenes_in_small_batches(seed, monkeypatch):
     monkeypatch.setattr("vocEval.core.overlap._PAIRS", 50)
     monkeypatch.setattr("vocEval.core.arrays.blocks.__defaults__", (64,))
+    monkeypatch.setattr("vocEval.core.matching._SEARCHED", 200)
     dice = np.random.default_rng(seed)
 
     def boxes(count):

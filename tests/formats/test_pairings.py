@@ -73,6 +73,7 @@ TABLES = ANY_TEXT | {
     "spaces after commas": lambda text: text.replace('"', "").replace(",", ", "),
     "empty rows": lambda text: text.replace("\n", "\n,,,,,,\n"),
     "quoted": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text.replace('"', "")),
+    "full-width": lambda text: text.replace("dog", "ｄｏｇ").replace(",0.", ",０．"),
     "upper case": lambda text: text.upper(),
     "trailing commas": lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1),
     "index column": lambda text: "".join(f"{at or ''},{line}" for at, line in enumerate(text.splitlines(True))),
@@ -335,3 +336,13 @@ def test_a_picture_that_labelimg_wrote_nothing_for(tmp_path, cli):
     assert cli.json("eval", folder, results, "--split", folder)["map"] == 0.5
     write(results, "a 0.1 1 1 10 10\n")
     assert cli.json("eval", folder.parent, results, "--split", "valid")["map"] == 1
+
+
+def test_two_categories_of_one_name_keep_their_ids(tmp_path, cli):
+    categories = [{"id": number, "name": name} for number, name in enumerate(["cat", "cat", "dog"])]
+    dataset = {
+        "images": [{"id": 1, "file_name": "a.jpg"}],
+        "annotations": [ROW | {"image_id": 1, "category_id": 2, "score": None}],
+    }
+    truth = write(tmp_path / "t.json", json.dumps(dataset | {"categories": categories}))
+    assert cli.json("eval", truth, write(tmp_path / "a.txt", "2 0.1 1 1 10 10\n"))["map"] == 1

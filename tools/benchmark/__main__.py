@@ -5,25 +5,15 @@ import compileall
 import os
 import platform
 import tempfile
-import warnings
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import PackageNotFoundError, version
+from multiprocessing import get_context
 from pathlib import Path
 
-from tools.benchmark import in_memory, on_disk, sizes
 from tools.benchmark.inputs import Inputs
+from tools.benchmark.sections import SECTIONS, print_section
 from tools.benchmark.timing import ROOT
 
-SECTIONS = {
-    "arrays": in_memory.arrays,
-    "mmeval": in_memory.against_mmeval,
-    "analysis": in_memory.analysis,
-    "streaming": in_memory.streaming,
-    "commands": on_disk.commands,
-    "reading": on_disk.reading,
-    "formats": sizes.formats,
-    "scale": sizes.scale,
-    "cluster": sizes.cluster,
-}
 PACKAGES = ("numpy", "pyarrow", "lxml", "matplotlib", "pandas", "torch", "scikit-learn", "distributed")
 PEERS = ("ultrafast-pycocotools", "hotcoco", "vernier", "mmeval")
 
@@ -46,15 +36,14 @@ def main() -> None:
     if not args.data or set(args.sections) - set(SECTIONS):
         parser.error(f"give --data with the folder of real data, and sections among {', '.join(SECTIONS)}")
     compileall.compile_dir(ROOT / "vocEval", quiet=1)  # as pip has done for the peers
-    warnings.simplefilter("ignore")
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {', '.join(map(installed, PACKAGES + PEERS))}")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["VOCEVAL_CACHE_DIR"] = str(Path(scratch, "cache"))
         inputs = Inputs(Path(args.data).resolve(), Path(args.work or scratch).resolve())
         for name in args.sections or SECTIONS:
-            print(f"\n### {name}\n")
-            for number, row in enumerate(SECTIONS[name](inputs)):
-                print(f"| {' | '.join(row)} |" + ("\n" + "|---" * len(row) + "|") * (number == 0), flush=True)
+            # Each in a process of its own: what one section leaves on the heap slows plain Python in the next.
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                pool.submit(print_section, name, inputs).result()
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ R = TypeVar("R")
 BLOCK = 1 << 16  # rows at a time: temporaries stay in the CPU's cache, and memory stays bounded
 _MOST_THREADS = 8  # beyond this they only queue for the interpreter lock
 
+# Until it has freed one large block, glibc asks the system anew for every temporary array, and the page
+# faults cost a fifth of a short run. This block is never touched.
+np.empty(30 << 20, np.uint8)
+
 
 def blocks(length: int, size: int = BLOCK) -> list[slice]:
     """Cut `range(length)` into equal slices of at most `size`. There is always at least one."""

@@ -4,8 +4,7 @@ A detection's target does not depend on what is already matched, so `match` runs
 every higher threshold, protocol and resampling. Most detections match no object; only the others are listed.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from vocEval.core.overlap import ObjectIndex
 from vocEval.core.protocol import Protocol
 from vocEval.core.ranking import rank
 from vocEval.core.tables import Detections, GroundTruth
+
+_SEARCHED = 1 << 17  # detections at a time; on fewer, threads lose more at the interpreter lock than they gain
 
 
 class Targets(NamedTuple):
@@ -87,9 +88,7 @@ def find_targets(
         place, target, overlap = objects.best(group, detections.box, part, floor)
         return place + block.start, target, overlap
 
-    # On little work, threads lose more at the interpreter lock than they gain.
-    each: Callable[..., Any] = in_threads if objects.crowded or len(rows) > 1_000_000 else map
-    return Targets(*map(np.concatenate, zip(*each(search, blocks(len(rows))), strict=True)))
+    return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows), _SEARCHED)), strict=True)))
 
 
 def reaches(overlap: Floats, threshold: float, protocol: Protocol) -> Flags:

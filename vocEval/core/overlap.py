@@ -26,8 +26,7 @@ class ObjectIndex:
         self._groups = grouped.take(self._first)
         self._count = steps(np.append(self._first, len(group)))[1:]
         self._strips = None
-        self.crowded = bool((self._count * self._count).sum() > _CROWDED * len(group))
-        if self.crowded:
+        if (self._count * self._count).sum() > _CROWDED * len(group):
             self._strips = _Strips(box.take(row, axis=0), self._first, self._count)
             row = row.take(self._strips.order)
         self._columns = as_columns(box, row)

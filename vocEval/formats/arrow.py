@@ -94,6 +94,8 @@ def parse_numbers(cells: Column) -> Floats:
     try:
         return to_numpy(cells.cast(pa.float64()), np.float64)
     except pa.ArrowInvalid:
+        if not pc.all(pc.string_is_ascii(cells)).as_py():  # a Chinese keyboard's full-width digits
+            cells = pc.utf8_normalize(cells, "NFKC")
         good = to_numpy(pc.match_substring_regex(cells, f"^{NUMBER}$"), bool, False)
         values = np.full(len(cells), np.nan)
         values[good] = to_numpy(cells.filter(from_numpy(good)).cast(pa.float64()), np.float64)

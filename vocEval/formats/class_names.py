@@ -26,7 +26,7 @@ def fold(name: str) -> str:
 
 
 def _loose(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", fold(name))
+    return re.sub(r"[\s_]+", " ", fold(unicodedata.normalize("NFKC", name)))
 
 
 def as_id(name: str) -> int | None:

@@ -20,8 +20,6 @@ from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
 from vocEval.formats.titles import MOST_TITLE_LINES, NOT_A_VALUE, read_top
 from vocEval.formats.tokens import SEPARATORS, Split, split_lines
 
-_PARSER_BLOCK = 1 << 19  # bytes, so that the parser works within the CPU's cache
-
 
 class LineForm(NamedTuple):
     """What a line should hold."""
@@ -103,7 +101,7 @@ def _parse_tidy(data: bytes, form: LineForm) -> tuple[arrow.Column, Floats] | No
             pyarrow.csv.ReadOptions(
                 column_names=list(types),
                 use_threads=False,
-                block_size=_PARSER_BLOCK if not form.coded else len(data) + 1,
+                block_size=len(data) + 1,
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[], check_utf8=False),

@@ -115,7 +115,11 @@ def build_truth(found: Annotations, origin: Origin, options: Options, problems: 
     written = name_classes(
         found.label.values, found.numerals, origin.path, class_ids=class_ids, first_id=options.first_class_id
     )
-    names = [name for name in (class_ids.values() if class_ids else sorted(set(written))) if name != BACKGROUND]
+    names = [
+        name
+        for name in (dict.fromkeys(class_ids.values()) if class_ids else sorted(set(written)))
+        if name != BACKGROUND
+    ]
     label = _labels(written, found.label.code, names, problems)
 
     box = found.box

@@ -76,7 +76,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         place,
         image_size=size,
         numerals="name" if categories else "category",
-        class_ids=dict(enumerate(dict.fromkeys(categories.values()))) or None,
+        class_ids=dict(enumerate(categories.values())) or None,
         category_ids=numbered or None,
         image_keys=tuple(keys),
         unscaled=layout.relative,
