@@ -74,6 +74,9 @@ TABLES = ANY_TEXT | {
     "empty rows": lambda text: text.replace("\n", "\n,,,,,,\n"),
     "quoted": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text.replace('"', "")),
     "full-width": lambda text: text.replace("dog", "ｄｏｇ").replace(",0.", ",０．"),
+    "aligned": lambda text: (
+        "  " + text.replace(",", " \t  ").replace("traffic light", '"traffic light"').replace("\n", "  \n  ")
+    ),
     "upper case": lambda text: text.upper(),
     "trailing commas": lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1),
     "index column": lambda text: "".join(f"{at or ''},{line}" for at, line in enumerate(text.splitlines(True))),
@@ -321,6 +324,7 @@ def test_yolo_truth_follows_its_pictures(tmp_path, cli):
         write(tmp_path / f"labels/val/{name}.txt", "0 0.5 0.5 0.25 0.25\n")
     pictures(tmp_path / "images/val", ["a"])
     pictures(tmp_path / "images/val/night", ["b"])
+    write(tmp_path / "labels/val/night/classes.txt", "dog\n")
     results = write(tmp_path / "r" / "b.txt", "0 0.5 0.5 0.25 0.25 0.1\n").parent
     write(tmp_path / "val.txt", "./images/val/a.jpg\n./images/val/night/b.jpg\n")
     for entry in ("images/val", "val.txt"):

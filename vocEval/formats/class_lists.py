@@ -53,10 +53,10 @@ def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> d
     return ordered
 
 
-def find_class_list(labels: Path, encoding: str | None) -> dict[int, str] | None:
-    """A `data.yaml`'s own names, or the list in a folder of labels or the nearest of the two above it."""
+def find_class_list(labels: Path, encoding: str | None) -> PathLike | None:
+    """A `data.yaml` itself, or the class list in a folder of labels or the nearest of the two above it."""
     if labels.suffix.lower() in YAML_SUFFIXES and labels.is_file():
-        return read_class_list(labels, encoding)
+        return labels
     for folder in [labels, *labels.absolute().parents[:2]]:
         source = Source(folder)
         files = [path for stem, path in source.files(".txt").items() if stem.lower() in CLASS_LIST_STEMS]
@@ -68,7 +68,7 @@ def find_class_list(labels: Path, encoding: str | None) -> dict[int, str] | None
         if any(other != lists[0] for other in lists):
             raise InputError(f"the class lists {' and '.join(files)} differ; choose one with --classes")
         if lists:
-            return lists[0]
+            return files[0]
     return None
 
 

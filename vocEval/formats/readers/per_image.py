@@ -10,7 +10,7 @@ import numpy as np
 from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.boxes import fractional, looks_relative, to_corners
 from vocEval.errors import InputError
-from vocEval.formats.class_lists import CLASS_LIST_STEMS, find_class_list
+from vocEval.formats.class_lists import CLASS_LIST_STEMS, find_class_list, read_class_list
 from vocEval.formats.class_names import Numerals, as_id
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source
 from vocEval.formats.image_sets import read_image_set
@@ -58,7 +58,9 @@ class _Lines(NamedTuple):
 
 
 def _files(source: Source) -> dict[str, str]:
-    return {stem: path for stem, path in source.files(".txt").items() if stem.lower() not in _NOT_IMAGES}
+    return {
+        stem: path for stem, path in source.files(".txt").items() if stem.rpartition("/")[2].lower() not in _NOT_IMAGES
+    }
 
 
 def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
@@ -101,8 +103,9 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     with np.errstate(over="ignore", invalid="ignore"):
         corners = to_corners(box, layout.shape)
     by_id = lines.by_id.all() and options.classes is None
+    named = find_class_list(dataset.class_file or dataset.source.path, options.encoding) if by_id else None
     return Annotations(
-        _reading(layout, False),
+        _reading(layout, False) + (f", with the names in {named}" if named else ""),
         ids,
         lines.image,
         lines.label,
@@ -111,7 +114,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         lines.place,
         image_size=size,
         numerals=_numerals(layout),
-        class_ids=find_class_list(dataset.class_file or dataset.source.path, options.encoding) if by_id else None,
+        class_ids=read_class_list(named, options.encoding) if named else None,
         unscaled=layout.relative,
         continuous=layout.relative,
     )

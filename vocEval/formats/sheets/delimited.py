@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +23,6 @@ from vocEval.formats.titles import MOST_TITLE_LINES
 
 _DELIMITERS = ",;\t|， "
 _TOP = 1 << 16  # characters in which the header must stand
-_PADDING = re.compile(rb"^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+", re.MULTILINE)
 
 
 @dataclass
@@ -42,7 +40,7 @@ class _Delimited(Sheet):
             # Tables joined with `cat` repeat the header.
             data = data.replace(b"\n%s\n" % self.header_text.encode(), b"\n\n")
             if self.delimiter == " ":
-                data = _PADDING.sub(b"", data).replace(b"\t", b" ")
+                data = _single_spaces(data)
             elif self.delimiter == "，":
                 data = data.replace("，".encode(), b",")
             if not data.isspace():
@@ -178,6 +176,14 @@ def open_delimited(path: str, encoding: str | None, choose: Chooser, text: Colle
                 return _Delimited(path, header, columns, text, (), encoding, delimiter, number, line)
             widest = header if len(header) > len(widest) and number <= 3 else widest
     raise no_header(path, widest, expected)
+
+
+def _single_spaces(data: bytes) -> bytes:
+    """Aligned columns, with one space between them and none around."""
+    data = data.replace(b"\t", b" ")
+    while b"  " in data:
+        data = data.replace(b"  ", b" ")
+    return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").removeprefix(b" ")
 
 
 def _is_blank(cells: list[str]) -> bool:
