@@ -1,6 +1,6 @@
 """Every example in the docs and in --help runs.
 
-A fenced block is a `python` program, `sh` commands, or a `console` session whose output must appear. After
+A fenced block is a `python` program, `sh` commands, or a `console` transcript whose output must appear. After
 its language may stand `file=PATH` (saved, not run), `needs=MODULE` or `untested`.
 """
 
@@ -72,7 +72,7 @@ def test_examples(page, checkout, cli, request):
             assert page.name != "formats.md" or all("mAP = 1.0000" in out for out in outputs)
         else:
             assert language == "console"
-            for line, *shown in (session.splitlines() for session in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
+            for line, *shown in (part.splitlines() for part in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
                 out = run(line, cli)
                 assert [one for one in shown if one != "..." and one not in out] == []
     if lacking:

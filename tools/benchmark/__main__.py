@@ -31,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.benchmark", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--data", default=os.environ.get("VOCEVAL_TEST_DATA"), help="default: VOCEVAL_TEST_DATA")
-    parser.add_argument("--work", help="keep the generated files (6 GB) in this folder, for the next run")
+    parser.add_argument("--work", help="keep the generated files (7 GB) in this folder, for the next run")
     args = parser.parse_args()
     if not args.data or set(args.sections) - set(SECTIONS):
         parser.error(f"give --data with the folder of real data, and sections among {', '.join(SECTIONS)}")
