@@ -87,13 +87,14 @@ def voc_eval(
 
     problems = Problems()
     truth = _read_truth(annopath, imagesetfile, classname, result_path, options, problems)
-    name = truth.class_names[ClassFinder(truth.class_names).find(classname)]
     job = DetectionJob(Source(Path(path)), truth, options)
-    if not os.path.isfile(path):
+    name = truth.class_names[job.classes.find(classname)]
+    files = {path: name} if os.path.isfile(path) else {}
+    if not files:
         if not (result_path and _has_other_results(result_path, truth.class_names)):
             raise InputError(f"the result file {path} does not exist; check detpath")
         problems.warning(f"The class {classname!r} has no result file, {path}, and scores 0.")
-    detections = run_plan(job, plan_files({path: name} if os.path.isfile(path) else {}, job), problems)
+    detections = run_plan(job, plan_files(files, job), problems)
     problems.raise_errors()
     warn(problems.warnings)
 

@@ -91,7 +91,7 @@ def compare(
 
     # With the mean as one more column, a model is shape (replicates, classes + 1).
     samples = np.concatenate([samples, defined_mean(samples)[..., None]], axis=2)
-    values = [np.append(result.aps.of(result.metric), result.map) for result in named.values()]
+    values = [np.append(result.class_ap, result.map) for result in named.values()]
     means = np.array(
         [_recentred(sample[:, -1:], value[-1:])[:, 0] for sample, value in zip(samples, values, strict=True)]
     )

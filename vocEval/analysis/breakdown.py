@@ -38,7 +38,7 @@ class Breakdown:
 def by_iou(result: Evaluation, steps: Sequence[float] = IOU_STEPS) -> Breakdown:
     """AP at each IoU threshold, from the one overlap pass."""
     lowest = result.at(min(steps))
-    ap = np.array([lowest.at(step).aps.of(result.metric) for step in steps])
+    ap = np.array([lowest.at(step).class_ap for step in steps])
     return Breakdown("IoU", tuple(f"{step:.2f}" for step in steps), np.full(len(steps), result.objects.sum()), ap)
 
 

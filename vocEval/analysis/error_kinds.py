@@ -75,7 +75,7 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
     best = _first_for_each(near, aim)
     fate[aim[best]], taken_by[aim[best]] = verdict[best], best
 
-    before, ranked = result.aps.of(result.metric), verdict.take(order)
+    before, ranked = result.class_ap, verdict.take(order)
     kinds = {}
     for kind in KINDS:
         if kind == Verdict.missed:

@@ -36,7 +36,7 @@ def findings(explanation: Explanation, most: int = 3) -> Findings:
         classes = [names[label] for label in np.argsort(-gain, kind="stable")[:most] if gain[label] > 0]
         fixes += [Fix(name, kind.gain, kind.errors, classes)] if kind.gain >= _WORTH_SAYING else []
 
-    ap = result.aps.of(result.metric)
+    ap = result.class_ap
     weakest = [(names[label], float(ap[label])) for label in np.argsort(ap)[:most] if ap[label] < result.map - 0.02]
     size = explanation.by_size
     gap = None

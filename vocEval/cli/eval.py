@@ -46,11 +46,10 @@ def run(args: Namespace) -> None:
 
 
 def _on_cluster(args: Namespace) -> list["Scores"]:
-    from vocEval.cli.inputs import reading_options
+    from vocEval.cli.inputs import reading_options, scoring_settings
     from vocEval.cluster import connect, score_on_cluster
-    from vocEval.core.settings import make_settings
 
-    settings = [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+    settings = scoring_settings(args)
     with connect(args.scheduler) as client:
         scores = score_on_cluster(client, args.truth, args.detections[0], args.split, *reading_options(args), settings)
     warn(scores[0].warnings)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.settings import make_settings
+from vocEval.core.settings import Settings, make_settings
 from vocEval.errors import InputError, warn
 from vocEval.files import from_system
 from vocEval.formats.detections import require_detections
@@ -22,9 +22,14 @@ def reading_options(args: Namespace) -> tuple[Options, Options]:
     return truth, make_options(format=args.detection_format, first_class_id=args.first_class_id, **shared)
 
 
+def scoring_settings(args: Namespace) -> list[Settings]:
+    """The settings for each IoU threshold."""
+    return [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+
+
 def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
     """Read and score each result set, by a short name."""
-    settings = [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+    settings = scoring_settings(args)
     for_truth, for_detections = reading_options(args)
     truth = require_truth(args.truth, args.split, for_truth, named_sets(args.detections))
     warn(truth.origin.warnings)

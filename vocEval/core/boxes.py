@@ -60,10 +60,11 @@ def to_corners(box: Floats, shape: str) -> Floats:
     if shape == "xyxy":
         return box
     corners = box.copy()
-    for axis in (0, 1):
-        if shape == "cxcywh":
-            corners[:, axis] -= box[:, axis + 2] / 2
-        corners[:, axis + 2] += corners[:, axis]
+    with np.errstate(over="ignore", invalid="ignore"):  # readers report what is not finite, with its place
+        for axis in (0, 1):
+            if shape == "cxcywh":
+                corners[:, axis] -= box[:, axis + 2] / 2
+            corners[:, axis + 2] += corners[:, axis]
     return corners
 
 

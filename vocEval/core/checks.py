@@ -83,9 +83,14 @@ def distinct_names(name: str, values: Iterable[object]) -> tuple[str, ...]:
         raise InputError(f"{name} must be a list; got {values!r}")
     names = tuple([value if type(value) is str else str(value) for value in values])
     if len(set(names)) < len(names):
-        twice = [repr(text) for text, count in Counter(names).items() if count > 1]
+        twice = [repr(text) for text in repeated(names)]
         raise InputError(f"{name} must be distinct; got more than once: {some(twice)}")
     return names
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that occur more than once, in order of appearance."""
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def fraction(name: str, value: Any) -> float:

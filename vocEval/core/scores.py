@@ -64,10 +64,11 @@ class Scores:
     def __init__(
         self, class_names: tuple[str, ...], objects: Ints, verdicts: Verdicts, settings: Settings, metric: str
     ) -> None:
-        self.class_names, self.objects, self.verdicts, self.settings = (class_names, objects, verdicts, settings)
-        self.iou, self.protocol, self.use_difficult = (settings.iou, settings.protocol.name, settings.use_difficult)
+        self.class_names, self.objects, self.verdicts, self.settings = class_names, objects, verdicts, settings
+        self.iou, self.protocol, self.use_difficult = settings.iou, settings.protocol.name, settings.use_difficult
         self.metric = metric
         self.aps = ap_of_verdicts(verdicts, objects, settings.protocol.recall_levels)
+        self.class_ap = self.aps.of(metric)  # of the headline's metric
         self.map_11point, self.map_area = defined_mean(np.array(self.aps)).tolist()
         self.map: float = self.map_11point if metric == "11point" else self.map_area
         self.warnings: tuple[str, ...] = ()
@@ -91,7 +92,7 @@ class Scores:
             places[slice(*np.searchsorted(places, (start, stop)))] - start
             for places in (self.verdicts.hits, self.verdicts.ignored)
         )
-        aps = (float(column[label]) for column in (self.aps.of(self.metric), *self.aps))
+        aps = (float(column[label]) for column in (self.class_ap, *self.aps))
         ap, ap_11point, ap_area = aps
         return ClassScore(name, ap, ap_11point, ap_area, int(self.objects[label]), stop - start, hits, ignored)
 
@@ -108,7 +109,7 @@ class Scores:
     def as_dict(self, prefix: str = "") -> dict[str, float]:
         """A flat dict for loggers: `map`, `map_11point`, `map_area`, and `ap/<class>` where it is defined."""
         flat = {"map": self.map, "map_11point": self.map_11point, "map_area": self.map_area}
-        aps = zip(self.class_names, self.aps.of(self.metric).tolist(), self.objects, strict=True)
+        aps = zip(self.class_names, self.class_ap.tolist(), self.objects, strict=True)
         flat.update((f"ap/{name}", ap) for name, ap, objects in aps if objects)
         return {prefix + key: value for key, value in flat.items()}
 

@@ -17,7 +17,7 @@ class Origin(NamedTuple):
     path: str = ""
     reading: str = ""  # how the files were read, for people
     warnings: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()  # the result files that were read, or the image set
+    image_set: str = ""  # the file that lists the images
     year: int | None = None  # named by the data set's folder
     split: str | None = None  # None: every annotation
     class_ids: Mapping[int, str] | None = None  # None: the order of the classes is not known

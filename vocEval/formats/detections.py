@@ -154,7 +154,7 @@ def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
 
 def describe(job: DetectionJob, plan: Plan, problems: Problems) -> Origin:
     """The origin of detections that were read by this plan."""
-    return Origin(str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings, tuple(plan.files))
+    return Origin(str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings)
 
 
 def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], problems: Problems) -> Ints:

@@ -1,10 +1,10 @@
 """Image sets: the lists of image ids that make up a split."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from vocEval.core.checks import repeated
 from vocEval.errors import InputError
 from vocEval.files import PathLike
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source
@@ -55,7 +55,7 @@ def read_listing(path: PathLike, encoding: str | None, exists: Callable[[str], b
     if (hint := gbk_hint(ids[:1])) and not exists(ids[0]):
         raise InputError(f"{path} lists {ids[0]!r}, which has no annotation.{hint}")
     if len(set(ids)) < len(ids):
-        twice = [repr(name) for name, count in Counter(ids).items() if count > 1]
+        twice = [repr(name) for name in repeated(ids)]
         problems.warning(f"{path} lists an id twice or more; each is counted once.", *twice)
     return ids
 

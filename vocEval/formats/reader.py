@@ -137,7 +137,6 @@ class Plan(NamedTuple):
     """How detections will be read. The parts are independent, and can be pickled for a cluster."""
 
     reading: str
-    files: Sequence[str]
     parts: Sequence[Part]
     numerals: Numerals = "name"
     lists_classes: Sequence[str] | None = None  # the classes with a file, where each class has its own

@@ -103,7 +103,7 @@ def read_truth(
             picture_folders=job.picture_folders,
             image_sets=str(dataset.sets or ""),
             encoding=options.encoding,
-            files=(str(dataset.image_set),) if dataset.image_set else (),
+            image_set=str(dataset.image_set or ""),
         )
         return build_truth(found, origin, options, problems)
     return None

@@ -74,7 +74,7 @@ def scores_text(scores: Scores, more: Sequence[Scores] = ()) -> str:
 
 def reval_text(scores: Scores) -> str:
     """The print-out of py-faster-rcnn's and darknet's `reval.py`, which people's scripts parse."""
-    aps = scores.aps.of(scores.metric).tolist()
+    aps = scores.class_ap.tolist()
     lines = [
         f"VOC07 metric? {'Yes' if scores.metric == '11point' else 'No'}",
         *(f"AP for {text.printable(name)} = {ap:.4f}" for name, ap in zip(scores, aps, strict=True)),

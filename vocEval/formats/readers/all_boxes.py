@@ -83,7 +83,7 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
         values[:, 4],
         lambda row: f"{path}: class {names[code[row]]!r}, image {ids[images[row]]!r}",
     )
-    return Plan(reading, [str(path)], ready(batch, problems))
+    return Plan(reading, ready(batch, problems))
 
 
 FORMAT = Format("pickle", 15, holds_detections=lambda job: _find(job) is not None, plan_detections=_plan)

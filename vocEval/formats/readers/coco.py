@@ -1,12 +1,12 @@
 """Ground truth and detections as COCO JSON: a data set, or a list of results."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from vocEval.core.boxes import to_corners
+from vocEval.core.checks import repeated
 from vocEval.errors import InputError
 from vocEval.formats.folders import OWN_OUTPUT, Source
 from vocEval.formats.image_names import ImageFinder, without_suffix
@@ -41,7 +41,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
 
     index = {key: image for image, key in enumerate(keys)}
     if len(index) < len(keys):
-        problems.error("Two images have one id. Give each its own.", *(f"{path}: id {key}" for key in _repeated(keys)))
+        problems.error("Two images have one id. Give each its own.", *(f"{path}: id {key}" for key in repeated(keys)))
     image = np.array([index.get(str(found.image_id), -1) for found in objects], np.int32)
     problems.rows("An annotation's image_id is not in `images`. Add the image, or remove it.", image < 0, place)
     used, code = encode([str(found.category_id) for found in objects])
@@ -64,8 +64,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         ids, keys, size, image = [ids[at] for at in kept], [keys[at] for at in kept], size[kept], moved[image]
 
     numbered = {int(key): name for key, name in categories.items() if key.lstrip("-").isdecimal()}
-    with np.errstate(over="ignore"):
-        corners = to_corners(box, layout.shape)
+    corners = to_corners(box, layout.shape)
     return Annotations(
         f"COCO data set of `{layout.fields(False)}`, {layout.unit}",
         ids,
@@ -106,7 +105,6 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     box = job.to_frame(results.box, image, layout, str(path), continuous=True)
     return Plan(
         f"COCO results of `{layout.fields(False)}`, {layout.unit}",
-        [str(path)],
         ready(Batch(image, names, box, results.score, lambda row: f"{path}: result {row + 1:,}"), problems),
         "name" if categories else "category",
     )
@@ -119,11 +117,7 @@ def _image_ids(files: Sequence[str], path: Path) -> list[str]:
     for ids in ([stem.rpartition("/")[2] for stem in stems], stems, whole):
         if len(set(ids)) == len(ids):
             return ids
-    raise InputError(f"{path} lists the picture {_repeated(whole)[0]!r} twice; merge or rename the two entries")
-
-
-def _repeated(names: Sequence[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
+    raise InputError(f"{path} lists the picture {repeated(whole)[0]!r} twice; merge or rename the two entries")
 
 
 FORMAT = Format(

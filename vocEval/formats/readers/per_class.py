@@ -62,7 +62,6 @@ def plan_files(classes: Mapping[str, str], job: DetectionJob) -> Plan:
     layout = job.options.layout or CORNERS
     return Plan(
         f"{len(classes):,} per-class files of `image {layout.fields(True)}`, {layout.unit}",
-        list(classes),
         [partial(_read, share) for share in shares],
         lists_classes=list(classes.values()),
         first_share=(sizes[0] + 1) / (sum(sizes) + 1),

@@ -100,8 +100,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         box = scale_up(box, size[lines.image])
     elif missing := [f"{Path(where, name)}.txt" for name in ids if name not in files and not pictures.find(name)]:
         problems.error(UNREADABLE, *missing)
-    with np.errstate(over="ignore", invalid="ignore"):
-        corners = to_corners(box, layout.shape)
+    corners = to_corners(box, layout.shape)
     by_id = lines.by_id.all() and options.classes is None
     named = find_class_list(dataset.class_file or dataset.source.path, options.encoding) if by_id else None
     return Annotations(
@@ -155,7 +154,7 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
         for row in np.flatnonzero(in_pixels[lines.image + 1] == 0)[:1]:  # one file among the others may be relative
             refuse_relative(box[row : row + 1], layout, lines.place(row))
     batch = Batch(image_of_row, lines.label, job.to_frame(box, image_of_row, layout, where), score, lines.place)
-    return Plan(_reading(layout, True), list(files.values()), ready(batch, problems), _numerals(layout))
+    return Plan(_reading(layout, True), ready(batch, problems), _numerals(layout))
 
 
 def _read_lines(

@@ -84,7 +84,6 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     by_category = plain(sheets[0].names["label"]) == "categoryid"
     return Plan(
         _reading(sheets, layout),
-        [sheet.path for sheet in sheets],
         parts,
         "category" if by_category else "either",
         first_share=1 / max(len(parts), 1),
@@ -130,8 +129,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     if layout.relative:
         size = Pictures(job.picture_folders).fill_sizes(np.zeros((len(ids), 2)), ids, np.arange(len(ids)))
         box = scale_up(box, size[image])
-    with np.errstate(over="ignore", invalid="ignore"):
-        corners = to_corners(box, layout.shape)
+    corners = to_corners(box, layout.shape)
     difficult, truncated = (
         np.concatenate([np.zeros(0, bool), *(cells.flags(role, problems) for cells in parts)])[rows]
         for role in ("difficult", "truncated")

@@ -16,8 +16,9 @@ _MOST_CLASSES = 30
 
 
 def _grid(ax: Axes, pen: Pen, matrix: Ints, cells: Sequence[Sequence[str]], size: float) -> None:
-    ax.imshow(shade(matrix), cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for (row, column), value in np.ndenumerate(shade(matrix)):
+    shades = shade(matrix)
+    ax.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for (row, column), value in np.ndenumerate(shades):
         if cells[row][column]:
             colour = "white" if value > 0.6 else "#222222"
             ax.text(column, row, cells[row][column], ha="center", va="center", color=colour, fontsize=size)

@@ -59,7 +59,7 @@ def write_report(
         warn([f"No photograph in {some(folders)} is named after an image, so the frames are blank; see --images."])
     known = [
         first.truth.origin.path,
-        *first.truth.origin.files,
+        first.truth.origin.image_set,
         *(model.result.detections.origin.path for model in comparison.models),
     ]
 
