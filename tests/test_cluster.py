@@ -97,7 +97,7 @@ def test_a_bad_file_gives_the_local_error(bad, client, tied, tmp_path, cli):
 
 
 def test_an_unreachable_scheduler(sample, cli, monkeypatch):
-    monkeypatch.setattr("vocEval.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("vocEval.cluster.scoring._CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:  # bound but not listening, so that the port is ours and refuses
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -12,17 +12,16 @@ if TYPE_CHECKING:
     from vocEval.analysis.binary import evaluate_binary as evaluate_binary
     from vocEval.analysis.bootstrap import compare as compare
     from vocEval.analysis.explanation import analyze as analyze
-    from vocEval.cluster import evaluate_on_cluster as evaluate_on_cluster
+    from vocEval.cluster.scoring import evaluate_on_cluster as evaluate_on_cluster
     from vocEval.core.evaluation import Evaluation as Evaluation
     from vocEval.core.scores import Scores as Scores
     from vocEval.core.tables import Detections as Detections
     from vocEval.core.tables import GroundTruth as GroundTruth
-    from vocEval.dropin import parse_rec as parse_rec
-    from vocEval.dropin import voc_ap as voc_ap
-    from vocEval.dropin import voc_eval as voc_eval
+    from vocEval.dropin.voc import parse_rec as parse_rec
+    from vocEval.dropin.voc import voc_ap as voc_ap
+    from vocEval.dropin.voc import voc_eval as voc_eval
     from vocEval.errors import DataWarning as DataWarning
     from vocEval.errors import InputError as InputError
-    from vocEval.evaluator import Evaluator as Evaluator
     from vocEval.formats.detections import load_detections as load_detections
     from vocEval.formats.truth import load_ground_truth as load_ground_truth
     from vocEval.output.plots import plot as plot
@@ -31,12 +30,13 @@ if TYPE_CHECKING:
     from vocEval.scoring import diagnose as diagnose
     from vocEval.scoring import evaluate as evaluate
     from vocEval.scoring import evaluate_classification as evaluate_classification
+    from vocEval.training.evaluator import Evaluator as Evaluator
 
 _MODULES = {
     "DataWarning": "errors",
     "Detections": "core.tables",
     "Evaluation": "core.evaluation",
-    "Evaluator": "evaluator",
+    "Evaluator": "training.evaluator",
     "GroundTruth": "core.tables",
     "InputError": "errors",
     "Scores": "core.scores",
@@ -46,13 +46,13 @@ _MODULES = {
     "evaluate": "scoring",
     "evaluate_binary": "analysis.binary",
     "evaluate_classification": "scoring",
-    "evaluate_on_cluster": "cluster",
+    "evaluate_on_cluster": "cluster.scoring",
     "load_detections": "formats.detections",
     "load_ground_truth": "formats.truth",
-    "parse_rec": "dropin",
+    "parse_rec": "dropin.voc",
     "plot": "output.plots",
-    "voc_ap": "dropin",
-    "voc_eval": "dropin",
+    "voc_ap": "dropin.voc",
+    "voc_eval": "dropin.voc",
     "write_report": "output.report",
     "write_scores": "output.scores",
 }

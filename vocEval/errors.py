@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +11,41 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """The input was scored, but something about it deserves a look."""
+
+
+class Notice(str):
+    """A message in English that also has a code and parameters, from which it can be translated.
+
+    Args:
+        code: What the message is about, such as `empty_class_file`.
+        template: The English text, with a `{slot}` for each parameter.
+        places: Where in the input it applies. They follow the text, with their `total`.
+
+    >>> notice = Notice("few_images", "Only {count} images.", count=3)
+    >>> notice, notice.code, notice.parameters
+    ('Only 3 images.', 'few_images', {'count': 3})
+    """
+
+    code: str
+    parameters: dict[str, Any]
+    places: tuple[str, ...]
+    total: int
+
+    def __new__(
+        cls, code: str, template: str, /, *, places: Sequence[str] = (), total: int = 0, **parameters: Any
+    ) -> "Notice":
+        text, total = template.format(**parameters), max(total, len(places))
+        if places:
+            text += f" Found {total:,}: {'; '.join(places)}"
+            if total > len(places):
+                text += f"; and {total - len(places):,} more"
+        notice = super().__new__(cls, text)
+        notice.code, notice.parameters, notice.places, notice.total = code, parameters, tuple(places), total
+        return notice
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the finished text, which must not be filled in a second time."""
+        return str.__new__, (Notice, str(self)), self.__dict__
 
 
 def warn(messages: Iterable[str]) -> None:

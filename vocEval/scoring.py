@@ -45,7 +45,7 @@ def evaluate(
     (0.5, [0.0, 0.5])
     """
     result = Evaluation(truth, detections, make_settings(iou, protocol, use_difficult, metric))
-    if detections.origin.path:
+    if detections.meta.path:
         notes = diagnose(result)
         result.warnings += notes
         warn(notes)
@@ -56,18 +56,18 @@ def diagnose(result: Evaluation) -> tuple[str, ...]:
     """Likely reasons why a score is lower than the detector deserves. The score is not changed."""
     truth, detections = result.truth, result.detections
     return diagnose_parts(
-        truth, result, diagnosis.glance(truth, detections), lambda images: diagnosis.in_images(detections, images)
+        truth, result, diagnosis.coverage(truth, detections), lambda images: diagnosis.in_images(detections, images)
     )
 
 
 def diagnose_parts(
-    truth: GroundTruth, scores: Scores, glance: diagnosis.Glance, fetch: Callable[[Flags], Detections]
+    truth: GroundTruth, scores: Scores, coverage: diagnosis.Coverage, fetch: Callable[[Flags], Detections]
 ) -> tuple[str, ...]:
     """`diagnose` for detections that need not be in memory. `fetch` gives those of some images."""
     notes = [
-        diagnosis.low_score(truth, scores, glance, fetch),
-        diagnosis.wrong_split(truth, glance, lambda: _image_sets(truth)),
-        diagnosis.cut_short(scores, glance),
+        diagnosis.low_score(truth, scores, coverage, fetch),
+        diagnosis.wrong_split(truth, coverage, lambda: _image_sets(truth)),
+        diagnosis.cut_short(scores, coverage),
     ]
     return tuple(filter(None, notes))
 
@@ -77,9 +77,9 @@ def _image_sets(truth: GroundTruth) -> dict[str, list[str]]:
     from vocEval.formats.problems import Problems
 
     sets, known = {}, set(truth.image_ids)
-    for name, path in list_sets(Path(truth.origin.image_sets)).items() if truth.origin.image_sets else ():
+    for name, path in list_sets(Path(truth.meta.image_sets)).items() if truth.meta.image_sets else ():
         with suppress(InputError, OSError):  # a hint must not fail the run
-            sets[name] = read_image_set(path, truth.origin.encoding, known.__contains__, Problems())
+            sets[name] = read_image_set(path, truth.meta.encoding, known.__contains__, Problems())
     return sets
 
 
@@ -103,5 +103,5 @@ def evaluate_classification(
     from vocEval.formats.classification import read_classification
 
     task = read_classification(truth, results, split, encoding)
-    warn(task.origin.warnings)
-    return classify(task.classes, task.origin, make_settings(0.5, protocol, False, metric))
+    warn(task.meta.warnings)
+    return classify(task.classes, task.meta, make_settings(0.5, protocol, False, metric))

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import vocEval
 from tests import writers
 from tests.scenes import seeded
-from vocEval.formats import arrow
 from vocEval.formats.name_index import NameIndex
 from vocEval.formats.scored_labels import read_scored_labels
 from vocEval.formats.tokens import split_lines
+from vocEval.parsing import arrow
 
 CASE = seeded(images=2)
 PIECES = [

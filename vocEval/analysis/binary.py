@@ -11,10 +11,10 @@ from vocEval.analysis.thresholds import point
 from vocEval.core import checks
 from vocEval.core.ap import AveragePrecision, ap_of_counts
 from vocEval.core.arrays import Floats, ratio, steps
-from vocEval.core.batches import on_host
 from vocEval.core.counting import Sweep, count, sweep
 from vocEval.core.protocol import Protocol, find_protocol
 from vocEval.core.ranking import rank
+from vocEval.training.batches import on_host
 
 
 class BinaryPoint(NamedTuple):

@@ -195,15 +195,15 @@ class _Reweighted:
 
     def __init__(self, result: Evaluation) -> None:
         self._metric, self._levels = result.metric, result.settings.protocol.recall_levels
-        bounds, hits, _, _ = result.verdicts
+        bounds, hits, _, _ = result.assignment
         image = result.detections.image.take(result.matches.order)
-        number, self._label = run_ends(result.verdicts)
+        number, self._label = run_ends(result.assignment)
         self._found = _Tally(image[hits], np.searchsorted(hits, bounds)[self._label], number + 1)
 
         # False positives below a class's last hit cannot change its AP.
         last = bounds[:-1].copy()
         np.maximum.at(last, self._label, hits[number])
-        false = np.flatnonzero(result.verdicts.flags()[1])
+        false = np.flatnonzero(result.assignment.flags()[1])
         false = false[false < np.repeat(last, np.diff(np.searchsorted(false, bounds)))]
         self._false = _Tally(
             image[false], np.searchsorted(false, bounds)[self._label], np.searchsorted(false, hits[number])

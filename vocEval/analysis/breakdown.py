@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vocEval.core.arrays import Floats, Ints, defined_mean
-from vocEval.core.boxes import area, sides
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.matching import Verdicts, reaches
+from vocEval.core.geometry.upright import area, sides
+from vocEval.core.matching import Assignment, reaches
 
 IOU_STEPS = tuple(step / 100 for step in range(50, 100, 5))
 SIZES = ("small", "medium", "large")
@@ -82,7 +82,7 @@ def _by_group(result: Evaluation, by: str, groups: tuple[str, ...], of_object: I
     group = of_detection.take(order)
     matched = reaches(overlap, result.iou, result.settings.protocol)
     group[place[matched]] = of_object[target[matched]]
-    _, hits, found, ignored = result.verdicts
+    _, hits, found, ignored = result.assignment
 
     aps, totals = [], []
     for number in range(len(groups)):
@@ -90,6 +90,6 @@ def _by_group(result: Evaluation, by: str, groups: tuple[str, ...], of_object: I
         left_out[ignored] = True
         own = of_object[found] == number
         objects = np.bincount(result.truth.label[(of_object == number) & ~result.uncounted], minlength=len(result))
-        aps.append(result.ap_if(Verdicts(bounds, hits[own], found[own], np.flatnonzero(left_out)), objects))
+        aps.append(result.ap_if(Assignment(bounds, hits[own], found[own], np.flatnonzero(left_out)), objects))
         totals.append(objects.sum())
     return Breakdown(by, groups, np.array(totals), np.array(aps))

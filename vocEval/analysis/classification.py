@@ -9,10 +9,10 @@ from vocEval.analysis.binary import Roc, roc_of
 from vocEval.core.ap import ap_of_counts
 from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count, sweep
+from vocEval.core.metadata import Metadata
 from vocEval.core.protocol import metric_of_year
 from vocEval.core.ranking import rank
 from vocEval.core.settings import Settings
-from vocEval.core.tables import Origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Classification:
     map_11point: float
     map_area: float
     mean_auc: float
-    origin: Origin
+    meta: Metadata
 
     @property
     def rocs(self) -> Rocs:
@@ -54,9 +54,9 @@ class Classification:
         return self.classes[name]
 
 
-def classify(classes: Mapping[str, tuple[Ints, Floats]], origin: Origin, settings: Settings) -> Classification:
+def classify(classes: Mapping[str, tuple[Ints, Floats]], meta: Metadata, settings: Settings) -> Classification:
     """Score each class's labels (1, -1, or 0 for ignored) and scores (`nan` ranks last)."""
-    metric = settings.metric or metric_of_year(origin.year)
+    metric = settings.metric or metric_of_year(meta.year)
     rankings = {}
     for name, (label, score) in classes.items():
         positives, negatives = int((label > 0).sum()), int((label < 0).sum())
@@ -70,4 +70,4 @@ def classify(classes: Mapping[str, tuple[Ints, Floats]], origin: Origin, setting
         rankings[name] = ClassRanking(name, counts, negatives, ap, ap_11point, ap_area, roc)
     table = np.array([[one.ap, one.ap_11point, one.ap_area, one.roc.auc] for one in rankings.values()])
     mean, map_11point, map_area, mean_auc = defined_mean(table.T).tolist()
-    return Classification(rankings, metric, settings.protocol.name, mean, map_11point, map_area, mean_auc, origin)
+    return Classification(rankings, metric, settings.protocol.name, mean, map_11point, map_area, mean_auc, meta)

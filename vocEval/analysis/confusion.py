@@ -7,7 +7,7 @@ import numpy as np
 from vocEval.core import checks
 from vocEval.core.arrays import Floats, Ints, ratio
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.matching import find_targets, judge
+from vocEval.core.matching import assign, find_targets
 from vocEval.core.ranking import rank
 
 
@@ -58,13 +58,13 @@ def confusion(result: Evaluation, threshold: float) -> Confusion:
     order, bounds = rank(detections.score.take(rows))
     rows = rows.take(order)
     targets = find_targets(truth, detections, rows, result.iou, by_class=False)
-    verdicts = judge(targets, bounds, result.uncounted, result.iou, result.settings.protocol)
+    assignment = assign(targets, bounds, result.uncounted, result.iou, result.settings.protocol)
 
     classes, said = len(truth.class_names), detections.label.take(rows)
     missed = ~result.uncounted
-    missed[verdicts.found] = False
+    missed[assignment.gt_index] = False
     matrix = np.zeros((classes + 1, classes + 1), np.int64)
-    np.add.at(matrix, (truth.label[verdicts.found], said[verdicts.hits]), 1)
-    matrix[-1, :-1] = np.bincount(said[verdicts.flags()[1]], minlength=classes)
+    np.add.at(matrix, (truth.label[assignment.gt_index], said[assignment.tp_index]), 1)
+    matrix[-1, :-1] = np.bincount(said[assignment.flags()[1]], minlength=classes)
     matrix[:-1, -1] = np.bincount(truth.label[missed], minlength=classes)
     return Confusion(truth.class_names, float(threshold), matrix)

@@ -34,12 +34,12 @@ def conventions(result: Evaluation) -> Conventions:
     protocols = {name: Means(other.map_11point, other.map_area) for name, other in others.items()}
 
     # Order within a tie cannot change how many of its detections are hits, only which come first.
-    bounds, hits, found, _ = result.verdicts
+    bounds, hits, found, _ = result.assignment
     score = result.ranked_scores()
     edges = np.union1d(run_starts(score), bounds)
     tie = np.searchsorted(edges, hits, side="right")
     label = np.searchsorted(bounds, hits, side="right") - 1
-    false = offsets(result.verdicts.flags()[1])
+    false = offsets(result.assignment.flags()[1])
     before, after = (false[edges[side]] - false[bounds[label]] for side in (tie - 1, tie))
 
     # A duplicate cannot precede its hit: it would be the hit. At worst, hits with most duplicates go first.

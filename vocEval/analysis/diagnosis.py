@@ -1,14 +1,13 @@
 """Why is the score so low? Each explanation is tested by undoing it on a sample and scoring again."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints, blocks
-from vocEval.core.boxes import from_continuous, to_corners
 from vocEval.core.evaluation import Evaluation
+from vocEval.core.geometry.upright import from_continuous, to_corners
 from vocEval.core.matching import find_targets
 from vocEval.core.ranking import rank
 from vocEval.core.scores import Scores
@@ -25,22 +24,22 @@ _Fetch = Callable[[Flags], Detections]
 _Guess = tuple[str, Floats, Ints]  # the cause, and the boxes and labels with it undone
 
 
-class Glance(NamedTuple):
+class Coverage(NamedTuple):
     """The little that must be known about all the detections."""
 
     seen: Flags  # the images with a detection
     lowest: float  # score
 
 
-def glance(truth: GroundTruth, detections: Detections) -> Glance:
+def coverage(truth: GroundTruth, detections: Detections) -> Coverage:
     """One pass over the detections."""
     seen = np.zeros(len(truth.image_ids), bool)
     for block in blocks(len(detections)):
         seen.put(detections.image[block], True)
-    return Glance(seen, float(detections.score.min(initial=np.inf)))
+    return Coverage(seen, float(detections.score.min(initial=np.inf)))
 
 
-def sample_images(seen: Glance) -> Flags:
+def sample_images(seen: Coverage) -> Flags:
     """The images on which explanations are tested."""
     candidates = np.flatnonzero(seen.seen)
     chosen = np.zeros(len(seen.seen), bool)
@@ -53,10 +52,14 @@ def in_images(detections: Detections, images: Flags) -> Detections:
     return detections.select(np.concatenate([images.take(detections.image[b]) for b in blocks(len(detections))]))
 
 
-def cut_short(scores: Scores, seen: Glance) -> str | None:
+def cut_short(scores: Scores, seen: Coverage) -> str | None:
     """A note if low scores seem to have been thrown away."""
-    verdicts = scores.verdicts
-    if seen.lowest < _DISPLAY_THRESHOLD or verdicts.bounds[-1] < 10 or len(verdicts.hits) == scores.objects.sum():
+    assignment = scores.assignment
+    if (
+        seen.lowest < _DISPLAY_THRESHOLD
+        or assignment.bounds[-1] < 10
+        or len(assignment.tp_index) == scores.objects.sum()
+    ):
         return None
     return (
         f"No score is below {_DISPLAY_THRESHOLD} (the lowest is {seen.lowest:.3g}): a display threshold seems to have "
@@ -64,7 +67,7 @@ def cut_short(scores: Scores, seen: Glance) -> str | None:
     )
 
 
-def wrong_split(truth: GroundTruth, seen: Glance, sets: Callable[[], Mapping[str, Sequence[str]]]) -> str | None:
+def wrong_split(truth: GroundTruth, seen: Coverage, sets: Callable[[], Mapping[str, Sequence[str]]]) -> str | None:
     """A warning if the detector seems to have run on only a part of the images."""
     covered, total = int(seen.seen.sum()), len(truth.image_ids)
     unseen = ~seen.seen[truth.image]
@@ -78,14 +81,14 @@ def wrong_split(truth: GroundTruth, seen: Glance, sets: Callable[[], Mapping[str
     if fitting:
         name = min(fitting, key=fitting.__getitem__)
         return f"{start} They fit the image set {name!r} ({fitting[name]:,} images): pass --split {name}."
-    if truth.origin.split is None and covered <= total / 2:
+    if truth.meta.split is None and covered <= total / 2:
         return f"{start} Pass --split with the list of images that the detector ran on."
     return None
 
 
-def low_score(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch) -> str | None:
+def low_score(truth: GroundTruth, scores: Scores, seen: Coverage, fetch: _Fetch) -> str | None:
     """The likely cause of a suspiciously low score, or word that none was found for one near zero."""
-    if not scores.verdicts.bounds[-1]:
+    if not scores.assignment.bounds[-1]:
         return "There are no detections at all, so every class scores 0."
     cause = likely_cause(truth, scores, seen, fetch) if _measure(scores) < _SUSPECT else None
     if cause is None and scores.map_area < _NEAR_ZERO and scores.iou <= 0.5 and len(truth) >= 20:
@@ -101,10 +104,10 @@ def cause_in_memory(result: Evaluation, below: float = _SUSPECT) -> str | None:
     if _measure(result) >= below:
         return None
     truth, detections = result.truth, result.detections
-    return likely_cause(truth, result, glance(truth, detections), lambda images: in_images(detections, images))
+    return likely_cause(truth, result, coverage(truth, detections), lambda images: in_images(detections, images))
 
 
-def likely_cause(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch) -> str | None:
+def likely_cause(truth: GroundTruth, scores: Scores, seen: Coverage, fetch: _Fetch) -> str | None:
     """The mistake whose undoing raises the score most, if it raises it by much."""
     chosen = sample_images(seen)
     objects, found = truth.select(chosen[truth.image]), fetch(chosen)
@@ -114,8 +117,8 @@ def likely_cause(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch
     settings = scores.settings._replace(iou=min(scores.iou, 0.5))
 
     def score_with(box: Floats, label: Ints) -> float:
-        changed = copy(found)
-        changed.box, changed.label = np.nan_to_num(np.ascontiguousarray(box)), label
+        changed = found.with_boxes(np.nan_to_num(np.ascontiguousarray(box)))
+        changed.label = label
         return _measure(Evaluation(objects, changed, settings))
 
     before = score_with(found.box, found.label)
@@ -135,7 +138,7 @@ def likely_cause(truth: GroundTruth, scores: Scores, seen: Glance, fetch: _Fetch
 
 def _measure(scores: Scores) -> float:
     """Area mAP over the classes with detections, so that a missing file is not mistaken for a bad one."""
-    aps = scores.aps.ap_area[(np.diff(scores.verdicts.bounds) > 0) & (scores.objects > 0)]
+    aps = scores.aps.ap_area[(np.diff(scores.assignment.bounds) > 0) & (scores.objects > 0)]
     return float(aps.mean()) if len(aps) else 0.0
 
 

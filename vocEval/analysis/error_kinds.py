@@ -9,7 +9,7 @@ import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints, defined_mean
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.matching import Verdicts, find_targets, reaches
+from vocEval.core.matching import Assignment, find_targets, reaches
 from vocEval.core.ranking import rank
 
 NEAR = 0.1  # the IoU below which a detection has nothing to do with an object
@@ -67,7 +67,10 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
 
     fate = np.where(result.uncounted, Verdict.ignored, Verdict.missed).astype(np.int8)
     taken_by = np.full(len(truth), -1)
-    fate[result.verdicts.found], taken_by[result.verdicts.found] = Verdict.hit, order[result.verdicts.hits]
+    fate[result.assignment.gt_index], taken_by[result.assignment.gt_index] = (
+        Verdict.hit,
+        order[result.assignment.tp_index],
+    )
     open_objects = fate == Verdict.missed
     near = np.flatnonzero((verdict == Verdict.badly_placed) | (verdict == Verdict.wrong_class))
     near = near[open_objects[aim[near]]]
@@ -80,7 +83,7 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
     for kind in KINDS:
         if kind == Verdict.missed:
             counts = np.bincount(truth.label[fate == kind], minlength=len(result))
-            after = result.ap_if(result.verdicts, result.objects - counts)
+            after = result.ap_if(result.assignment, result.objects - counts)
             after[(counts > 0) & (counts == result.objects)] = 1  # such a class must not drop out of the mean
         else:
             counts = np.diff(np.searchsorted(np.flatnonzero(ranked == kind), result.matches.bounds))
@@ -94,7 +97,7 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
 
 def _judge_detections(result: Evaluation) -> tuple[Ints, Ints, Floats]:
     order, iou, protocol = result.matches.order, result.iou, result.settings.protocol
-    search = partial(find_targets, result.truth, result.detections, floor=min(iou, NEAR))
+    search = partial(find_targets, result.truth, result.detections, min_iou=min(iou, NEAR))
     verdict = np.full(len(order), Verdict.background, np.int8)
     aim, overlap = np.full(len(order), -1, np.int32), np.zeros(len(order))
 
@@ -107,7 +110,10 @@ def _judge_detections(result: Evaluation) -> tuple[Ints, Ints, Floats]:
 
     place, target, value = search(order)
     explain(order.take(place), target, value, Verdict.duplicate, Verdict.badly_placed)
-    verdict[order[result.verdicts.hits]], verdict[order[result.verdicts.ignored]] = (Verdict.hit, Verdict.ignored)
+    verdict[order[result.assignment.tp_index]], verdict[order[result.assignment.ignored_index]] = (
+        Verdict.hit,
+        Verdict.ignored,
+    )
     # The rest are far from every object of their own class, so any that they are near is of another.
     rest = np.flatnonzero(verdict == Verdict.background)
     place, target, value = search(rest, by_class=False)
@@ -133,4 +139,4 @@ def _ap_when_fixed(result: Evaluation, verdict: Ints, ranked: Ints, kind: Verdic
         ranked = fixed.take(order)
     hits = np.flatnonzero(ranked == Verdict.hit)
     removed: Flags = (ranked == kind) | (ranked == Verdict.ignored)
-    return result.ap_if(Verdicts(bounds, hits, aim[order[hits]], np.flatnonzero(removed)), result.objects)
+    return result.ap_if(Assignment(bounds, hits, aim[order[hits]], np.flatnonzero(removed)), result.objects)

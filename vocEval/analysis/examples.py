@@ -8,7 +8,7 @@ from vocEval.analysis.error_kinds import Verdict
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.images import found_at
 from vocEval.core.arrays import Flags, Floats, Ints, spans
-from vocEval.core.boxes import area
+from vocEval.core.geometry.upright import area
 from vocEval.core.ranking import rank
 
 _HEAD = 8  # of each kind, before the classes take turns

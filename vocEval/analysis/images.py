@@ -29,7 +29,7 @@ class Mistakes:
 
 def found_at(result: Evaluation, threshold: float) -> Flags:
     """Which objects a detection that passes the threshold has found."""
-    _, hits, objects, _ = result.verdicts
+    _, hits, objects, _ = result.assignment
     found = np.zeros(len(result.truth), bool)
     found[objects] = result.detections.score[result.matches.order[hits]] >= threshold
     return found

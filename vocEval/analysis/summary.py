@@ -7,7 +7,7 @@ import numpy as np
 
 from vocEval.analysis.breakdown import SIZES, size_of
 from vocEval.core.arrays import Flags, Ints
-from vocEval.core.boxes import inverted, sides
+from vocEval.core.geometry.upright import inverted, sides
 from vocEval.core.tables import Detections, GroundTruth
 
 

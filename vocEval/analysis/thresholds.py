@@ -94,7 +94,7 @@ def thresholds(result: Evaluation) -> Thresholds:
         one.name: sweep(one.counts, score[bounds[label] : bounds[label + 1]])
         for label, one in enumerate(result.classes())
     }
-    true, false = result.verdicts.flags()
+    true, false = result.assignment.flags()
     order, _ = rank(score)
     pooled = count(true.take(order), false.take(order), int(result.objects.sum()))
     return Thresholds(sweep(pooled, score.take(order)), classes)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.cli.console import show
 
 SUMMARY = "explain a score: thresholds, kinds of error, confusion, sizes"
@@ -11,7 +11,7 @@ EXAMPLE = "voceval analyze fixtures/VOCdevkit fixtures/results/hasty --precision
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
-    arguments.add_inputs(parser)
+    input_arguments.add_inputs(parser)
     arguments.add_scoring(parser)
     arguments.add_threshold(parser)
     parser.add_argument("--precision", type=float, metavar="P", help="also find the threshold for this precision")
@@ -23,7 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Analyse, print and write."""
     from vocEval.analysis.explanation import analyze
-    from vocEval.cli.inputs import evaluate_inputs, protect_inputs
+    from vocEval.cli.inputs import protect_inputs
+    from vocEval.cli.results import evaluate_inputs
     from vocEval.output.explanation import Wanted, explanation_record, explanation_text, write_explanation
 
     if args.out:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.cli.console import show
 from vocEval.errors import warn
 
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--positive", metavar="LABEL", help="the positive label, if it is not 1, true or yes")
     add("--label-column", metavar="NAME", help="if it is not called label")
     add("--score-column", metavar="NAME", help="if it is not called score")
-    arguments.add_encodings(parser, xml=False)
+    input_arguments.add_encodings(parser, xml=False)
     arguments.add_outputs(parser, "binary.json, curve.csv, and plots of the matrix and both curves")
 
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.cli.console import show
 
 SUMMARY = "list every problem in the data at once, and summarise it"
@@ -11,7 +11,7 @@ EXAMPLE = "voceval check fixtures/VOCdevkit fixtures/results/steady"
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
-    arguments.add_inputs(parser, "?")
+    input_arguments.add_inputs(parser, "?")
     arguments.add_json(parser)
 
 
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
     truth = read_truth(args.truth, args.split, for_truth, problems, named_sets(paths))
     if truth is not None:
         detections = read_detections(paths[0], truth, for_detections, problems) if paths else None
-        readings = [table.origin.reading for table in (truth, detections) if table is not None]
+        readings = [table.meta.reading for table in (truth, detections) if table is not None]
         summary = summarise(truth, detections)
         for kind, table, rows in oddities(truth, detections):
             problems.rows(kind, rows, box_place(truth, table), fatal=False)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.cli.console import show
 
 SUMMARY = "AP and ROC for the devkit's image classification task"
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("results", metavar="RESULTS", help="a folder of comp1_cls_<set>_<class>.txt, or one such file")
     parser.add_argument("--split", help="the image set (default: the one that the results name, else test)")
-    arguments.add_encodings(parser, xml=False)
+    input_arguments.add_encodings(parser, xml=False)
     arguments.add_scoring(parser, boxes=False)
     arguments.add_outputs(parser, "classification.json, classification.csv, and plots of both curves")
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.cli.console import show
 
 SUMMARY = "intervals for one or more result sets, and whether a difference is real"
@@ -11,7 +11,7 @@ EXAMPLE = "voceval compare fixtures/VOCdevkit fixtures/results/steady fixtures/r
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
-    arguments.add_inputs(parser, "+")
+    input_arguments.add_inputs(parser, "+")
     arguments.add_scoring(parser)
     arguments.add_resampling(parser)
     arguments.add_outputs(parser, "comparison.json and the plots")
@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Resample, print and write."""
     from vocEval.analysis.bootstrap import compare
-    from vocEval.cli.inputs import evaluate_inputs, protect_inputs
+    from vocEval.cli.inputs import protect_inputs
+    from vocEval.cli.results import evaluate_inputs
     from vocEval.output.comparison import comparison_record, comparison_text, write_comparison
 
     if args.out:

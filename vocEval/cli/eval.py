@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.cli.console import show
 from vocEval.errors import warn
 
@@ -16,7 +16,7 @@ EXAMPLE = "voceval eval fixtures/VOCdevkit fixtures/results/steady --iou 0.5 0.7
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
-    arguments.add_inputs(parser)
+    input_arguments.add_inputs(parser)
     arguments.add_scoring(parser, several=True)
     arguments.add_outputs(parser, "<class>_pr.pkl, PR.jpg, a plot for each class, voceval.json and voceval.csv")
     parser.add_argument("--show", action="store_true", help="open the P-R plot in a window")
@@ -25,7 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Score, print and write."""
-    from vocEval.cli.inputs import evaluate_inputs, protect_inputs
+    from vocEval.cli.inputs import protect_inputs
+    from vocEval.cli.results import evaluate_inputs
     from vocEval.output.scores import scores_record, scores_text, write_scores
 
     if args.out:
@@ -46,11 +47,12 @@ def run(args: Namespace) -> None:
 
 
 def _on_cluster(args: Namespace) -> list["Scores"]:
-    from vocEval.cli.inputs import reading_options, scoring_settings
-    from vocEval.cluster import connect, score_on_cluster
+    from vocEval.cli.inputs import inputs_of
+    from vocEval.cli.results import scoring_settings
+    from vocEval.cluster.scoring import connect, score_on_cluster
 
     settings = scoring_settings(args)
     with connect(args.scheduler) as client:
-        scores = score_on_cluster(client, args.truth, args.detections[0], args.split, *reading_options(args), settings)
+        scores = score_on_cluster(client, inputs_of(args), settings)
     warn(scores[0].warnings)
     return scores

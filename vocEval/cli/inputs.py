@@ -4,15 +4,14 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from vocEval.core.evaluation import Evaluation
-from vocEval.core.settings import Settings, make_settings
-from vocEval.errors import InputError, warn
+from vocEval.core.tables import Detections, GroundTruth
+from vocEval.errors import InputError
 from vocEval.files import from_system
 from vocEval.formats.detections import require_detections
 from vocEval.formats.options import Options, make_options
 from vocEval.formats.result_names import named_sets
 from vocEval.formats.truth import require_truth
-from vocEval.scoring import diagnose
+from vocEval.loading.inputs import Inputs
 
 
 def reading_options(args: Namespace) -> tuple[Options, Options]:
@@ -22,24 +21,17 @@ def reading_options(args: Namespace) -> tuple[Options, Options]:
     return truth, make_options(format=args.detection_format, first_class_id=args.first_class_id, **shared)
 
 
-def scoring_settings(args: Namespace) -> list[Settings]:
-    """The settings for each IoU threshold."""
-    return [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+def inputs_of(args: Namespace) -> Inputs:
+    """What the arguments say to read."""
+    return Inputs(args.truth, args.detections, args.split, *reading_options(args))
 
 
-def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
-    """Read and score each result set, by a short name."""
-    settings = scoring_settings(args)
+def load_inputs(args: Namespace) -> tuple[GroundTruth, dict[str, Detections]]:
+    """Read the ground truth, and each result set by a short name."""
     for_truth, for_detections = reading_options(args)
     truth = require_truth(args.truth, args.split, for_truth, named_sets(args.detections))
-    warn(truth.origin.warnings)
-    results = {}
-    for name, path in zip(short_names(args.detections), args.detections, strict=True):
-        result = results[name] = Evaluation(truth, require_detections(path, truth, for_detections), settings[0])
-        result.warnings += diagnose(result)
-        own = result.warnings[len(truth.origin.warnings) :]
-        warn(f"{name}: " * (len(args.detections) > 1) + message for message in own)
-    return results
+    found = [require_detections(path, truth, for_detections) for path in args.detections]
+    return truth, dict(zip(short_names(args.detections), found, strict=True))
 
 
 def short_names(paths: list[str]) -> list[str]:

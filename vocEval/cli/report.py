@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.errors import InputError
 
 SUMMARY = "one HTML file that shows what a detector gets wrong"
@@ -12,7 +12,7 @@ EXAMPLE = "voceval report fixtures/VOCdevkit fixtures/results/hasty fixtures/res
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's arguments."""
-    arguments.add_inputs(parser, "+")
+    input_arguments.add_inputs(parser, "+")
     arguments.add_scoring(parser)
     arguments.add_threshold(parser)
     arguments.add_resampling(parser)
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Score and write."""
-    from vocEval.cli.inputs import evaluate_inputs
+    from vocEval.cli.results import evaluate_inputs
     from vocEval.output.report import write_report
     from vocEval.output.scores import headline_text
     from vocEval.output.text import printable

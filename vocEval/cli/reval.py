@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from vocEval.cli import arguments
+from vocEval.cli import arguments, input_arguments
 from vocEval.errors import InputError, warn
 
 SUMMARY = "score an output folder as py-faster-rcnn's and darknet's reval.py do"
@@ -26,17 +26,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", metavar="DIR", type=Path, help="where to write the pickles and PR.jpg (default: OUTPUT_DIR)")
     add("--show", action="store_true", help="open the P-R plot in a window")
     arguments.add_language(parser)
-    arguments.add_encodings(parser)
+    input_arguments.add_encodings(parser)
     arguments.add_scoring(parser)
 
 
 def run(args: Namespace) -> None:
     """Find the data, score, print and write."""
     from vocEval.core.nms import suppress
-    from vocEval.formats.class_names import NEEDS_CLASSES, UNKNOWN_CLASS
     from vocEval.formats.detections import require_detections
     from vocEval.formats.devkit import find_devkit, find_results, read_split
     from vocEval.formats.options import make_options
+    from vocEval.loading.classes import NEEDS_CLASSES, UNKNOWN_CLASS
     from vocEval.output.scores import reval_text, write_curves, write_submission
     from vocEval.output.text import printable
     from vocEval.scoring import evaluate
@@ -51,10 +51,10 @@ def run(args: Namespace) -> None:
     truth, annotated = read_split(dataset, split, options, unannotated_ok=args.comp)
     source = find_results(args.output_dir, dataset, truth)
     detections = require_detections(source, truth, options)
-    if not (annotated or args.classes) and any(UNKNOWN_CLASS in note for note in detections.origin.warnings):
+    if not (annotated or args.classes) and any(UNKNOWN_CLASS in note for note in detections.meta.warnings):
         raise InputError(f"{source} has classes beyond VOC's twenty, and no annotations name them; {NEEDS_CLASSES}")
-    warn(truth.origin.warnings + detections.origin.warnings)
-    print(printable(f"Reading detections from {detections.origin.reading}"))
+    warn(truth.meta.warnings + detections.meta.warnings)
+    print(printable(f"Reading detections from {detections.meta.reading}"))
     if args.nms:
         detections = suppress(truth, detections)
 
@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
         # Among the files that were read, new ones would replace them, or stand as a second set.
         beside_input = source.is_dir() and out.is_dir() and out.samefile(source)
         folder = out / "results" / f"VOC{year}" / "Main" if beside_input else out
-        write_submission(truth, detections, folder, truth.origin.split or split)
+        write_submission(truth, detections, folder, truth.meta.split or split)
         print(printable(f"Wrote the files for the evaluation server to {folder}"))
     if not annotated:
         print(printable(f"Not scored: the set {split} has images without annotations."))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vocEval.core.arrays import Floats, Ints, ratio, steps
 from vocEval.core.counting import Counts
-from vocEval.core.matching import Verdicts
+from vocEval.core.matching import Assignment
 
 
 class AveragePrecision(NamedTuple):
@@ -55,10 +55,10 @@ def average_precision(
     return AveragePrecision(np.where(positives > 0, sampled.sum(axis=1) / len(levels), np.nan), area)
 
 
-def ap_of_verdicts(verdicts: Verdicts, objects: Ints, levels: Sequence[float]) -> AveragePrecision:
+def ap_of_assignment(assignment: Assignment, objects: Ints, levels: Sequence[float]) -> AveragePrecision:
     """Both APs of each class, from the places of its hits alone."""
-    bounds, hits, _, ignored = verdicts
-    number, label = run_ends(verdicts)
+    bounds, hits, _, ignored = assignment
+    number, label = run_ends(assignment)
     place = hits.take(number)
     found = number + 1 - np.searchsorted(hits, bounds).take(label)
     counted_before = bounds - np.searchsorted(ignored, bounds)
@@ -66,14 +66,14 @@ def ap_of_verdicts(verdicts: Verdicts, objects: Ints, levels: Sequence[float]) -
     return average_precision(label, found, found / counted, objects, levels)
 
 
-def run_ends(verdicts: Verdicts) -> tuple[Ints, Ints]:
+def run_ends(assignment: Assignment) -> tuple[Ints, Ints]:
     """Which hits end a run of hits, and their classes.
 
     Precision only climbs through such a run, so its last point is all that the envelope needs.
     """
-    hits_before = np.searchsorted(verdicts.hits, verdicts.bounds)
-    last = np.ones(len(verdicts.hits), bool)
-    last[:-1] = steps(verdicts.hits)[1:] != 1
+    hits_before = np.searchsorted(assignment.tp_index, assignment.bounds)
+    last = np.ones(len(assignment.tp_index), bool)
+    last[:-1] = steps(assignment.tp_index)[1:] != 1
     last[hits_before[hits_before > 0] - 1] = True
     number = np.flatnonzero(last)
     return number, np.repeat(np.arange(len(hits_before) - 1), steps(np.searchsorted(number, hits_before))[1:])

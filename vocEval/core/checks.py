@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vocEval.core.arrays import Flags, Floats, Ints, blocks
-from vocEval.core.boxes import looks_relative
+from vocEval.core.geometry.upright import looks_relative
 from vocEval.errors import InputError, some
 
 
@@ -105,3 +105,12 @@ def threshold(value: Any) -> float:
     if not isinstance(value, int | float | np.number) or not np.isfinite(value):
         raise InputError(f"the score threshold must be a finite number; got {value!r}")
     return float(value)
+
+
+def width(values: ArrayLike) -> int:
+    """How many columns a table of numbers has, or 0 if it is not one."""
+    try:
+        shape = np.shape(values)
+    except (ValueError, TypeError, RuntimeError):
+        return 0
+    return shape[1] if len(shape) == 2 else 0

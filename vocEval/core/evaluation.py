@@ -1,12 +1,12 @@
 """Scores together with the matches behind them, which every analysis starts from."""
 
-from vocEval.core.ap import ap_of_verdicts
+from vocEval.core.ap import ap_of_assignment
 from vocEval.core.arrays import Flags, Floats, Ints
-from vocEval.core.matching import Matches, Verdicts, judge, match
+from vocEval.core.matching import Assignment, Matches, assign, match
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import Scores
 from vocEval.core.settings import Settings, make_settings
-from vocEval.core.tables import Detections, GroundTruth
+from vocEval.core.tables import Detections, GroundTruth, pair
 
 
 class Evaluation(Scores):
@@ -15,13 +15,16 @@ class Evaluation(Scores):
     def __init__(
         self, truth: GroundTruth, detections: Detections, settings: Settings, matches: Matches | None = None
     ) -> None:
+        truth, detections = pair(truth, detections)
         self.truth, self.detections = truth, detections
-        self.matches = matches if matches and matches.floor <= settings.iou else match(truth, detections, settings.iou)
+        self.matches = (
+            matches if matches and matches.min_iou <= settings.iou else match(truth, detections, settings.iou)
+        )
         self.uncounted: Flags = settings.uncounted(truth)
-        verdicts = judge(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
-        super().__init__(truth.class_names, settings.objects(truth), verdicts, settings, settings.headline(truth))
-        self.warnings = truth.origin.warnings + detections.origin.warnings
-        self.readings = (truth.origin.reading, detections.origin.reading)
+        assignment = assign(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
+        super().__init__(truth.class_names, settings.objects(truth), assignment, settings, settings.headline(truth))
+        self.warnings = truth.meta.warnings + detections.meta.warnings
+        self.inputs = (truth.meta, detections.meta)
 
     def at(
         self, iou: float | None = None, *, protocol: str | Protocol | None = None, use_difficult: bool | None = None
@@ -37,9 +40,9 @@ class Evaluation(Scores):
         other.warnings = self.warnings
         return other
 
-    def ap_if(self, verdicts: Verdicts, objects: Ints) -> Floats:
+    def ap_if(self, assignment: Assignment, objects: Ints) -> Floats:
         """Each class's headline AP under other verdicts and counts of objects."""
-        return ap_of_verdicts(verdicts, objects, self.settings.protocol.recall_levels).of(self.metric)
+        return ap_of_assignment(assignment, objects, self.settings.protocol.recall_levels).of(self.metric)
 
     def ranked_scores(self) -> Floats:
         """The detections' scores, by class and then by rank."""

@@ -1,4 +1,4 @@
-"""The matching rule: rank the detections, give each a target, then judge them at a threshold.
+"""The matching rule: rank the detections, give each a target, then assign them at a threshold.
 
 A detection's target does not depend on what is already matched, so `match` runs once and serves
 every higher threshold, protocol and resampling. Most detections match no object; only the others are listed.
@@ -20,9 +20,9 @@ _SEARCHED = 1 << 17  # detections at a time; on fewer, threads lose more at the 
 class Targets(NamedTuple):
     """The detections that overlap an object, each with the object that it overlaps most."""
 
-    place: Ints  # rising, in some order of the detections
-    target: Ints  # the object's row
-    overlap: Floats
+    det_index: Ints  # rising, in some order of the detections
+    gt_index: Ints  # the object's row
+    iou: Floats
 
 
 class Matches(NamedTuple):
@@ -31,20 +31,20 @@ class Matches(NamedTuple):
     order: Ints  # the detections' rows, by class and then by rank
     bounds: Ints  # where each class starts in `order`, and where the last ends
     targets: Targets  # with places in `order`
-    floor: float  # overlaps below this are not listed
+    min_iou: float  # overlaps below this are not listed
 
 
-class Verdicts(NamedTuple):
+class Assignment(NamedTuple):
     """Which ranked detections are true positives or ignored. All others are false positives."""
 
     bounds: Ints  # as in `Matches`
-    hits: Ints  # the rising places of the true positives
-    found: Ints  # the object that each of them found
-    ignored: Ints  # the rising places of the detections on difficult objects
+    tp_index: Ints  # the rising places of the true positives
+    gt_index: Ints  # the object that each of them found
+    ignored_index: Ints  # the rising places of the detections on difficult objects
 
     def flags(self) -> tuple[Flags, Flags]:
         """Which ranked detections are true positives, and which are false ones."""
-        return true_and_false(int(self.bounds[-1]), self.hits, self.ignored)
+        return true_and_false(int(self.bounds[-1]), self.tp_index, self.ignored_index)
 
 
 def true_and_false(detections: int, hits: Ints, ignored: Ints) -> tuple[Flags, Flags]:
@@ -56,11 +56,10 @@ def true_and_false(detections: int, hits: Ints, ignored: Ints) -> tuple[Flags, F
     return true, false
 
 
-def match(truth: GroundTruth, detections: Detections, floor: float) -> Matches:
-    """Rank the detections of each class and find their targets, for thresholds from `floor` up."""
-    truth.check_indices(detections)
+def match(truth: GroundTruth, detections: Detections, min_iou: float) -> Matches:
+    """Rank the detections of each class and find their targets, for thresholds from `min_iou` up."""
     order, bounds = rank(detections.score, detections.label, len(truth.class_names))
-    return Matches(order, bounds, find_targets(truth, detections, order, floor), floor)
+    return Matches(order, bounds, find_targets(truth, detections, order, min_iou), min_iou)
 
 
 def index_objects(truth: GroundTruth, *, by_class: bool = True) -> ObjectIndex:
@@ -72,7 +71,7 @@ def find_targets(
     truth: GroundTruth,
     detections: Detections,
     rows: Ints,
-    floor: float,
+    min_iou: float,
     *,
     by_class: bool = True,
     index: ObjectIndex | None = None,
@@ -85,7 +84,7 @@ def find_targets(
         group = detections.image.take(part)
         if by_class:
             group = truth.group(detections.label.take(part), group)
-        place, target, overlap = objects.best(group, detections.box, part, floor)
+        place, target, overlap = objects.best(group, detections.box, part, min_iou)
         return place + block.start, target, overlap
 
     return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows), _SEARCHED)), strict=True)))
@@ -96,12 +95,12 @@ def reaches(overlap: Floats, threshold: float, protocol: Protocol) -> Flags:
     return overlap > threshold if protocol.strict else overlap >= threshold
 
 
-def judge(targets: Targets, bounds: Ints, difficult: Flags, threshold: float, protocol: Protocol) -> Verdicts:
+def assign(targets: Targets, bounds: Ints, difficult: Flags, threshold: float, protocol: Protocol) -> Assignment:
     """Judge ranked detections: the first to claim an object is a hit, unless the object is difficult."""
-    enough = np.flatnonzero(reaches(targets.overlap, threshold, protocol))
-    place, target = targets.place.take(enough), targets.target.take(enough)
+    enough = np.flatnonzero(reaches(targets.iou, threshold, protocol))
+    place, target = targets.det_index.take(enough), targets.gt_index.take(enough)
     first = np.full(len(difficult), bounds[-1])
     np.minimum.at(first, target, place)
     ignored = difficult.take(target)
     hit = np.flatnonzero((first.take(target) == place) & ~ignored)
-    return Verdicts(bounds, place.take(hit), target.take(hit), place.compress(ignored))
+    return Assignment(bounds, place.take(hit), target.take(hit), place.compress(ignored))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vocEval.core.arrays import run_starts
-from vocEval.core.boxes import as_columns, iou
+from vocEval.core.geometry.upright import as_columns, iou
 from vocEval.core.ranking import rank
 from vocEval.core.tables import Detections, GroundTruth
 

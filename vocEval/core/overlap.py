@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from vocEval.core.arrays import Floats, Ints, offsets, run_starts, steps
-from vocEval.core.boxes import as_columns, iou
+from vocEval.core.geometry.upright import as_columns, iou
 
 _CROWDED = 8  # objects in the typical group, from which it pays to rule pairs out before their IoU
 _PAIRS = 1 << 15  # at a time
@@ -32,17 +32,17 @@ class ObjectIndex:
         self._columns = as_columns(box, row)
         self._countdown = (len(row) - row).astype(np.int32)  # largest for the first object, and never 0
 
-    def best(self, group: Ints, box: Floats, rows: Ints, floor: float) -> tuple[Ints, Ints, Floats]:
+    def best(self, group: Ints, box: Floats, rows: Ints, min_iou: float) -> tuple[Ints, Ints, Floats]:
         """The object that each detection overlaps most in its group. The first object wins a tie.
 
         Args:
             group: Shape (n,), the group of each detection.
             box: All the detections' boxes.
             rows: Shape (n,), which of those boxes are asked about.
-            floor: Overlaps below this are of no interest.
+            min_iou: Overlaps below this are of no interest.
 
         Returns:
-            For the detections with a positive overlap from `floor` up: their rising places in `rows`, the
+            For the detections with a positive overlap from `min_iou` up: their rising places in `rows`, the
             objects' rows and the IoUs.
         """
         place, slot = self._find(group)
@@ -50,7 +50,7 @@ class ObjectIndex:
         if self._strips is None:
             first, count = self._first.take(slot), self._count.take(slot)
         else:
-            first, count = self._strips.reach(slot, box.take(rows, axis=0), floor)
+            first, count = self._strips.reach(slot, box.take(rows, axis=0), min_iou)
 
         # Detections with about equally many candidates form a matrix, with a row for each candidate.
         # One with fewer repeats its last.
@@ -72,7 +72,7 @@ class ObjectIndex:
 
         back = np.empty_like(order)
         back[order] = np.arange(len(order))
-        touching = np.flatnonzero((overlap >= floor if floor else overlap > 0).take(back))
+        touching = np.flatnonzero((overlap >= min_iou if min_iou else overlap > 0).take(back))
         back = back.take(touching)
         return place.take(touching), len(self._countdown) - countdown.take(back), overlap.take(back)
 
@@ -113,11 +113,11 @@ class _Strips:
         self._begun = np.cumsum(np.bincount(begins, minlength=len(box)))
         self._ended = offsets(np.bincount(np.maximum.accumulate(ends.take(self.order)), minlength=len(box)))
 
-    def reach(self, slot: Ints, box: Floats, floor: float) -> tuple[Ints, Ints]:
-        """For each detection, the first sorted object that it may overlap by `floor`, and how many."""
+    def reach(self, slot: Ints, box: Floats, min_iou: float) -> tuple[Ints, Ints]:
+        """For each detection, the first sorted object that it may overlap by `min_iou`, and how many."""
         # Such an object covers at least that share of the detection's width. The 0.999 allows for rounding.
         with np.errstate(over="ignore"):
-            inset = np.clip(box[:, 2] - box[:, 0], 0, 1e300) * (0.999 * floor) - 1
+            inset = np.clip(box[:, 2] - box[:, 0], 0, 1e300) * (0.999 * min_iou) - 1
         begins, ends = self._strips(slot, box[:, 0] + inset, box[:, 2] - inset)
         first = self._ended.take(begins)
         return first, np.maximum(self._begun.take(ends) - first, 0)

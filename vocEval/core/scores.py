@@ -7,10 +7,11 @@ from html import escape
 
 import numpy as np
 
-from vocEval.core.ap import ap_of_verdicts
+from vocEval.core.ap import ap_of_assignment
 from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count
-from vocEval.core.matching import Verdicts, true_and_false
+from vocEval.core.matching import Assignment, true_and_false
+from vocEval.core.metadata import Metadata
 from vocEval.core.protocol import METRICS
 from vocEval.core.settings import Settings
 from vocEval.errors import some
@@ -62,17 +63,17 @@ class Scores:
     """AP for each class. `scores["dog"]` is a `ClassScore`, and iterating gives the class names."""
 
     def __init__(
-        self, class_names: tuple[str, ...], objects: Ints, verdicts: Verdicts, settings: Settings, metric: str
+        self, class_names: tuple[str, ...], objects: Ints, assignment: Assignment, settings: Settings, metric: str
     ) -> None:
-        self.class_names, self.objects, self.verdicts, self.settings = class_names, objects, verdicts, settings
+        self.class_names, self.objects, self.assignment, self.settings = class_names, objects, assignment, settings
         self.iou, self.protocol, self.use_difficult = settings.iou, settings.protocol.name, settings.use_difficult
         self.metric = metric
-        self.aps = ap_of_verdicts(verdicts, objects, settings.protocol.recall_levels)
+        self.aps = ap_of_assignment(assignment, objects, settings.protocol.recall_levels)
         self.class_ap = self.aps.of(metric)  # of the headline's metric
         self.map_11point, self.map_area = defined_mean(np.array(self.aps)).tolist()
         self.map: float = self.map_11point if metric == "11point" else self.map_area
         self.warnings: tuple[str, ...] = ()
-        self.readings = ("", "")  # how the ground truth and the detections were read
+        self.inputs = (Metadata(), Metadata())  # how the ground truth and the detections were read
 
     @property
     def undefined(self) -> list[str]:
@@ -87,10 +88,10 @@ class Scores:
         if name not in self._labels:
             raise KeyError(f"no class {name!r} among {some(self.class_names)}")
         label = self._labels[name]
-        start, stop = self.verdicts.bounds[label : label + 2].tolist()
+        start, stop = self.assignment.bounds[label : label + 2].tolist()
         hits, ignored = (
             places[slice(*np.searchsorted(places, (start, stop)))] - start
-            for places in (self.verdicts.hits, self.verdicts.ignored)
+            for places in (self.assignment.tp_index, self.assignment.ignored_index)
         )
         aps = (float(column[label]) for column in (self.class_ap, *self.aps))
         ap, ap_11point, ap_area = aps

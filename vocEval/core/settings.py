@@ -29,7 +29,7 @@ class Settings(NamedTuple):
 
     def headline(self, truth: GroundTruth) -> str:
         """`11point` or `area`."""
-        return self.metric or metric_of_year(truth.origin.year)
+        return self.metric or metric_of_year(truth.meta.year)
 
 
 def make_settings(iou: float, protocol: str | Protocol, use_difficult: bool, metric: str | None) -> Settings:

@@ -7,9 +7,9 @@ from typing import TypeAlias
 from lxml import etree
 
 from vocEval.errors import quoted
-from vocEval.formats.names import flag
 from vocEval.formats.problems import Problems, Refusal
 from vocEval.formats.xml_trees import read_tree, read_trees
+from vocEval.parsing.categorical import flag
 
 # Name, pose, truncated, difficult, xmin, ymin, xmax, ymax. A plain tuple is much quicker to make.
 Object: TypeAlias = tuple[str, str, bool, bool, float, float, float, float]

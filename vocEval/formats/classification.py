@@ -7,27 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Floats, Ints
-from vocEval.core.tables import Origin
+from vocEval.core.metadata import Metadata
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
-from vocEval.formats import arrow
-from vocEval.formats.class_names import ClassFinder
 from vocEval.formats.datasets import choose_set, sets_folder, voc_folder, year_of
 from vocEval.formats.folders import Source
-from vocEval.formats.image_names import ImageFinder
 from vocEval.formats.image_sets import STANDARD_SETS, list_sets
-from vocEval.formats.names import Names, join
 from vocEval.formats.problems import Problems, across
 from vocEval.formats.result_names import assign_files, named_sets
 from vocEval.formats.rows import LineForm, read_rows
 from vocEval.formats.text import check_encoding
+from vocEval.loading.classes import ClassFinder
+from vocEval.loading.images import ImageFinder
+from vocEval.parsing import arrow
+from vocEval.parsing.categorical import Categorical, join
 
 
 class ClassificationTask(NamedTuple):
     """For each class, a label (1, -1, or 0 for ignored) and a score (`nan` if missing) for each image."""
 
     classes: dict[str, tuple[Ints, Floats]]
-    origin: Origin
+    meta: Metadata
 
 
 def read_classification(
@@ -64,13 +64,15 @@ def read_classification(
         classes[name] = truths, scores
     problems.raise_errors()
     reading = f"{folder} (labels of the set {split}) and {results} ({len(assigned)} files of `image score`)"
-    return ClassificationTask(classes, Origin(str(folder), reading, problems.warnings, year=year_of(root), split=split))
+    return ClassificationTask(
+        classes, Metadata(str(folder), reading, problems.warnings, year=year_of(root), split=split)
+    )
 
 
 def _read_labels(path: str, encoding: str | None, problems: Problems) -> tuple[list[str], Ints]:
     parts = list(read_rows([path], LineForm("image label", 1, 1), encoding, problems))
     place = across([part.place for part in parts], [len(part.line) for part in parts])
-    ids: Names = join(arrow.to_names(part.name) for part in parts)
+    ids: Categorical = join(arrow.to_names(part.name) for part in parts)
     values = np.concatenate([np.zeros(0), *(part.values[:, 0] for part in parts)])
     problems.rows("A label is not 1, -1 or 0. Correct it.", ~np.isin(values, (1, -1, 0)), place)
     first = np.sort(np.unique(ids.code, return_index=True)[1])

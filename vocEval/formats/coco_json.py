@@ -11,8 +11,8 @@ import numpy as np
 
 from vocEval.core.arrays import Floats, Ints
 from vocEval.errors import InputError, quoted
-from vocEval.formats.names import Codes
 from vocEval.formats.text import read_blocks
+from vocEval.parsing.categorical import Codes
 
 _PIECE = 1 << 17  # bytes
 _BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vocEval.dataset.class_lists import YAML_SUFFIXES, read_yaml
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
-from vocEval.formats.class_lists import YAML_SUFFIXES, read_yaml
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source, subfolder, subfolders
 from vocEval.formats.image_sets import list_sets
 from vocEval.formats.text import read_text

@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.arrays import Ints, blocks, in_threads
-from vocEval.core.tables import Detections, GroundTruth, Origin
+from vocEval.core.metadata import Metadata
+from vocEval.core.tables import Detections, GroundTruth
+from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike
-from vocEval.formats.class_lists import BACKGROUND
-from vocEval.formats.class_names import UNKNOWN_CLASS, name_classes, refuse_twins
-from vocEval.formats.names import Vocabulary
 from vocEval.formats.options import Options, make_options
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Part, Plan
 from vocEval.formats.registry import choose_format
 from vocEval.formats.result_names import results_in
 from vocEval.formats.text import gbk_hint
+from vocEval.loading.classes import UNKNOWN_CLASS, name_classes, refuse_twins
+from vocEval.parsing.categorical import Vocabulary
 from vocEval.progress import track
 
 
@@ -52,7 +53,7 @@ def load_detections(
         format=format, classes=classes, first_class_id=first_class_id, encoding=encoding, images=images
     )
     detections = require_detections(path, truth, options)
-    warn(detections.origin.warnings)
+    warn(detections.meta.warnings)
     return detections
 
 
@@ -77,7 +78,7 @@ def plan_reading(path: PathLike, truth: GroundTruth, options: Options, problems:
     """Recognise the format and divide the reading into parts."""
     if not Path(path).exists():
         raise InputError(f"the detections {path} do not exist; check the path")
-    source = results_in(Path(path), truth.origin.year)
+    source = results_in(Path(path), truth.meta.year)
     job = DetectionJob(source, truth, options)
     chosen = choose_format(source, options.format, True, lambda f: bool(f.holds_detections and f.holds_detections(job)))
     assert chosen.plan_detections is not None
@@ -123,7 +124,7 @@ class BatchJoiner:
                 column.resize((max(self._rows, start * 17 // 16), *column.shape[1:]), refcheck=False)
             column[start : self._rows] = part
 
-    def table(self, labels: Ints, origin: Origin) -> Detections:
+    def table(self, labels: Ints, meta: Metadata) -> Detections:
         """The table, given the label of each of `classes`; -1 leaves a class out. Nothing can be added after."""
         image, label, box, score = columns = [column[: self._rows] for column in self._columns]
         end = 0
@@ -136,7 +137,7 @@ class BatchJoiner:
             for column in columns:
                 column[end : end + len(kept)] = column.take(kept, axis=0)
             end += len(kept)
-        return Detections(image[:end], label[:end], box[:end], score[:end], origin=origin)
+        return Detections(image[:end], label[:end], box[:end], score[:end], meta=meta)
 
 
 def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
@@ -152,9 +153,9 @@ def run_plan(job: DetectionJob, plan: Plan, problems: Problems) -> Detections:
     return joiner.table(settle_classes(job, plan, joiner.classes, problems), describe(job, plan, problems))
 
 
-def describe(job: DetectionJob, plan: Plan, problems: Problems) -> Origin:
-    """The origin of detections that were read by this plan."""
-    return Origin(str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings)
+def describe(job: DetectionJob, plan: Plan, problems: Problems) -> Metadata:
+    """The meta of detections that were read by this plan."""
+    return Metadata(str(job.source.path), f"{job.source.path} ({plan.reading})", problems.warnings)
 
 
 def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], problems: Problems) -> Ints:
@@ -166,11 +167,11 @@ def settle_classes(job: DetectionJob, plan: Plan, written: Sequence[str], proble
         where,
         class_names=truth.class_names,
         class_ids=job.class_ids,
-        category_ids=truth.origin.category_ids,
+        category_ids=truth.meta.category_ids,
         first_id=job.options.first_class_id,
     )
-    if truth.origin.path and truth.origin.class_ids is None:
-        refuse_twins(job.classes.twins, plan.lists_classes or names, truth.origin.path)
+    if truth.meta.path and truth.meta.class_ids is None:
+        refuse_twins(job.classes.twins, plan.lists_classes or names, truth.meta.path)
     labels = np.array([job.classes.find(name) for name in names], np.int32)
     unknown = [repr(name) for name, label in zip(names, labels, strict=True) if label < 0 and name != BACKGROUND]
     if unknown and (labels < 0).all():

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from vocEval.core.tables import GroundTruth, Origin
+from vocEval.core.metadata import Metadata
+from vocEval.core.tables import GroundTruth
+from vocEval.dataset.class_lists import BACKGROUND, VOC_CLASSES
 from vocEval.errors import InputError, some
-from vocEval.formats.class_lists import BACKGROUND, VOC_CLASSES
 from vocEval.formats.datasets import sets_folder, year_of
 from vocEval.formats.folders import Source, subfolder
 from vocEval.formats.image_sets import read_image_set
@@ -40,10 +41,8 @@ def read_split(dataset: Path, split: str, options: Options, *, unannotated_ok: b
         return truth, True
     ids = read_image_set(listing, options.encoding, lambda name: False, Problems())
     class_ids = options.classes or dict(enumerate(VOC_CLASSES))
-    origin = Origin(str(dataset), year=year_of(dataset), split=split, class_ids=class_ids)
-    return GroundTruth(
-        ids, [name for name in class_ids.values() if name != BACKGROUND], [], [], [], origin=origin
-    ), False
+    meta = Metadata(str(dataset), year=year_of(dataset), split=split, class_ids=class_ids)
+    return GroundTruth(ids, [name for name in class_ids.values() if name != BACKGROUND], [], [], [], meta=meta), False
 
 
 def find_results(output_dir: Path, dataset: Path, truth: GroundTruth) -> Path:

@@ -8,9 +8,9 @@ from vocEval.core.checks import repeated
 from vocEval.errors import InputError
 from vocEval.files import PathLike
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source
-from vocEval.formats.image_names import shorter_names
 from vocEval.formats.problems import Problems
 from vocEval.formats.text import gbk_hint, read_text
+from vocEval.loading.images import shorter_names
 
 STANDARD_SETS = ("test", "val", "train", "trainval")
 

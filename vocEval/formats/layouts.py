@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Floats
-from vocEval.core.boxes import inverted, looks_relative, to_corners
+from vocEval.core.geometry.upright import inverted, looks_relative, to_corners
 from vocEval.errors import InputError
 from vocEval.formats.columns import BOX_COLUMNS, box_roles, find_roles
 from vocEval.formats.problems import Refusal

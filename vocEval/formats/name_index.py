@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.arrays import Flags, Ints, offsets
-from vocEval.formats import arrow
+from vocEval.parsing import arrow
 
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _MIX = np.uint64(0x9E3779B97F4A7C15)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vocEval.dataset.class_lists import read_class_list
 from vocEval.errors import InputError
 from vocEval.files import PathLike
-from vocEval.formats.class_lists import read_class_list
 from vocEval.formats.layouts import LAYOUTS, Layout
 from vocEval.formats.text import check_encoding
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints
-from vocEval.core.boxes import from_continuous, to_corners
+from vocEval.core.geometry.upright import from_continuous, to_corners
 from vocEval.core.tables import GroundTruth
-from vocEval.formats.class_names import ClassFinder, Numerals
+from vocEval.dataset.pictures import Pictures, scale_up
 from vocEval.formats.datasets import Dataset
 from vocEval.formats.folders import Source
-from vocEval.formats.image_names import ImageFinder
 from vocEval.formats.layouts import Layout, refuse_relative
-from vocEval.formats.names import Names
 from vocEval.formats.options import Options
-from vocEval.formats.pictures import Pictures, scale_up
 from vocEval.formats.problems import NOT_FINITE, Place, Problems, Refusal
+from vocEval.loading.classes import ClassFinder, Numerals
+from vocEval.loading.images import ImageFinder
+from vocEval.parsing.categorical import Categorical
 
 # Like the builtin `map`. A cluster passes its own, to spread a reader's work over its workers.
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -43,7 +43,7 @@ class Annotations(NamedTuple):
     reading: str
     image_ids: Sequence[str]
     image: Ints
-    label: Names
+    label: Categorical
     box: Floats
     difficult: Flags
     place: Place
@@ -52,7 +52,7 @@ class Annotations(NamedTuple):
     numerals: Numerals = "name"
     class_ids: Mapping[int, str] | None = None  # if the data names its own classes
     category_ids: Mapping[int, str] | None = None
-    image_keys: tuple[str, ...] | None = None
+    coco_ids: tuple[str, ...] | None = None
     listing: tuple[str, ...] = ()
     unscaled: bool = False
     continuous: bool = False  # the corners lie on a continuous plane, not in the devkit's frame
@@ -69,7 +69,7 @@ class DetectionJob:
     @cached_property
     def images(self) -> ImageFinder:
         """Finds the truth's images."""
-        return ImageFinder(self.truth.image_ids, self.truth.origin.image_keys)
+        return ImageFinder(self.truth.image_ids, self.truth.meta.coco_ids)
 
     @cached_property
     def classes(self) -> ClassFinder:
@@ -79,7 +79,7 @@ class DetectionJob:
     @property
     def class_ids(self) -> Mapping[int, str] | None:
         """The name of each class id, if the order of the classes is known."""
-        return self.options.classes or self.truth.origin.class_ids
+        return self.options.classes or self.truth.meta.class_ids
 
     def to_frame(self, box: Floats, image: Ints, layout: Layout, where: str, *, continuous: bool = False) -> Floats:
         """Boxes as written, in the devkit's frame. Rows whose image is -1 are converted to no purpose."""
@@ -87,10 +87,10 @@ class DetectionJob:
         truth, size = self.truth, self.truth.image_size
         if layout.relative:
             folders = [self.options.images] if self.options.images else []
-            pictures = Pictures([*folders, *truth.origin.picture_folders])
-            if not truth.origin.unscaled:
+            pictures = Pictures([*folders, *truth.meta.picture_folders])
+            if not truth.meta.unscaled:
                 size = pictures.fill_sizes(size, truth.image_ids, image[image >= 0])
-        if layout.relative != truth.origin.unscaled:
+        if layout.relative != truth.meta.unscaled:
             self._need_sizes(size, image, where)
         with np.errstate(over="ignore", invalid="ignore"):
             if layout.relative:
@@ -99,7 +99,7 @@ class DetectionJob:
 
     def _need_sizes(self, size: Floats, image: Ints, where: str) -> None:
         unknown: Flags = size.min(axis=1) <= 0
-        if self.truth.origin.unscaled:  # where there is no object, a box is wrong at any scale
+        if self.truth.meta.unscaled:  # where there is no object, a box is wrong at any scale
             unknown &= np.bincount(self.truth.image, minlength=len(size)) > 0
         lacking = image[(image >= 0) & unknown[image]]
         if len(lacking):
@@ -114,7 +114,7 @@ class Batch(NamedTuple):
     """Some detections. Boxes are in the devkit's frame; classes are as written. Image -1 was reported."""
 
     image: Ints
-    label: Names
+    label: Categorical
     box: Floats
     score: Floats
     place: Place = str
@@ -155,7 +155,7 @@ def _yield(batch: Batch, job: DetectionJob, problems: Problems) -> Iterator[Batc
 class Format(NamedTuple):
     """A format. Each module of `readers/` has one, called `FORMAT`.
 
-    `holds_truth` and `holds_detections` tell from a path and a glance whether the format applies.
+    `holds_truth` and `holds_detections` tell from a path and a coverage whether the format applies.
     Formats are asked in order of `priority`, lowest first.
     """
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
+from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.files import PathLike
-from vocEval.formats.class_lists import BACKGROUND
-from vocEval.formats.class_names import UNKNOWN_CLASS, ClassFinder
 from vocEval.formats.folders import Source, subfolder
 from vocEval.formats.image_sets import STANDARD_SETS
 from vocEval.formats.problems import Problems
+from vocEval.loading.classes import UNKNOWN_CLASS, ClassFinder
 
 
 def _after_task(stem: str, task: str) -> str | None:

@@ -14,11 +14,11 @@ import pyarrow.csv
 
 from vocEval.core.arrays import Floats, Ints, offsets
 from vocEval.errors import quoted
-from vocEval.formats import arrow
 from vocEval.formats.problems import NOT_FINITE, Problems
 from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
 from vocEval.formats.titles import MOST_TITLE_LINES, NOT_A_VALUE, read_top
 from vocEval.formats.tokens import SEPARATORS, Split, split_lines
+from vocEval.parsing import arrow
 
 
 class LineForm(NamedTuple):

@@ -9,13 +9,13 @@ import numpy as np
 from vocEval.core.arrays import Flags, Floats
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike, from_system
-from vocEval.formats.arrow import is_number
-from vocEval.formats.class_names import fold
 from vocEval.formats.columns import BOX_COLUMNS, find_roles, plain
-from vocEval.formats.names import join
 from vocEval.formats.problems import NOT_FINITE, Problems, across
 from vocEval.formats.sheets import open_sheet
 from vocEval.formats.text import check_encoding
+from vocEval.loading.classes import fold
+from vocEval.parsing.arrow import is_number
+from vocEval.parsing.categorical import join
 
 _COLUMNS = {
     "label": "label labels ytrue truelabel truth groundtruth gt target actual y class 标签 真实标签 真实值 类别",

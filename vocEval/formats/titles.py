@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container, Sequence
 
-from vocEval.formats.arrow import is_number
 from vocEval.formats.columns import names_columns
+from vocEval.parsing.arrow import is_number
 
 MOST_TITLE_LINES = 50
 # How programs print a value that they do not have; `-nan(ind)` and `1.#INF` are Windows' spellings.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints, spans
-from vocEval.formats import arrow
 from vocEval.formats.decimals import has_decimal_commas
+from vocEval.parsing import arrow
 
 # The no-break and ideographic spaces, and the comma and semicolon of a Chinese keyboard.
 _WIDE_SEPARATORS = "\xa0\u3000，；"

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 import numpy as np
 
 from vocEval.core.arrays import Ints
-from vocEval.core.boxes import fractional, from_continuous, inverted
-from vocEval.core.tables import GroundTruth, Origin
+from vocEval.core.geometry.upright import fractional, from_continuous, inverted
+from vocEval.core.metadata import Metadata
+from vocEval.core.tables import GroundTruth
+from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike
-from vocEval.formats.class_lists import BACKGROUND
-from vocEval.formats.class_names import ClassFinder, implied_ids, name_classes
 from vocEval.formats.datasets import locate
 from vocEval.formats.options import Options, make_options
 from vocEval.formats.problems import NOT_FINITE, Problems
 from vocEval.formats.reader import Annotations, Mapper, TruthJob
 from vocEval.formats.registry import choose_format
+from vocEval.loading.classes import ClassFinder, implied_ids, name_classes
 
 IN_FRACTIONS = "An object's corners lie in 0..1, but are read as pixels. Multiply them by the image's size."
 BACKWARDS = "A box has its corners the wrong way round (xmin above xmax, or ymin above ymax); they are swapped."
@@ -60,7 +61,7 @@ def load_ground_truth(
         cache_dir=cache_dir,
     )
     truth = require_truth(path, split, options)
-    warn(truth.origin.warnings)
+    warn(truth.meta.warnings)
     return truth
 
 
@@ -95,7 +96,7 @@ def read_truth(
         if not found.image_ids:
             raise InputError(f"{dataset.source.path} has no annotated images; check the path and the format")
         which = f"split {dataset.split}" if dataset.split else "all images"
-        origin = Origin(
+        meta = Metadata(
             path=str(dataset.source.path),
             reading=f"{dataset.source.path} ({found.reading}; {which})",
             year=dataset.year,
@@ -105,15 +106,15 @@ def read_truth(
             encoding=options.encoding,
             image_set=str(dataset.image_set or ""),
         )
-        return build_truth(found, origin, options, problems)
+        return build_truth(found, meta, options, problems)
     return None
 
 
-def build_truth(found: Annotations, origin: Origin, options: Options, problems: Problems) -> GroundTruth:
+def build_truth(found: Annotations, meta: Metadata, options: Options, problems: Problems) -> GroundTruth:
     """The table of what a reader found."""
     class_ids = options.classes or found.class_ids
     written = name_classes(
-        found.label.values, found.numerals, origin.path, class_ids=class_ids, first_id=options.first_class_id
+        found.label.values, found.numerals, meta.path, class_ids=class_ids, first_id=options.first_class_id
     )
     names = [
         name
@@ -145,11 +146,11 @@ def build_truth(found: Annotations, origin: Origin, options: Options, problems: 
         found.difficult[rows],
         truncated=None if found.truncated is None else found.truncated[rows],
         image_size=found.image_size,
-        origin=origin._replace(
+        meta=meta._replace(
             warnings=problems.warnings,
             class_ids=class_ids or implied_ids(names),
             category_ids=found.category_ids,
-            image_keys=found.image_keys,
+            coco_ids=found.coco_ids,
             unscaled=found.unscaled,
             listing=found.listing,
         ),

@@ -19,7 +19,7 @@ def classification_record(result: Classification) -> Record:
         | {"positives": one.counts.positives, "negatives": one.negatives}
         for name, one in result.classes.items()
     }
-    extras = {"input": result.origin.reading, "warnings": list(result.origin.warnings)}
+    extras = {"input": result.meta.reading, "warnings": list(result.meta.warnings)}
     return {"format": text.FORMAT, **means, "classes": classes, **extras}
 
 
@@ -32,7 +32,7 @@ def classification_text(result: Classification) -> str:
     rows.append(["mean", "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)])
     rows[-1][0] += " (AUC: where defined)" * any(math.isnan(one.roc.auc) for one in result.classes.values())
     headline = f"mAP = {number(result.map)} ({METRICS[result.metric]}, protocol {result.protocol})"
-    return "\n\n".join([text.printable(f"Read: {result.origin.reading}"), text.table(rows), headline])
+    return "\n\n".join([text.printable(f"Read: {result.meta.reading}"), text.table(rows), headline])
 
 
 def write_classification(result: Classification, folder: Path, lang: str) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 from vocEval.analysis.bootstrap import Comparison, Estimate
 from vocEval.errors import some
 from vocEval.output import text
-from vocEval.output.scores import readings_text, settings_record
+from vocEval.output.inputs import inputs_text
+from vocEval.output.scores import settings_record
 from vocEval.output.text import Record, number
 
 
@@ -16,7 +17,7 @@ def _estimate(key: str, estimate: Estimate) -> Record:
 
 def comparison_warnings(comparison: Comparison) -> list[str]:
     """Every result set's warnings, those about the shared ground truth once."""
-    shared = comparison.models[0].result.truth.origin.warnings
+    shared = comparison.models[0].result.truth.meta.warnings
     several = len(comparison.models) > 1
     own = [
         f"{model.name}: " * several + warning
@@ -60,7 +61,7 @@ def comparison_text(comparison: Comparison) -> str:
     means = [["results", "mAP", "rank"]]
     means += [[model.name, _interval(model.map), " to ".join(map(str, dict.fromkeys(model.rank)))] for model in models]
     parts = [
-        readings_text(first.readings[0], [model.result.readings[1] for model in models]),
+        inputs_text(first.inputs[0], [model.result.inputs[1] for model in models]),
         f"AP ({first.method}) with 95% intervals from {comparison.replicates:,} resamplings of the images\n"
         + text.table(classes),
         text.table(means),

@@ -9,7 +9,8 @@ from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.miss_rate import REFERENCE_RATES
 from vocEval.analysis.thresholds import OperatingPoint
 from vocEval.output import text
-from vocEval.output.scores import headline_text, means_record, readings_text, settings_record, undefined_text
+from vocEval.output.inputs import inputs_text
+from vocEval.output.scores import headline_text, means_record, settings_record, undefined_text
 from vocEval.output.text import Record, number
 
 _Finder = Callable[[str | None], OperatingPoint | None]
@@ -84,7 +85,7 @@ def explanation_text(explanation: Explanation, wanted: Wanted) -> str:
     """What `voceval analyze` prints."""
     result = explanation.result
     parts = [
-        readings_text(result.readings[0], result.readings[1:]),
+        inputs_text(result.inputs[0], result.inputs[1:]),
         "\n".join([headline_text(result), *undefined_text(result)]),
     ]
     for title, rows in _sections(explanation, wanted):

@@ -11,6 +11,7 @@ from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import some
 from vocEval.files import PathLike, file_stem, file_stems, write_file
 from vocEval.output import text
+from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.text import Record
 
 
@@ -43,8 +44,7 @@ def scores_record(scores: Scores, more: Sequence[Scores] = ()) -> Record:
         record["by_iou"] = [
             {"iou": one.iou, **means_record(one), "classes": classes_record(one)} for one in (scores, *more)
         ]
-    inputs = dict(zip(("truth", "detections"), scores.readings, strict=True))
-    return record | {"undefined": scores.undefined, "inputs": inputs, "warnings": list(scores.warnings)}
+    return record | inputs_record(*scores.inputs) | {"undefined": scores.undefined, "warnings": list(scores.warnings)}
 
 
 def readings_text(truth: str, detections: Iterable[str]) -> str:
@@ -66,7 +66,7 @@ def undefined_text(scores: Scores) -> list[str]:
 
 def scores_text(scores: Scores, more: Sequence[Scores] = ()) -> str:
     """What `voceval eval` prints."""
-    parts = [readings_text(scores.readings[0], scores.readings[1:])]
+    parts = [inputs_text(scores.inputs[0], scores.inputs[1:])]
     for one in (scores, *more):
         parts += [text.table(one.table()), "\n".join([*undefined_text(one), headline_text(one)])]
     return "\n\n".join(parts)

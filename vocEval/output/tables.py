@@ -9,11 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from vocEval.files import replacing, write_file
-from vocEval.formats import arrow
-from vocEval.formats.names import Names, encode
 from vocEval.output.text import Record, to_json
+from vocEval.parsing import arrow
+from vocEval.parsing.categorical import Categorical, encode
 
-Column: TypeAlias = Names | NDArray[Any]
+Column: TypeAlias = Categorical | NDArray[Any]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -27,7 +27,7 @@ def write_records(path: Path, key: str, records: Mapping[str, Mapping[str, float
     """Write a CSV row for each record, with its name in the column `key`."""
     fields: Sequence[str] = list(next(iter(records.values()), ()))
     columns = {field: np.array([record[field] for record in records.values()]) for field in fields}
-    write_table(path, {key: Names(*encode(list(records))), **columns})
+    write_table(path, {key: Categorical(*encode(list(records))), **columns})
 
 
 def write_table(path: Path, columns: Mapping[str, Column]) -> None:
@@ -50,7 +50,7 @@ def write_table(path: Path, columns: Mapping[str, Column]) -> None:
 
 
 def _column(column: Column, for_spreadsheet: bool) -> arrow.Column:
-    if isinstance(column, Names):
+    if isinstance(column, Categorical):
         guarded = ["'" * (for_spreadsheet and name.startswith(_FORMULA_STARTS)) + name for name in column.values]
         code = column.code.astype(np.int32)
         return pa.DictionaryArray.from_arrays(arrow.from_numpy(code, code >= 0), arrow.strings(guarded))

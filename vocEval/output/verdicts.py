@@ -6,8 +6,8 @@ import numpy as np
 
 from vocEval.analysis.error_kinds import Verdict
 from vocEval.analysis.explanation import Explanation
-from vocEval.formats.names import Names
 from vocEval.output.tables import write_table
+from vocEval.parsing.categorical import Categorical
 
 
 def write_verdicts(explanation: Explanation, path: Path) -> None:
@@ -19,15 +19,17 @@ def write_verdicts(explanation: Explanation, path: Path) -> None:
     write_table(
         path,
         {
-            "type": Names(["detection", "object"], np.repeat([0, 1], [len(found), len(truth)])),
+            "type": Categorical(["detection", "object"], np.repeat([0, 1], [len(found), len(truth)])),
             "row": np.concatenate([np.arange(len(found)), np.arange(len(truth))]),
-            "image": Names(list(truth.image_ids), np.concatenate([found.image, truth.image])),
-            "class": Names(names, np.concatenate([found.label, truth.label])),
+            "image": Categorical(list(truth.image_ids), np.concatenate([found.image, truth.image])),
+            "class": Categorical(names, np.concatenate([found.label, truth.label])),
             "score": np.concatenate([found.score, np.full(len(truth), np.nan)]),
             **dict(zip(("x1", "y1", "x2", "y2"), box.T, strict=True)),
-            "verdict": Names([verdict.name for verdict in Verdict], np.concatenate([errors.verdict, errors.fate])),
+            "verdict": Categorical(
+                [verdict.name for verdict in Verdict], np.concatenate([errors.verdict, errors.fate])
+            ),
             "partner": partner,
-            "partner_class": Names(names, np.concatenate(other_class)),
+            "partner_class": Categorical(names, np.concatenate(other_class)),
             "iou": np.where(
                 partner < 0, np.nan, np.append(errors.overlap, np.append(errors.overlap, 0)[errors.taken_by])
             ),

@@ -1,4 +1,4 @@
-"""The words of the plots and the report. English is the key, and `zh.json` has the Chinese."""
+"""The words of the plots and the report. English is the key, and the files in `zh/` have the Chinese."""
 
 import json
 import re
@@ -15,7 +15,11 @@ def catalogue(lang: str) -> dict[str, str]:
     """The translation of each English phrase."""
     if lang not in LANGUAGES:
         raise InputError(f"lang must be one of {', '.join(LANGUAGES)}; got {lang!r}")
-    return {} if lang == "en" else json.loads(files(__package__).joinpath(f"{lang}.json").read_text("utf-8"))
+    phrases: dict[str, str] = {}
+    if lang != "en":
+        for part in files(__package__).joinpath(lang).iterdir():
+            phrases |= json.loads(part.read_text("utf-8"))
+    return phrases
 
 
 class Words:

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from vocEval.core.arrays import Floats
+from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import InputError
-from vocEval.formats.class_lists import BACKGROUND
-from vocEval.formats.class_names import NEEDS_CLASSES
 from vocEval.formats.layouts import CORNERS
-from vocEval.formats.names import Names
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Format, Plan, ready
+from vocEval.loading.classes import NEEDS_CLASSES
+from vocEval.parsing.categorical import Categorical
 
 FILE_NAME = "detections.pkl"
 
@@ -44,7 +44,7 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
             f"{len(names) + 1:,}. Pass --classes with the detector's own classes. {_EXPECTED}"
         )
 
-    listing = job.truth.origin.listing
+    listing = job.truth.meta.listing
     budget = path.stat().st_size // 5 + _SPARE_ROWS
     filled: list[int] = []  # class * images + image
     arrays: list[Floats] = []
@@ -78,7 +78,7 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     reading = f"{path.name} of all_boxes[class][image], " + (layout.unit if layout.relative else "0-based pixels")
     batch = Batch(
         images,
-        Names(names, code),
+        Categorical(names, code),
         box,
         values[:, 4],
         lambda row: f"{path}: class {names[code[row]]!r}, image {ids[images[row]]!r}",

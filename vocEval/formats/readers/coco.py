@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from vocEval.core.boxes import to_corners
 from vocEval.core.checks import repeated
+from vocEval.core.geometry.upright import to_corners
+from vocEval.dataset.pictures import scale_up
 from vocEval.errors import InputError
 from vocEval.formats.folders import OWN_OUTPUT, Source
-from vocEval.formats.image_names import ImageFinder, without_suffix
 from vocEval.formats.image_sets import read_image_set
 from vocEval.formats.layouts import Layout, refuse_relative
-from vocEval.formats.names import Names, encode
-from vocEval.formats.pictures import scale_up
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Annotations, Batch, DetectionJob, Format, Plan, TruthJob, ready
+from vocEval.loading.images import ImageFinder, without_suffix
+from vocEval.parsing.categorical import Categorical, encode
 
 _XYWH = Layout("xywh")
 
@@ -46,7 +46,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
     problems.rows("An annotation's image_id is not in `images`. Add the image, or remove it.", image < 0, place)
     used, code = encode([str(found.category_id) for found in objects])
     if categories:
-        unlisted = Names(used, code).where(lambda key: key not in categories)
+        unlisted = Categorical(used, code).where(lambda key: key not in categories)
         problems.rows("An annotation's category_id is not in `categories`. Add it there.", unlisted, place)
 
     layout, box = job.options.layout or _XYWH, coco_json.boxes(objects)
@@ -69,7 +69,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         f"COCO data set of `{layout.fields(False)}`, {layout.unit}",
         ids,
         image,
-        Names([categories.get(key, key) for key in used], code),
+        Categorical([categories.get(key, key) for key in used], code),
         corners,
         np.array([bool(found.iscrowd or found.ignore or found.difficult) for found in objects], bool),
         place,
@@ -77,7 +77,7 @@ def _read_truth(job: TruthJob, problems: Problems) -> Annotations:
         numerals="name" if categories else "category",
         class_ids=dict(enumerate(categories.values())) or None,
         category_ids=numbered or None,
-        image_keys=tuple(keys),
+        coco_ids=tuple(keys),
         unscaled=layout.relative,
         continuous=True,
     )
@@ -100,7 +100,9 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
     )
 
     used, label = results.category
-    names = Names([categories.get(str(key), f"category {key}") if categories else str(key) for key in used], label)
+    names = Categorical(
+        [categories.get(str(key), f"category {key}") if categories else str(key) for key in used], label
+    )
     layout = job.options.layout or _XYWH
     box = job.to_frame(results.box, image, layout, str(path), continuous=True)
     return Plan(

@@ -8,11 +8,11 @@ import numpy as np
 
 from vocEval.errors import InputError, some
 from vocEval.formats.layouts import CORNERS, check_header, refuse_relative, refuse_scores_in_boxes
-from vocEval.formats.names import Names
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Batch, DetectionJob, Format, Plan
 from vocEval.formats.result_names import assign_files, ends_in_class, is_result_name
 from vocEval.formats.text import gbk_hint
+from vocEval.parsing.categorical import Categorical
 
 _PART = 1 << 19  # bytes; smaller files share a part
 
@@ -35,7 +35,7 @@ def holds_detections(job: DetectionJob) -> bool:
 
 def _plan(job: DetectionJob, problems: Problems) -> Plan:
     truth = job.truth
-    files = assign_files(job.source.files(".txt"), job.classes, truth.origin.split, problems)
+    files = assign_files(job.source.files(".txt"), job.classes, truth.meta.split, problems)
     if not files:
         raise InputError(
             f"no result file in {job.source.path} is named after a class of the ground truth. It has "
@@ -85,7 +85,7 @@ def _read(classes: dict[str, str], job: DetectionJob, problems: Problems) -> Ite
         image = job.images.locate(rows.name, rows.place, problems)
         box, score = layout.split(rows.values)
         box = np.ascontiguousarray(job.to_frame(box, image, layout, where))
-        yield Batch(image, Names(list(classes.values()), rows.per_row(codes.__getitem__)), box, score, rows.place)
+        yield Batch(image, Categorical(list(classes.values()), rows.per_row(codes.__getitem__)), box, score, rows.place)
 
 
 FORMAT = Format("voc", 20, holds_detections=holds_detections, plan_detections=_plan)

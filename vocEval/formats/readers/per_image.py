@@ -8,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints
-from vocEval.core.boxes import fractional, looks_relative, to_corners
+from vocEval.core.geometry.upright import fractional, looks_relative, to_corners
+from vocEval.dataset.class_lists import CLASS_LIST_STEMS, find_class_list, read_class_list
+from vocEval.dataset.pictures import Pictures, scale_up
 from vocEval.errors import InputError
-from vocEval.formats.class_lists import CLASS_LIST_STEMS, find_class_list, read_class_list
-from vocEval.formats.class_names import Numerals, as_id
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source
 from vocEval.formats.image_sets import read_image_set
 from vocEval.formats.layouts import YOLO, Layout, check_header, default_layout, refuse_relative
-from vocEval.formats.names import Names, encode, join
 from vocEval.formats.options import Options
-from vocEval.formats.pictures import Pictures, scale_up
 from vocEval.formats.problems import UNREADABLE, Place, Problems, Refusal, across
 from vocEval.formats.reader import Annotations, Batch, DetectionJob, Format, Plan, TruthJob, ready
+from vocEval.loading.classes import Numerals, as_id
+from vocEval.parsing.categorical import Categorical, encode, join
 from vocEval.progress import track
 
 _NOT_IMAGES = (*CLASS_LIST_STEMS, "readme", "readme.dataset", "readme.roboflow")
@@ -40,7 +40,7 @@ class _Lines(NamedTuple):
     """The lines of all the files."""
 
     image: Ints
-    label: Names
+    label: Categorical
     values: Floats  # shape (n, _MOST), padded with nan
     place: Place
     headers: list[tuple[str, list[str]]]
@@ -164,8 +164,8 @@ def _read_lines(
     problems: Problems,
     rewrite: Callable[[bytes], bytes] | None = None,
 ) -> _Lines:
-    from vocEval.formats.arrow import is_number, to_names
     from vocEval.formats.rows import LineForm, read_rows
+    from vocEval.parsing.arrow import is_number, to_names
 
     paths = track(images, "Reading text files", len(images))
     parts = list(read_rows(paths, LineForm(description, 4, _MOST, rewrite), options.encoding, problems))
@@ -203,7 +203,7 @@ def _join_names(lines: _Lines, too_wide: Flags) -> _Lines:
     names = lines.label.values + [f"{lines.label.values[old]} {number:.0f}" for old, number in pairs]
     lines.label.code[rows] = len(lines.label.values) + code
     lines.values[rows, :-1], lines.values[rows, -1] = lines.values[rows, 1:], np.nan
-    return lines._replace(label=join([Names(names, lines.label.code).select()]))
+    return lines._replace(label=join([Categorical(names, lines.label.code).select()]))
 
 
 def _layout(lines: _Lines, values: Floats, options: Options, where: str, scored: bool) -> Layout:

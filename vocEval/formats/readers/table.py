@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vocEval.core.arrays import Floats
-from vocEval.core.boxes import looks_relative, to_corners
+from vocEval.core.geometry.upright import looks_relative, to_corners
+from vocEval.dataset.pictures import Pictures, scale_up
 from vocEval.errors import InputError
 from vocEval.formats.columns import BOX_COLUMNS, box_roles, find_roles, plain
 from vocEval.formats.folders import OWN_OUTPUT, PARQUET_SUFFIXES, Source, subfolders
-from vocEval.formats.image_names import ImageFinder, without_suffix
 from vocEval.formats.image_sets import read_image_set
 from vocEval.formats.layouts import Layout, refuse_relative
-from vocEval.formats.names import join
 from vocEval.formats.options import Options
-from vocEval.formats.pictures import Pictures, scale_up
 from vocEval.formats.problems import Problems, across
 from vocEval.formats.reader import Annotations, Batch, DetectionJob, Format, Plan, TruthJob
+from vocEval.loading.images import ImageFinder, without_suffix
+from vocEval.parsing.categorical import join
 
 if TYPE_CHECKING:
     from vocEval.formats.sheets import Cells, Sheet
@@ -93,7 +93,7 @@ def _plan(job: DetectionJob, problems: Problems) -> Plan:
 def _read_detections(sheet: "Sheet", layout: Layout, job: DetectionJob, problems: Problems) -> Iterator[Batch]:
     for cells in sheet.read(problems):
         whole = "image" in sheet.whole_numbers
-        if whole or (job.truth.origin.image_keys and plain(sheet.names["image"]).endswith("id")):
+        if whole or (job.truth.meta.coco_ids and plain(sheet.names["image"]).endswith("id")):
             keys, code = cells.names("image")
             image = np.array([job.images.find_key(int(key) if whole and key else key) for key in keys], np.int32)[code]
             problems.rows(job.images.outside([]), image < 0, cells.place)

@@ -12,10 +12,10 @@ from vocEval.core.arrays import blocks
 from vocEval.files import to_system
 from vocEval.formats.cache import CacheEntry
 from vocEval.formats.image_sets import read_listing
-from vocEval.formats.names import Names, encode, join
 from vocEval.formats.options import Options
 from vocEval.formats.problems import Problems
 from vocEval.formats.reader import Annotations, Format, Mapper, TruthJob
+from vocEval.parsing.categorical import Categorical, encode, join
 from vocEval.progress import track
 
 _FILES_AT_A_TIME = 5000
@@ -78,7 +78,7 @@ def read_annotations(
         for part, found in track(results, "Reading annotations", len(shares)):
             problems.merge(found)
             parts.append(part)
-        label = join(Names(names, arrays["code"]) for names, arrays in parts)
+        label = join(Categorical(names, arrays["code"]) for names, arrays in parts)
         joined = {key: np.concatenate([arrays[key] for _, arrays in parts]) for key in parts[0][1]}
         parsed = label.values, joined | {"code": label.code}
         if not problems.failed:
@@ -90,7 +90,7 @@ def read_annotations(
         "VOC XML",
         ids,
         image,
-        Names(names, arrays["code"]),
+        Categorical(names, arrays["code"]),
         arrays["box"],
         arrays["difficult"],
         lambda row: f"{paths[image[row]]}, object {row - np.searchsorted(image, image[row]) + 1}",

@@ -9,9 +9,9 @@ import numpy as np
 
 from vocEval.core.arrays import Flags, Floats
 from vocEval.errors import InputError, quoted, some
-from vocEval.formats import arrow
-from vocEval.formats.names import Names, flag
 from vocEval.formats.problems import Place, Problems
+from vocEval.parsing import arrow
+from vocEval.parsing.categorical import Categorical, flag
 
 Chooser: TypeAlias = Callable[[Sequence[str]], dict[str, int] | None]
 
@@ -27,10 +27,10 @@ class Cells:
     def __len__(self) -> int:
         return len(next(iter(self.numbers.values())))
 
-    def names(self, role: str) -> Names:
+    def names(self, role: str) -> Categorical:
         """A text column, trimmed. An empty cell is the empty name."""
         values, code = arrow.to_names(self.text[role])
-        return Names(["", *(name.strip().strip('"') for name in values)], code + 1).select()
+        return Categorical(["", *(name.strip().strip('"') for name in values)], code + 1).select()
 
     def flags(self, role: str, problems: Problems) -> Flags:
         """A yes-or-no column; all false if the table lacks it."""

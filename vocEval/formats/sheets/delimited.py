@@ -14,12 +14,12 @@ import pyarrow.csv
 
 from vocEval.core.arrays import Floats, Ints
 from vocEval.errors import InputError, quoted
-from vocEval.formats import arrow
 from vocEval.formats.decimals import has_decimal_commas
 from vocEval.formats.problems import SHOWN, Problems, Refusal
 from vocEval.formats.sheets.cells import Cells, Chooser, Sheet, no_header
 from vocEval.formats.text import BLOCK_SIZE, Block, read_blocks
 from vocEval.formats.titles import MOST_TITLE_LINES
+from vocEval.parsing import arrow
 
 _DELIMITERS = ",;\t|， "
 _TOP = 1 << 16  # characters in which the header must stand

@@ -15,9 +15,9 @@ import pyarrow.parquet
 
 from vocEval.core.arrays import Floats
 from vocEval.errors import InputError
-from vocEval.formats import arrow
 from vocEval.formats.problems import Problems
 from vocEval.formats.sheets.cells import Cells, Chooser, Sheet, no_header
+from vocEval.parsing import arrow
 
 _SHARE = 1 << 19  # rows
 _ROWS_AT_A_TIME = 1 << 17

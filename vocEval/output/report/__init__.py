@@ -13,9 +13,9 @@ from vocEval.analysis.explanation import analyze
 from vocEval.analysis.findings import findings
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import METRICS
+from vocEval.dataset.pictures import Pictures
 from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike, write_file
-from vocEval.formats.pictures import Pictures
 from vocEval.output import text
 from vocEval.output.comparison import comparison_warnings
 from vocEval.output.report.curves import model_data
@@ -52,15 +52,15 @@ def write_report(
     )
     explanations = [analyze(model.result, threshold) for model in comparison.models]
     first = comparison.models[0].result
-    folders = [str(images)] if not isinstance(images, bool) else first.truth.origin.picture_folders if images else []
+    folders = [str(images)] if not isinstance(images, bool) else first.truth.meta.picture_folders if images else []
     pictures = Pictures(folders)
     shown = galleries(explanations, pictures)
     if folders and not any(map(pictures.find, first.truth.image_ids)):
         warn([f"No photograph in {some(folders)} is named after an image, so the frames are blank; see --images."])
     known = [
-        first.truth.origin.path,
-        first.truth.origin.image_set,
-        *(model.result.detections.origin.path for model in comparison.models),
+        first.truth.meta.path,
+        first.truth.meta.image_set,
+        *(model.result.detections.meta.path for model in comparison.models),
     ]
 
     environment = Environment(
@@ -73,7 +73,7 @@ def write_report(
     page = environment.get_template("page.html").render(
         lang=lang,
         version=__version__,
-        dataset=dataset_name(first.truth.origin),
+        dataset=dataset_name(first.truth.meta),
         first=first,
         metric=words(METRICS[first.metric]),
         comparison=comparison,

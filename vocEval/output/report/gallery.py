@@ -14,8 +14,8 @@ from PIL import Image, ImageOps
 from vocEval.analysis.examples import Example, disagreement, examples
 from vocEval.analysis.explanation import Explanation
 from vocEval.core.arrays import Floats, in_threads
-from vocEval.core.boxes import area
-from vocEval.formats.pictures import NOMINAL_SIDE, Pictures
+from vocEval.core.geometry.upright import area
+from vocEval.dataset.pictures import NOMINAL_SIDE, Pictures
 from vocEval.output.report.paths import last_parts
 from vocEval.output.text import Record
 
@@ -86,7 +86,7 @@ def _tile(explanation: Explanation, job: tuple[Example, int, str | None]) -> Rec
     corners = np.sort((np.array(list(boxes.values())).clip(-_FAR, _FAR) - (1, 1, 0, 0)).reshape(-1, 2, 2), axis=1)
 
     size = truth.image_size[image]
-    if truth.origin.unscaled and not size.all():
+    if truth.meta.unscaled and not size.all():
         size = np.full(2, NOMINAL_SIDE)
     crop = _crop(path, corners, size) if path else None
     if crop is None:

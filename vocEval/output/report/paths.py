@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 
-from vocEval.core.tables import Origin
+from vocEval.core.metadata import Metadata
 from vocEval.files import from_system
 
 _ABSOLUTE = re.compile(r"""(?<![\w.<>/\\])(?:[A-Za-z]:)?[\\/]+(?:[^\\/\n:;'"<>]+[\\/]+)+""")
@@ -39,10 +39,10 @@ def shown_names(names: Sequence[str]) -> list[str]:
     return next((choice for choice in choices if len(set(choice)) == len(names)), numbered)
 
 
-def dataset_name(origin: Origin) -> str:
+def dataset_name(meta: Metadata) -> str:
     """The data set's folder and its split, such as `VOC2007 test`."""
-    if not origin.path:
+    if not meta.path:
         return ""
-    path = Path(from_system(os.path.abspath(origin.path)))
+    path = Path(from_system(os.path.abspath(meta.path)))
     name = path.parent.name if path.name.lower() in ("annotations", "labels") else path.name
-    return name if origin.split in (None, name) else f"{name} {origin.split}"
+    return name if meta.split in (None, name) else f"{name} {meta.split}"

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from vocEval.core.arrays import Floats, Ints
+from vocEval.core.tables import GroundTruth
+from vocEval.files import PathLike
 from vocEval.formats.folders import PICTURE_SUFFIXES, Source
 from vocEval.progress import track
 
@@ -15,6 +17,12 @@ from vocEval.progress import track
 NOMINAL_SIDE = 1024.0
 
 _ORIENTATION = 0x0112  # the EXIF tag; from 5 up, the picture is shown turned by a quarter
+
+
+def find_pictures(truth: GroundTruth, folder: PathLike | None = None) -> list[str | None]:
+    """The path of each image's picture, or None. `folder` is searched in place of the data set's own."""
+    pictures = Pictures([str(folder)] if folder else truth.meta.picture_folders)
+    return [pictures.find(image_id) for image_id in truth.image_ids]
 
 
 class Pictures:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
+from vocEval.dataset.class_lists import BACKGROUND, VOC_CLASSES
 from vocEval.errors import InputError, some
-from vocEval.formats.class_lists import BACKGROUND, VOC_CLASSES
 
 # What a whole number in a class column is. `index` counts along the class list from 0. `category` is
 # COCO's: the truth's own ids, else an index from 0 or 1. `either` is a name if the classes have such

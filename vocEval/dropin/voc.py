@@ -14,12 +14,12 @@ from vocEval.core import checks
 from vocEval.core.ap import average_precision
 from vocEval.core.arrays import Floats
 from vocEval.core.evaluation import Evaluation
+from vocEval.core.metadata import Metadata
 from vocEval.core.protocol import find_protocol
 from vocEval.core.settings import make_settings
-from vocEval.core.tables import GroundTruth, Origin
+from vocEval.core.tables import GroundTruth
 from vocEval.errors import InputError, some, warn
 from vocEval.files import PathLike, to_system
-from vocEval.formats.class_names import ClassFinder, fold
 from vocEval.formats.detections import run_plan
 from vocEval.formats.folders import Source
 from vocEval.formats.image_sets import read_image_set
@@ -30,6 +30,7 @@ from vocEval.formats.readers.per_class import plan_files
 from vocEval.formats.readers.voc_xml import read_annotations
 from vocEval.formats.text import check_encoding
 from vocEval.formats.truth import BACKWARDS, build_truth
+from vocEval.loading.classes import ClassFinder, fold
 
 _SLOT = re.compile(r"\{0?(?::s?|!s)?\}|%s")
 _SUSPECT = 0.3  # one class may well score below what would be suspect for a mean
@@ -190,4 +191,4 @@ def _read_truth(
             names = [name for name in names if name not in spellings]
     if ClassFinder(names).find(classname) < 0:
         names.append(classname.strip())
-    return build_truth(found, Origin(str(annopath)), options._replace(classes=dict(enumerate(names))), problems)
+    return build_truth(found, Metadata(str(annopath)), options._replace(classes=dict(enumerate(names))), problems)

@@ -14,7 +14,7 @@ _UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n
 _SET = ("true", "yes", "y", "t", "difficult", "是")
 
 
-class Names(NamedTuple):
+class Categorical(NamedTuple):
     """The distinct names, and an index into them for each row."""
 
     values: list[str]
@@ -24,12 +24,12 @@ class Names(NamedTuple):
         """Which rows have a name that passes the test."""
         return np.array([bool(test(name)) for name in self.values], bool).take(self.code)
 
-    def select(self, rows: Ints | Flags | slice = slice(None)) -> "Names":
+    def select(self, rows: Ints | Flags | slice = slice(None)) -> "Categorical":
         """These rows, without the names that none of them has."""
         code = self.code[rows]
         used = np.bincount(code, minlength=len(self.values)) > 0
         values = [name for name, kept in zip(self.values, used.tolist(), strict=True) if kept]
-        return Names(values, (np.cumsum(used, dtype=np.int32) - 1).take(code))
+        return Categorical(values, (np.cumsum(used, dtype=np.int32) - 1).take(code))
 
 
 class Codes(dict[Key, int]):
@@ -54,16 +54,16 @@ def encode(keys: Sequence[Key]) -> tuple[list[Key], Ints]:
 class Vocabulary(Codes[str]):
     """Gives the names of many columns one set of codes."""
 
-    def add(self, names: Names) -> Ints:
+    def add(self, names: Categorical) -> Ints:
         """A column's rows in the common codes."""
         return self.of([name.strip() for name in names.values]).take(names.code)
 
 
-def join(columns: Iterable[Names]) -> Names:
+def join(columns: Iterable[Categorical]) -> Categorical:
     """Several columns, end to end."""
     vocabulary = Vocabulary()
     code = np.concatenate([np.zeros(0, np.int32), *map(vocabulary.add, columns)])
-    return Names(list(vocabulary), code)
+    return Categorical(list(vocabulary), code)
 
 
 @lru_cache(maxsize=64)

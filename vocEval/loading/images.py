@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from vocEval.core.arrays import Ints
-from vocEval.formats import arrow
 from vocEval.formats.folders import PICTURE_SUFFIXES
 from vocEval.formats.name_index import NameIndex
 from vocEval.formats.problems import Place, Problems
+from vocEval.parsing import arrow
 
 _PICTURE = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)$", re.IGNORECASE)
 _DIGITS = re.compile(r"\d{1,30}", re.ASCII)

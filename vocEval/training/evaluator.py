@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from vocEval.analysis import diagnosis
 from vocEval.core import checks
 from vocEval.core.arrays import Floats, Ints
-from vocEval.core.batches import NO_BOXES, Boxes, read_boxes, read_image_id
-from vocEval.core.boxes import from_continuous, inverted
-from vocEval.core.epoch import Epoch, SeenImage
 from vocEval.core.evaluation import Evaluation
+from vocEval.core.geometry.upright import from_continuous, inverted
 from vocEval.core.protocol import Protocol
 from vocEval.core.settings import make_settings
 from vocEval.core.tables import Detections, GroundTruth
+from vocEval.dataset.class_lists import BACKGROUND, read_class_list
 from vocEval.errors import InputError, some, warn
-from vocEval.formats.class_lists import BACKGROUND, read_class_list
-from vocEval.formats.class_names import ClassFinder
-from vocEval.formats.image_names import ImageFinder
+from vocEval.loading.classes import ClassFinder
+from vocEval.loading.images import ImageFinder
+from vocEval.training.batches import NO_BOXES, Boxes, read_boxes, read_image_id
+from vocEval.training.epoch import Epoch, SeenImage
 
 BOX_FORMATS = ("voc", "xyxy", "xywh", "cxcywh")
 
@@ -62,7 +62,7 @@ class Evaluator:
         if class_names is None:
             if truth is None:
                 raise InputError("an Evaluator needs class_names, or a ground truth from load_ground_truth")
-            listed = list((truth.origin.class_ids or {}).values())
+            listed = list((truth.meta.class_ids or {}).values())
             class_names = listed if BACKGROUND in listed else truth.class_names
         if box_format not in BOX_FORMATS:
             raise InputError(f"box_format must be one of {', '.join(BOX_FORMATS)}; got {box_format!r}")
@@ -74,7 +74,7 @@ class Evaluator:
 
         self._scored = truth.class_names if truth is not None else [n for n in self.class_names if n != BACKGROUND]
         self._labels = np.array(list(map(ClassFinder(self._scored).find, self.class_names)), np.int32)
-        self._finder = None if truth is None else ImageFinder(truth.image_ids, truth.origin.image_keys)
+        self._finder = None if truth is None else ImageFinder(truth.image_ids, truth.meta.coco_ids)
         self.reset()
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from vocEval.core.arrays import Flags, Floats, Ints, offsets
-from vocEval.formats.names import Names
+from vocEval.parsing.categorical import Categorical
 
 Column: TypeAlias = Any  # a pyarrow array or chunked array; pyarrow has no type stubs
 
@@ -77,14 +77,14 @@ def cuts(column: Column) -> tuple[NDArray[np.uint8], Ints]:
     return np.frombuffer(data or b"", np.uint8), np.frombuffer(bounds, np.int32, len(column) + 1, 4 * column.offset)
 
 
-def to_names(column: Column) -> Names:
-    """A column of strings as `Names`; a null has the code -1."""
+def to_names(column: Column) -> Categorical:
+    """A column of strings as `Categorical`; a null has the code -1."""
     coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     if not len(coded):
-        return Names([], np.zeros(0, np.int32))
+        return Categorical([], np.zeros(0, np.int32))
     unified = pa.chunked_array(chunks(coded)).unify_dictionaries()
     code = to_numpy(pa.chunked_array([chunk.indices for chunk in unified.chunks]), np.int32, -1)
-    return Names(unified.chunk(0).dictionary.to_pylist(), code)
+    return Categorical(unified.chunk(0).dictionary.to_pylist(), code)
 
 
 def parse_numbers(cells: Column) -> Floats:

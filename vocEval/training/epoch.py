@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vocEval.core.batches import Boxes, content
 from vocEval.errors import InputError
+from vocEval.training.batches import Boxes, content
 
 
 class SeenImage(NamedTuple):

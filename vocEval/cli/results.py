@@ -1,0 +1,28 @@
+"""From the shared arguments to scored results."""
+
+from argparse import Namespace
+
+from vocEval.cli.inputs import load_inputs
+from vocEval.core.evaluation import Evaluation
+from vocEval.core.settings import Settings, make_settings
+from vocEval.errors import warn
+from vocEval.scoring import diagnose
+
+
+def scoring_settings(args: Namespace) -> list[Settings]:
+    """The settings for each IoU threshold."""
+    return [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+
+
+def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
+    """Read and score each result set, by a short name."""
+    settings = scoring_settings(args)
+    truth, found = load_inputs(args)
+    warn(truth.meta.warnings)
+    results = {}
+    for name, detections in found.items():
+        result = results[name] = Evaluation(truth, detections, settings[0])
+        result.warnings += diagnose(result)
+        prefix = f"{name}: " if len(found) > 1 else ""
+        warn(prefix + message for message in result.warnings[len(truth.meta.warnings) :])
+    return results

@@ -1,0 +1,1 @@
+"""One module for each evaluator that people paste into their projects, with its interface."""

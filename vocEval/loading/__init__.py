@@ -1,0 +1,1 @@
+"""From raw columns to tables. Every question of images, sets, classes and frames is settled here."""
