@@ -1,7 +1,7 @@
 """Every example in the docs and in --help runs.
 
 A fenced block is a `python` program, `sh` commands, or a `console` transcript whose output must appear. After
-its language may stand `file=PATH` (saved, not run), `needs=MODULE` or `untested`.
+its language may stand `file=PATH` (saved, not run), `needs=MODULE,MODULE` or `untested`.
 """
 
 import importlib.util
@@ -27,6 +27,10 @@ def blocks(page):
     for info, text in re.findall(r"^```(\S.*?)\n(.*?)^```$", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
         language, *marks = info.split()
         yield Block(language, dict(mark.partition("=")[::2] for mark in marks), text)
+
+
+def absent_modules(marks):
+    return {name for name in marks.get("needs", "").split(",") if name and not importlib.util.find_spec(name)}
 
 
 @pytest.fixture
@@ -62,8 +66,8 @@ def test_examples(page, checkout, cli, request):
             write(checkout / marks["file"], text)
         elif "untested" in marks or "in-ci" in marks:
             continue
-        elif "needs" in marks and not importlib.util.find_spec(marks["needs"]):
-            lacking.add(marks["needs"])
+        elif absent := absent_modules(marks):
+            lacking |= absent
         elif language == "python":
             program += text  # a page's programs build on each other
             run(f"python {write(checkout / 'example.py', program).name}", cli)

@@ -6,7 +6,7 @@ Each name is imported when it is first used, so that a command loads only what i
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from vocEval.analysis.binary import evaluate_binary as evaluate_binary

@@ -12,7 +12,7 @@ import numpy as np
 import vocEval
 from tests import writers
 from tools.benchmark.inputs import Inputs, Shape, generate, literal_ap
-from tools.benchmark.timing import HEADER, VOCEVAL, Rows, check, duration, faster, race, with_memory, within
+from tools.benchmark.timing import HEADER, VOCEVAL, Rows, check, duration, faster, memory_row, race, with_memory, within
 
 LARGE = Shape(500_000, 500, 3_500_000, 50_000_000, digits=5)
 TENTH = Shape(50_000, 500, 350_000, 5_000_000, digits=5)
@@ -83,10 +83,6 @@ def _generated(inputs: Inputs, shape: Shape) -> tuple[Path, dict[str, Any]]:
     return folder, json.loads((folder / "right.json").read_text("utf-8"))
 
 
-def _memory_row(work: str, seconds: float, memory: float, target: float) -> list[str]:
-    return [work, duration(seconds), "", f"{memory:.2f} GB", f"{target:g} GB", "yes" if memory < target else "**no**"]
-
-
 def scale(inputs: Inputs) -> Rows:
     """50 million detections, and one very crowded image."""
     yield HEADER
@@ -98,7 +94,7 @@ def scale(inputs: Inputs) -> Rows:
         for key, (_, right) in made.items():
             check(json.loads(times[key].answer[0])["classes"][right["class"]]["ap_area"], right["ap_area"])
         yield within(f"50 million detections, 500,000 images, 500 classes, {title}", times, 12)
-        yield _memory_row("its peak memory", times["vocEval"].seconds, times["vocEval"].answer[1], 4)
+        yield memory_row("its peak memory", times["vocEval"].seconds, times["vocEval"].answer[1], 4)
 
     folder, right = _generated(inputs, ONE_IMAGE)
     for command in ("eval", "analyze"):
@@ -106,7 +102,7 @@ def scale(inputs: Inputs) -> Rows:
             {"": with_memory(*VOCEVAL, command, folder / "VOC", folder / "results", "--json")}, 3
         )[""]
         check(json.loads(printed)["map_area"], right["ap_area"])
-        yield _memory_row(f"`{command}`, one image with 5,000 objects and 50,000 detections", seconds, memory, 1)
+        yield memory_row(f"`{command}`, one image with 5,000 objects and 50,000 detections", seconds, memory, 1)
 
 
 def cluster(inputs: Inputs) -> Rows:

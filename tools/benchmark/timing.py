@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-Rows: TypeAlias = Iterator[list[str]]
+Row: TypeAlias = list[str]
+# A section yields rows, or functions that measure one or several. A function that fails does not stop the section.
+Rows: TypeAlias = Iterator[Row | Callable[[], Row | list[Row]]]
 
 ROOT = Path(__file__).resolve().parents[2]
 VOCEVAL = (sys.executable, "-m", "vocEval")
 HEADER = ["work", "vocEval", "beside", "ratio", "target", "met"]
+ENOUGH_SECONDS = 4
 
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 _PEAK = (
@@ -30,16 +33,25 @@ class Timed(NamedTuple):
 
 
 def race(work: Mapping[str, Callable[[], Any]], rounds: int = 9, warm_up: bool = True) -> dict[str, Timed]:
-    """Run the contenders in turns, so that a busy moment costs them all alike."""
+    """Run the contenders in turns, so that a busy moment costs them all alike.
+
+    Slow work gets fewer rounds: none is begun once the timed ones have taken `ENOUGH_SECONDS`.
+    """
+    if warm_up:
+        for run in work.values():
+            run()
     times: dict[str, list[float]] = {name: [] for name in work}
     answers: dict[str, Any] = {}
-    for _ in range(rounds + warm_up):
+    deadline = time.perf_counter() + ENOUGH_SECONDS
+    for _ in range(rounds):
         for name, run in work.items():
-            answers[name] = None
+            answers[name] = None  # The last answer is freed before the clock starts.
             start = time.perf_counter()
             answers[name] = run()
             times[name].append(time.perf_counter() - start)
-    return {name: Timed(statistics.median(times[name][warm_up:]), answers[name]) for name in work}
+        if time.perf_counter() > deadline:
+            break
+    return {name: Timed(statistics.median(times[name]), answers[name]) for name in work}
 
 
 def process(*command: object) -> Callable[[], str]:
@@ -65,30 +77,47 @@ def _run(command: tuple[object, ...]) -> subprocess.CompletedProcess[str]:
 
 
 def check(got: float, right: float, within: float = 1e-9) -> None:
-    """A wrong answer ends the benchmark."""
+    """Fail the row if an answer is wrong."""
     if not abs(got - right) <= within:
         raise AssertionError(f"got {got}, expected {right} within {within}")
 
 
 def duration(seconds: float) -> str:
-    """For a table."""
+    """A time as a table shows it."""
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.{1 if seconds < 0.1 else 0}f} ms"
 
 
 def _beside(times: Mapping[str, Timed]) -> tuple[float, str, float]:
+    """Our seconds, and the name and seconds of the fastest other contender."""
     name = min((name for name in times if name != "vocEval"), key=lambda name: times[name].seconds)
     return times["vocEval"].seconds, name, times[name].seconds
 
 
-def faster(work: str, times: Mapping[str, Timed], target: float | None) -> list[str]:
+def _goal(target: str, met: bool) -> Row:
+    return [target, "yes" if met else "**no**"]
+
+
+def faster(work: str, times: Mapping[str, Timed], target: float | None = None) -> Row:
     """A row for "at least `target` times as fast as the fastest other"."""
     ours, name, theirs = _beside(times)
-    goal = [f"{target:g}x", "yes" if theirs / ours >= target else "**no**"] if target else ["", ""]
-    return [work, duration(ours), f"{name} {duration(theirs)}", f"{theirs / ours:.1f}x as fast", *goal]
+    goal = _goal(f"{target:g}x", theirs / ours >= target) if target else ["", ""]
+    return [work, duration(ours), f"{name} {duration(theirs)}", f"{theirs / ours:.2f}x as fast", *goal]
 
 
-def within(work: str, times: Mapping[str, Timed], target: float) -> list[str]:
+def within(work: str, times: Mapping[str, Timed], target: float | None = None) -> Row:
     """A row for "at most `target` times the other's time"."""
     ours, name, theirs = _beside(times)
-    met = "yes" if ours / theirs <= target else "**no**"
-    return [work, duration(ours), f"{name} {duration(theirs)}", f"{ours / theirs:.2f}x the time", f"{target:g}x", met]
+    goal = _goal(f"{target:g}x", ours / theirs <= target) if target else ["", ""]
+    return [work, duration(ours), f"{name} {duration(theirs)}", f"{ours / theirs:.2f}x the time", *goal]
+
+
+def time_row(work: str, seconds: float, target: float | None = None) -> Row:
+    """A row for "at most `target` seconds"."""
+    goal = _goal(duration(target), seconds <= target) if target else ["", ""]
+    return [work, duration(seconds), "", "", *goal]
+
+
+def memory_row(work: str, seconds: float, memory: float, target: float | None = None) -> Row:
+    """A row for "a peak under `target` GB"."""
+    goal = _goal(f"{target:g} GB", memory < target) if target else ["", ""]
+    return [work, duration(seconds), "", f"{memory:.2f} GB", *goal]
