@@ -1,5 +1,8 @@
 import json
 import os
+import shutil
+import subprocess
+import sys
 from collections import namedtuple
 from pathlib import Path
 
@@ -18,6 +21,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "fixtures"
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
 
 Run = namedtuple("Run", "status out err")
 Sample = namedtuple("Sample", "scene truth found voc results map")
@@ -34,6 +38,27 @@ def data():
     if not os.environ.get("VOCEVAL_TEST_DATA"):
         pytest.skip("VOCEVAL_TEST_DATA does not name the folder of real data")
     return Path(os.environ["VOCEVAL_TEST_DATA"]).resolve()
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """A working folder with the sample data and the tools, as in a clone."""
+    shutil.copytree(FIXTURES, tmp_path / "fixtures")
+    shutil.copytree(ROOT / "tools", tmp_path / "tools")
+    monkeypatch.chdir(tmp_path)
+    if sys.platform == "linux":
+        monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    return tmp_path
+
+
+def run_python(*args, env=None, encoding="utf-8", **options):
+    """Run Python on this checkout in a process of its own, with `env` added to the environment."""
+    paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    env = {**os.environ, "PYTHONPATH": paths, "PYTHONIOENCODING": encoding, **(env or {})}
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [sys.executable, *map(str, args)]
+    done = subprocess.run(command, env=env, encoding=encoding, errors="replace", **streams | options)
+    return Run(done.returncode, done.stdout, done.stderr)
 
 
 class Cli:

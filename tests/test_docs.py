@@ -8,14 +8,11 @@ import importlib.util
 import os
 import re
 import shlex
-import shutil
-import subprocess
-import sys
 from collections import namedtuple
 
 import pytest
 
-from tests.conftest import FIXTURES, ROOT
+from tests.conftest import ROOT, run_python
 from tests.writers import write
 from vocEval import cli as commands
 
@@ -33,25 +30,13 @@ def absent_modules(marks):
     return {name for name in marks.get("needs", "").split(",") if name and not importlib.util.find_spec(name)}
 
 
-@pytest.fixture
-def checkout(tmp_path, monkeypatch):
-    shutil.copytree(FIXTURES, tmp_path / "fixtures")
-    shutil.copytree(ROOT / "tools", tmp_path / "tools")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    if sys.platform == "linux":
-        monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    return tmp_path
-
-
 def run(line, cli):
     program, *args = (word.replace("$DATA", os.environ.get("VOCEVAL_TEST_DATA", "")) for word in shlex.split(line))
     if program == "voceval":
         status, out, err = cli(*args)
     else:
         assert program == "python"
-        done = subprocess.run([sys.executable, *args], capture_output=True, encoding="utf-8", errors="replace")
-        status, out, err = done.returncode, done.stdout, done.stderr
+        status, out, err = run_python(*args)
     assert status == 0, err
     return out
 
@@ -93,9 +78,10 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("command", commands._COMMANDS, ids=lambda module: module.__name__)
-def test_the_example_in_help(command, checkout, cli, capsys):
+@pytest.mark.parametrize("name", commands._COMMANDS)
+def test_the_example_in_help(name, checkout, cli, capsys):
+    command = importlib.import_module(f"vocEval.cli.{name}")
     with pytest.raises(SystemExit):
-        commands.main([command.EXAMPLE.split()[1], "--help"])
+        commands.main([name, "--help"])
     assert command.EXAMPLE in capsys.readouterr().out
     assert run(command.EXAMPLE, cli)

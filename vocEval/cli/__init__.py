@@ -1,92 +1,66 @@
 """The `voceval` command. Each subcommand is a module that parses, calls and prints.
 
-Those modules import the library only when they run, so that `--help` is instant.
+Those modules import the library only when they run, so that `--help` is instant. This file imports even less,
+because Ctrl-C gives a traceback until `main` has started.
 """
 
-import argparse
 import gc
-import io
 import os
+import signal
 import sys
-import warnings
 from collections.abc import Sequence
 
-import vocEval
-from vocEval import progress
-from vocEval.cli import analyze, binary, check, classify, compare, eval, report, reval
-from vocEval.cli.arguments import gather_thresholds
-from vocEval.cli.console import complain
-from vocEval.errors import DataWarning, InputError
-
-_COMMANDS = (eval, reval, check, analyze, compare, report, binary, classify)
-
-
-def build_parser() -> argparse.ArgumentParser:
-    """The parser of all subcommands."""
-    parser = argparse.ArgumentParser(
-        prog="voceval",
-        description="Score object detectors the PASCAL VOC way.",
-        epilog="example: voceval eval VOCdevkit/VOC2007 results",
-    )
-    parser.add_argument("--version", action="version", version=f"vocEval {vocEval.__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        sub = commands.add_parser(
-            command.__name__.rpartition(".")[2],
-            help=command.SUMMARY,
-            description=command.SUMMARY[0].upper() + command.SUMMARY[1:] + ".",
-            epilog=f"example:\n  {command.EXAMPLE}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        command.add_arguments(sub)
-        sub.set_defaults(run=command.run)
-    return parser
+# The modules of this package that are subcommands, in the order of --help.
+_COMMANDS = (
+    "eval",
+    "reval",
+    "check",
+    "analyze",
+    "compare",
+    "report",
+    "binary",
+    "classify",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status: 0, or 2 for bad input."""
-    # Nothing here multiplies matrices, and starting the BLAS threads slows NumPy's import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a console that lacks a name's letters must not end the run
-            stream.reconfigure(errors="backslashreplace")
-    args = build_parser().parse_args(gather_thresholds(sys.argv[1:] if argv is None else argv))
-    progress.enabled = sys.stderr.isatty()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", DataWarning)
-        status, failure = _run(args)
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        complain("warning", message)
-    if failure:
-        complain("error", failure)
-    return status
+    """Run a command, and return its exit status: 0, 1 for a score that fails a given test, or 2 for bad input."""
+    try:
+        from vocEval.cli.dispatch import run_command
+
+        return run_command(_COMMANDS, sys.argv[1:] if argv is None else argv)
+    except KeyboardInterrupt:
+        return _interrupted()
 
 
 def script(argv: Sequence[str] | None = None) -> int:
-    """`main`, for a process that ends with it."""
+    """`main` for a process that ends with it, and whose settings are therefore ours to change."""
+    interrupts = []
+
+    def interrupt(number: int, frame: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    # A shell starts its background jobs with Ctrl-C ignored, and they should stay so.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    # Nothing here multiplies large matrices, and starting the BLAS threads slows NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The collector would only rescan the objects that importing makes, and all of them again at exit.
     gc.set_threshold(200_000)
-    status = main(argv)
-    gc.freeze()
-    return status
-
-
-def _run(args: argparse.Namespace) -> tuple[int, str]:
     try:
-        status = args.run(args) or 0
-        sys.stdout.flush()
-    except InputError as error:
-        return 2, str(error)
-    except BrokenPipeError:  # as under `| head`; Python would complain again when it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1, ""
-    except OSError as error:
-        return (
-            2,
-            f"{error.filename or 'a file'}: {error.strerror or error}. Check the path, its permissions and the disk.",
-        )
-    except MemoryError:
-        return (2, "the input does not fit in this machine's memory. `voceval eval --scheduler` can use a cluster.")
-    except KeyboardInterrupt:
-        return 130, "interrupted"
-    return status, ""
+        return main(argv)
+    except Exception:
+        # A compiled module that is interrupted while it loads raises an error of its own, such as ImportError.
+        if interrupts:
+            return _interrupted()
+        raise
+    finally:
+        gc.freeze()
+
+
+def _interrupted() -> int:
+    """Say that Ctrl-C ended the command, and return the shell's status for that."""
+    if sys.stderr:
+        print("error: interrupted", file=sys.stderr)
+    return 130
