@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 from collections import namedtuple
+from itertools import groupby
 
 import pytest
 
@@ -16,7 +17,7 @@ from tests.conftest import ROOT, run_python
 from tests.writers import write
 from vocEval import cli as commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 Block = namedtuple("Block", "language marks text")
 
 
@@ -31,7 +32,9 @@ def absent_modules(marks):
 
 
 def run(line, cli):
-    program, *args = (word.replace("$DATA", os.environ.get("VOCEVAL_TEST_DATA", "")) for word in shlex.split(line))
+    program, *args = (
+        word.replace("$DATA", os.environ.get("VOCEVAL_TEST_DATA", "")) for word in shlex.split(line, comments=True)
+    )
     if program == "voceval":
         status, out, err = cli(*args)
     else:
@@ -41,31 +44,45 @@ def run(line, cli):
     return out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, checkout, cli, request):
+def run_page(page, request, compared=".*"):
+    """Run a page's examples. The lines of its transcripts that match `compared` must be in the output."""
+    checkout, cli = request.getfixturevalue("checkout"), request.getfixturevalue("cli")
     if "$DATA" in page.read_text("utf-8"):
         request.getfixturevalue("data")
-    program, lacking = "", set()
-    for language, marks, text in blocks(page):
-        if "file" in marks:
-            write(checkout / marks["file"], text)
-        elif "untested" in marks or "in-ci" in marks:
-            continue
-        elif absent := absent_modules(marks):
+    steps, lacking = [], set()
+    for block in blocks(page):
+        if "file" in block.marks:
+            steps.append(block)
+        elif absent := absent_modules(block.marks):
             lacking |= absent
-        elif language == "python":
-            program += text  # a page's programs build on each other
+        elif "untested" not in block.marks and "in-ci" not in block.marks:
+            steps.append(block)
+
+    program = ""  # A page's programs build on each other.
+    for kind, group in groupby(steps, lambda block: "file" if "file" in block.marks else block.language):
+        if kind == "file":
+            for block in group:
+                write(checkout / block.marks["file"], block.text)
+            continue
+        text = "".join(block.text for block in group)
+        if kind == "python":
+            program += text
             run(f"python {write(checkout / 'example.py', program).name}", cli)
-        elif language == "sh":
-            outputs = [run(line, cli) for line in text.splitlines() if not line.startswith("#")]
+        elif kind == "sh":
+            outputs = [run(line, cli) for line in text.splitlines() if line and not line.startswith("#")]
             assert page.name != "formats.md" or all("mAP = 1.0000" in out for out in outputs)
         else:
-            assert language == "console"
+            assert kind == "console"
             for line, *shown in (part.splitlines() for part in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
                 out = run(line, cli)
-                assert [one for one in shown if one != "..." and one not in out] == []
+                assert [one for one in shown if one != "..." and re.match(compared, one) and one not in out] == [], out
     if lacking:
         pytest.skip(f"the examples that need {', '.join(lacking)} were not run")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, request):
+    run_page(page, request)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
