@@ -28,6 +28,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            separate_signature: true
             show_bases: false
             members_order: source
             inherited_members: true
