@@ -70,6 +70,8 @@ def gaps_of_class(cls):
     for name, function, is_method in members(cls):
         if not inspect.getdoc(function):
             gaps.append(f"{name}: a docstring")
+        elif ">>>" in inspect.getdoc(function) and not section(inspect.getdoc(function), "Examples"):
+            gaps.append(f"{name}: the title Examples: above its >>>")
         elif is_method:
             gaps += [f"{name}: {gap}" for gap in gaps_of_function(function)]
     return gaps

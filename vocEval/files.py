@@ -11,9 +11,12 @@ from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+# Characters that some system forbids in a name, our own escape character, and a dot that would hide the file.
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *\.", re.IGNORECASE)  # on Windows, whatever follows
-_LONGEST_STEM = 160  # bytes, leaving room under the usual 255 for a prefix and a suffix
+# Windows takes a name such as `aux.1_pr.pkl` for a device, whatever follows the dot.
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *\.", re.IGNORECASE)
+# Most systems allow 255 bytes. This leaves room for a prefix and a suffix.
+_LONGEST_STEM = 160
 
 
 @contextmanager
@@ -26,7 +29,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
         os.replace(temporary, path)
     except OSError as error:
-        error.filename, error.filename2 = str(path), None
+        error.filename, error.filename2 = str(path), None  # The message should not name the temporary file.
         raise
     finally:
         with suppress(OSError):
@@ -59,7 +62,7 @@ def file_stem(name: str) -> str:
     >>> file_stem("../a b")
     '%2E.%2Fa b'
     """
-    stem = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
+    stem = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
     if _DEVICE.match(stem):
         stem = stem.replace(".", "%2E")
     encoded = stem.encode(errors="replace")

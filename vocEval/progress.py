@@ -6,7 +6,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_PATIENCE = 0.5  # seconds; quicker work gets no bar and does not pay for importing tqdm
+# Work that takes fewer seconds than this gets no bar, and does not pay for importing tqdm.
+_DELAY = 0.5
 
 enabled = False
 
@@ -14,7 +15,7 @@ enabled = False
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield `items`, with a bar on stderr once they have taken a while."""
     rest = iter(items)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _DELAY
     for done, item in enumerate(rest, 1):
         yield item
         if enabled and time.monotonic() > deadline:

@@ -111,10 +111,11 @@ def _help() -> Row:
 
 
 def _check(inputs: Inputs, name: str) -> Row:
-    paths = inputs.voc, inputs.results(name)
-    times = race({"vocEval": process(*VOCEVAL, "check", *paths), "`eval`": process(*VOCEVAL, "eval", *paths)}, 5)
-    detections = sum(one["detections"] for one in inputs.expected[name]["classes"].values())
-    check(f"{detections:,}" in times["vocEval"].answer, True)
+    args = inputs.voc, inputs.results(name), "--json"
+    times = race({"vocEval": process(*VOCEVAL, "check", *args), "`eval`": process(*VOCEVAL, "eval", *args)}, 5)
+    counted = json.loads(times["vocEval"].answer)["summary"]["classes"]
+    for class_name, right in inputs.expected[name]["classes"].items():
+        check(counted[class_name]["detections"], right["detections"])
     return within(f"`check`, {name}", times)
 
 
