@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Work that takes fewer seconds than this gets no bar, and does not pay for importing tqdm.
-_DELAY = 0.5
+_PATIENCE = 0.5
 
 enabled = False
 
@@ -15,7 +15,7 @@ enabled = False
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield `items`, with a bar on stderr once they have taken a while."""
     rest = iter(items)
-    deadline = time.monotonic() + _DELAY
+    deadline = time.monotonic() + _PATIENCE
     for done, item in enumerate(rest, 1):
         yield item
         if enabled and time.monotonic() > deadline:
