@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 import vocEval
 from tests.scenes import seeded
 from vocEval.output import words
-from vocEval.output.plots import pen
+from vocEval.output.plots import text_writer
 
 BINARY = vocEval.evaluate_binary([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1])
-needs_font = pytest.mark.skipif(pen._fallback_for(frozenset("猫")) is None, reason="no CJK font is installed")
+needs_font = pytest.mark.skipif(text_writer._fallback_for(frozenset("猫")) is None, reason="no CJK font is installed")
 
 
 @pytest.fixture(autouse=True)
@@ -84,8 +84,8 @@ def test_chinese_labels():
 
 
 def test_without_a_font_there_are_no_empty_boxes(monkeypatch):
-    monkeypatch.setattr(pen, "_fonts", lambda fresh: [])
-    monkeypatch.setattr(pen, "_fallback_for", pen._fallback_for.__wrapped__)
+    monkeypatch.setattr(text_writer, "_fonts", lambda fresh: [])
+    monkeypatch.setattr(text_writer, "_fallback_for", text_writer._fallback_for.__wrapped__)
     with pytest.warns(vocEval.DataWarning, match="fonts-noto-cjk"):
         ax = vocEval.plot(seeded(names=["猫"]).evaluate(), lang="zh")
     assert (ax.get_xlabel(), legend_of(ax)[0][:6]) == ("Recall", "\\u732b")

@@ -1,18 +1,20 @@
-"""The words of the plots and the report. English is the key, and the files in `zh/` have the Chinese."""
+"""The words of the plots and the report. The files in `zh/` have the Chinese.
+
+A phrase is looked up by its English text, and a `Notice` by its code.
+"""
 
 import json
-import re
 from functools import cache
 from importlib.resources import files
 
-from vocEval.errors import InputError
+from vocEval.errors import InputError, Notice
 
 LANGUAGES = ("en", "zh")
 
 
 @cache
 def catalogue(lang: str) -> dict[str, str]:
-    """The translation of each English phrase."""
+    """The translation of each English phrase, and of each notice's code."""
     if lang not in LANGUAGES:
         raise InputError(f"lang must be one of {', '.join(LANGUAGES)}; got {lang!r}")
     phrases: dict[str, str] = {}
@@ -23,18 +25,30 @@ def catalogue(lang: str) -> dict[str, str]:
 
 
 class Words:
-    """Translates a phrase and fills in its slots."""
+    """Translates a phrase and fills in its slots.
+
+    >>> Words("zh")("{count} other classes", count=3)
+    '其余 3 个类别'
+    """
 
     def __init__(self, lang: str) -> None:
         self._phrases = catalogue(lang)
 
-    def __call__(self, phrase: str, **slots: object) -> str:
+    def __call__(self, phrase: str, /, **slots: object) -> str:
         return self._phrases.get(phrase, phrase).format(**slots)
 
     def message(self, message: str) -> str:
-        """A finished English warning, with each sentence that the catalogue has translated."""
-        for phrase, translation in self._phrases.items():
-            if phrase.endswith((".", ":")) and not phrase.startswith("{"):
-                pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(phrase))
-                message = re.sub(pattern, lambda found: translation.format(**found.groupdict()), message)  # noqa: B023
-        return message
+        """A notice in this language. One without a translation, and any other text, stays as it is."""
+        if not isinstance(message, Notice) or message.code not in self._phrases:
+            return message
+        parameters = {
+            name: self.message(value) if isinstance(value, Notice) else value
+            for name, value in message.parameters.items()
+        }
+        text = self._phrases[message.code].format(**parameters)
+        if message.places:
+            places = "; ".join(map(self.message, message.places))
+            text += self(" Found {total:,}: {places}", total=message.total, places=places)
+            if message.total > len(message.places):
+                text += self("; and {count:,} more", count=message.total - len(message.places))
+        return text

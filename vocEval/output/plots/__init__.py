@@ -11,7 +11,7 @@ from vocEval.core.scores import Scores
 from vocEval.errors import warn
 from vocEval.files import replacing
 from vocEval.output.plots.canvas import DPI, draw, fit
-from vocEval.output.plots.pen import Pen
+from vocEval.output.plots.text_writer import TextWriter
 
 
 def plot(result: object, *, ax: Axes | None = None, lang: str = "en") -> Axes:
@@ -59,4 +59,4 @@ def _draw(result: object, ax: Axes, lang: str) -> tuple[float, float]:
     # Drawings register themselves when imported. P-R plots need not wait for all the analyses to load.
     for name in ("precision_recall",) if isinstance(result, Scores) else ("rates", "bars", "matrices"):
         import_module(f"{__name__}.{name}")
-    return draw(result, ax, Pen(lang))
+    return draw(result, ax, TextWriter(lang))

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 
 from vocEval.core.arrays import Floats
 from vocEval.errors import InputError
-from vocEval.output.plots.pen import Pen
+from vocEval.output.plots.text_writer import TextWriter
 
 Size: TypeAlias = tuple[float, float]  # of the axes, in inches
 
@@ -39,16 +39,16 @@ class Curve(NamedTuple):
 
 
 @singledispatch
-def draw(result: object, ax: Axes, pen: Pen) -> Size:
+def draw(result: object, ax: Axes, writer: TextWriter) -> Size:
     """Draw a result, and say how large the axes should be."""
     raise InputError(f"there is no plot of a {type(result).__name__}; pass a result or one of its parts")
 
 
-def frame(ax: Axes, pen: Pen, title: str, x: str, y: str) -> None:
+def frame(ax: Axes, writer: TextWriter, title: str, x: str, y: str) -> None:
     """The title and the axes' labels."""
-    pen.write(ax.set_title("", y=1.0, pad=8), title, fontsize=13)
-    pen.write(ax.xaxis.label, x, fontsize=11)
-    pen.write(ax.yaxis.label, y, fontsize=11)
+    writer.write(ax.set_title("", y=1.0, pad=8), title, fontsize=13)
+    writer.write(ax.xaxis.label, x, fontsize=11)
+    writer.write(ax.yaxis.label, y, fontsize=11)
     ax.set_axisbelow(True)
 
 
@@ -58,19 +58,19 @@ def unit_square(ax: Axes, limit: float) -> None:
     ax.grid(True, color="#dddddd")
 
 
-def name_ticks(axis: Axis, pen: Pen, names: Sequence[str], **style: Any) -> None:
+def name_ticks(axis: Axis, writer: TextWriter, names: Sequence[str], **style: Any) -> None:
     """A tick for each name."""
     axis.set_ticks(range(len(names)), names)
     for label, name in zip(axis.get_ticklabels(), names, strict=True):
-        pen.write(label, name, **style)
+        writer.write(label, name, **style)
 
 
-def note(ax: Axes, pen: Pen, text: str) -> None:
+def note(ax: Axes, writer: TextWriter, text: str) -> None:
     """A sentence in the middle of empty axes."""
-    pen.write(ax.text(0.5, 0.5, "", transform=ax.transAxes, ha="center", backgroundcolor="white"), text)
+    writer.write(ax.text(0.5, 0.5, "", transform=ax.transAxes, ha="center", backgroundcolor="white"), text)
 
 
-def legend(ax: Axes, pen: Pen, entries: Sequence[tuple[Any, str]], title: str = "") -> None:
+def legend(ax: Axes, writer: TextWriter, entries: Sequence[tuple[Any, str]], title: str = "") -> None:
     """A legend beside the axes, where it hides nothing."""
     # Set afterwards, because matplotlib would leave out a label that starts with "_".
     box = ax.legend(
@@ -87,12 +87,12 @@ def legend(ax: Axes, pen: Pen, entries: Sequence[tuple[Any, str]], title: str = 
         title=title and "x",
     )
     for target, (_, label) in zip(box.get_texts(), entries, strict=True):
-        pen.write(target, label)
+        writer.write(target, label)
     if title:
-        pen.write(box.get_title(), title, fontsize=11)
+        writer.write(box.get_title(), title, fontsize=11)
 
 
-def draw_curves(ax: Axes, pen: Pen, curves: Sequence[Curve], title: str = "") -> None:
+def draw_curves(ax: Axes, writer: TextWriter, curves: Sequence[Curve], title: str = "") -> None:
     """Every curve, with a legend from best to worst. Of very many, only the extremes are named."""
     ranked = sorted(curves, key=lambda curve: (np.isnan(curve.value), -curve.value))
     named, rest = ranked, []
@@ -110,9 +110,9 @@ def draw_curves(ax: Axes, pen: Pen, curves: Sequence[Curve], title: str = "") ->
         )
         entries.append((line, curve.label))
     if rest:
-        entries.insert(5, (Line2D([], [], color=GREY), pen.words("{count} other classes", count=f"{len(rest):,}")))
+        entries.insert(5, (Line2D([], [], color=GREY), writer.words("{count} other classes", count=f"{len(rest):,}")))
     if entries:
-        legend(ax, pen, entries, title)
+        legend(ax, writer, entries, title)
 
 
 def fit(figure: Figure, ax: Axes, size: Size) -> None:

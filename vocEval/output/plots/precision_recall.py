@@ -15,16 +15,16 @@ from vocEval.core.protocol import METRICS
 from vocEval.core.scores import ClassScore, Scores
 from vocEval.files import replacing
 from vocEval.output.plots.canvas import BLUE, SQUARE, Curve, Size, draw, draw_curves, frame, unit_square
-from vocEval.output.plots.pen import Pen
+from vocEval.output.plots.text_writer import TextWriter
 from vocEval.output.text import number, width
 from vocEval.progress import track
 
 _POINTS = 4000  # of one curve; more would fall within a pixel
 
 
-def pr_frame(ax: Axes, pen: Pen) -> None:
+def pr_frame(ax: Axes, writer: TextWriter) -> None:
     """The axes of a P-R plot."""
-    frame(ax, pen, pen.words("Precision-Recall"), pen.words("Recall"), pen.words("Precision"))
+    frame(ax, writer, writer.words("Precision-Recall"), writer.words("Recall"), writer.words("Precision"))
     unit_square(ax, 1.05)
 
 
@@ -35,49 +35,49 @@ def pr_curve(label: str, ap: float, counts: Counts) -> Curve:
     return Curve(label, ap, drawn.recall, drawn.precision)
 
 
-def class_curve(pen: Pen, name: str, ap: float, counts: Counts) -> Curve:
+def class_curve(writer: TextWriter, name: str, ap: float, counts: Counts) -> Curve:
     """A class's curve, labelled with its AP."""
-    return pr_curve(f"{pen.name(name)} (AP = {number(ap)})", ap, counts)
+    return pr_curve(f"{writer.name(name)} (AP = {number(ap)})", ap, counts)
 
 
-def _method(pen: Pen, scores: Scores) -> str:
-    return f"{pen.words(METRICS[scores.metric])}, IoU {scores.iou:g}"
+def _method(writer: TextWriter, scores: Scores) -> str:
+    return f"{writer.words(METRICS[scores.metric])}, IoU {scores.iou:g}"
 
 
 @draw.register
-def _all_classes(scores: Scores, ax: Axes, pen: Pen) -> Size:
-    pr_frame(ax, pen)
-    curves = [class_curve(pen, one.name, one.ap, one.counts) for one in scores.classes()]
-    draw_curves(ax, pen, curves, f"mAP = {number(scores.map)} ({_method(pen, scores)})")
+def _all_classes(scores: Scores, ax: Axes, writer: TextWriter) -> Size:
+    pr_frame(ax, writer)
+    curves = [class_curve(writer, one.name, one.ap, one.counts) for one in scores.classes()]
+    draw_curves(ax, writer, curves, f"mAP = {number(scores.map)} ({_method(writer, scores)})")
     return SQUARE
 
 
 @draw.register
-def _one_class(one: ClassScore, ax: Axes, pen: Pen) -> Size:
-    pr_frame(ax, pen)
-    draw_curves(ax, pen, [class_curve(pen, one.name, one.ap, one.counts)])
+def _one_class(one: ClassScore, ax: Axes, writer: TextWriter) -> Size:
+    pr_frame(ax, writer)
+    draw_curves(ax, writer, [class_curve(writer, one.name, one.ap, one.counts)])
     return SQUARE
 
 
 def save_class_plots(scores: Scores, paths: Sequence[Path], lang: str) -> None:
     """Write a PNG for each class. The frame is drawn once, which makes a thousand classes bearable."""
-    pen, figure = Pen(lang), Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
+    writer, figure = TextWriter(lang), Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
     canvas = FigureCanvasAgg(figure)
     ax = figure.add_axes((0.12, 0.1, 0.84, 0.78))
-    pr_frame(ax, pen)
-    title = f"{pen.words('Precision-Recall')} ({_method(pen, scores)})"
-    pen.write(ax.set_title("", y=1.06), title, fontsize=11, color="#555555")
+    pr_frame(ax, writer)
+    title = f"{writer.words('Precision-Recall')} ({_method(writer, scores)})"
+    writer.write(ax.set_title("", y=1.06), title, fontsize=11, color="#555555")
     canvas.draw()  # type: ignore[no-untyped-call]
     empty = canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
     (line,) = ax.plot([], [], color=BLUE, linewidth=2)
     caption = ax.text(0.5, 1.015, "", transform=ax.transAxes, ha="center", va="bottom")
 
     def render(one: ClassScore) -> Image.Image:
-        curve = class_curve(pen, one.name, one.ap, one.counts)
+        curve = class_curve(writer, one.name, one.ap, one.counts)
         canvas.restore_region(empty)  # type: ignore[no-untyped-call]
         line.set(data=(curve.x, curve.y), marker="o" if len(curve.x) == 1 else "")
         ax.draw_artist(line)
-        ax.draw_artist(pen.write(caption, curve.label, fontsize=13 if width(curve.label) < 45 else 8))
+        ax.draw_artist(writer.write(caption, curve.label, fontsize=13 if width(curve.label) < 45 else 8))
         return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
 
     def save(job: tuple[Path, Image.Image]) -> None:

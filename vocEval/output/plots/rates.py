@@ -10,8 +10,8 @@ from vocEval.analysis.thresholds import Thresholds
 from vocEval.core.arrays import Floats
 from vocEval.core.protocol import METRICS
 from vocEval.output.plots.canvas import GREY, SQUARE, Curve, Size, draw, draw_curves, frame, note, unit_square
-from vocEval.output.plots.pen import Pen
 from vocEval.output.plots.precision_recall import class_curve, pr_curve, pr_frame
+from vocEval.output.plots.text_writer import TextWriter
 from vocEval.output.text import number
 
 _WIDE: Size = (5.6, 4.2)
@@ -25,59 +25,59 @@ def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return x[moves], y[moves]
 
 
-def _roc_frame(ax: Axes, pen: Pen) -> None:
-    words = pen.words
-    frame(ax, pen, words("ROC curve"), words("False positive rate (FPR)"), words("True positive rate (TPR)"))
+def _roc_frame(ax: Axes, writer: TextWriter) -> None:
+    words = writer.words
+    frame(ax, writer, words("ROC curve"), words("False positive rate (FPR)"), words("True positive rate (TPR)"))
     unit_square(ax, 1.02)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1.2)
 
 
 @draw.register
-def _roc(roc: Roc, ax: Axes, pen: Pen) -> Size:
-    _roc_frame(ax, pen)
+def _roc(roc: Roc, ax: Axes, writer: TextWriter) -> Size:
+    _roc_frame(ax, writer)
     if np.isnan(roc.auc):
-        note(ax, pen, pen.words("Undefined: the labels have only one class"))
+        note(ax, writer, writer.words("Undefined: the labels have only one class"))
     else:
-        draw_curves(ax, pen, [Curve(f"AUC = {number(roc.auc)}", roc.auc, *_thinned(roc.fpr, roc.tpr))])
+        draw_curves(ax, writer, [Curve(f"AUC = {number(roc.auc)}", roc.auc, *_thinned(roc.fpr, roc.tpr))])
     return SQUARE
 
 
 @draw.register
-def _rocs(rocs: Rocs, ax: Axes, pen: Pen) -> Size:
-    _roc_frame(ax, pen)
+def _rocs(rocs: Rocs, ax: Axes, writer: TextWriter) -> Size:
+    _roc_frame(ax, writer)
     curves = [
-        Curve(f"{pen.name(name)} (AUC = {number(roc.auc)})", roc.auc, *_thinned(roc.fpr, roc.tpr))
+        Curve(f"{writer.name(name)} (AUC = {number(roc.auc)})", roc.auc, *_thinned(roc.fpr, roc.tpr))
         for name, roc in rocs.items()
     ]
-    draw_curves(ax, pen, curves)
+    draw_curves(ax, writer, curves)
     return SQUARE
 
 
 @draw.register
-def _binary(result: Binary, ax: Axes, pen: Pen) -> Size:
-    pr_frame(ax, pen)
+def _binary(result: Binary, ax: Axes, writer: TextWriter) -> Size:
+    pr_frame(ax, writer)
     if not result.curve.positives:
-        note(ax, pen, pen.words("Undefined: the labels have only one class"))
+        note(ax, writer, writer.words("Undefined: the labels have only one class"))
         return SQUARE
     aps = (("area", result.ap_area), ("11-point", result.ap_11point), ("step", result.ap_step))
-    label = "\n".join(f"AP = {number(ap)} ({pen.words(name)})" for name, ap in aps)
-    draw_curves(ax, pen, [pr_curve(label, result.ap_area, result.curve)])
+    label = "\n".join(f"AP = {number(ap)} ({writer.words(name)})" for name, ap in aps)
+    draw_curves(ax, writer, [pr_curve(label, result.ap_area, result.curve)])
     return SQUARE
 
 
 @draw.register
-def _classification(result: Classification, ax: Axes, pen: Pen) -> Size:
-    pr_frame(ax, pen)
-    curves = [class_curve(pen, name, one.ap, one.counts) for name, one in result.classes.items()]
-    draw_curves(ax, pen, curves, f"mAP = {number(result.map)} ({pen.words(METRICS[result.metric])})")
+def _classification(result: Classification, ax: Axes, writer: TextWriter) -> Size:
+    pr_frame(ax, writer)
+    curves = [class_curve(writer, name, one.ap, one.counts) for name, one in result.classes.items()]
+    draw_curves(ax, writer, curves, f"mAP = {number(result.map)} ({writer.words(METRICS[result.metric])})")
     return SQUARE
 
 
 @draw.register
-def _thresholds(counts: Thresholds, ax: Axes, pen: Pen) -> Size:
-    words, best = pen.words, counts.best_f1()
-    frame(ax, pen, words("Choosing a threshold, all classes"), words("Score threshold"), "")
+def _thresholds(counts: Thresholds, ax: Axes, writer: TextWriter) -> Size:
+    words, best = writer.words, counts.best_f1()
+    frame(ax, writer, words("Choosing a threshold, all classes"), words("Score threshold"), "")
     curve = counts.overall.select(counts.overall.outline(4000))
     rates = {"Precision": curve.precision, "Recall": curve.recall, "F1": curve.f1}
     title = (
@@ -85,7 +85,7 @@ def _thresholds(counts: Thresholds, ax: Axes, pen: Pen) -> Size:
         if best
         else ""
     )
-    draw_curves(ax, pen, [Curve(words(name), 0, curve.threshold, rate) for name, rate in rates.items()], title)
+    draw_curves(ax, writer, [Curve(words(name), 0, curve.threshold, rate) for name, rate in rates.items()], title)
     if best:
         ax.axvline(best.threshold, color=GREY, linestyle="--", linewidth=1.2)
     ax.set_ylim(0, 1.05)
@@ -94,15 +94,19 @@ def _thresholds(counts: Thresholds, ax: Axes, pen: Pen) -> Size:
 
 
 @draw.register
-def _miss_rates(rates: MissRates, ax: Axes, pen: Pen) -> Size:
-    words, curve = pen.words, rates.overall
+def _miss_rates(rates: MissRates, ax: Axes, writer: TextWriter) -> Size:
+    words, curve = writer.words, rates.overall
     frame(
-        ax, pen, words("Recall against false positives per image"), words("False positives per image"), words("Recall")
+        ax,
+        writer,
+        words("Recall against false positives per image"),
+        words("False positives per image"),
+        words("Recall"),
     )
     lowest = 1e-3
     x, y = _thinned(np.log10(np.maximum(curve.false_per_image, lowest)), curve.recall)
     title = words("Log-average miss rate {rate}", rate=number(curve.log_average, 3))
-    draw_curves(ax, pen, [Curve(words("All classes"), 0, 10**x, y)], title)
+    draw_curves(ax, writer, [Curve(words("All classes"), 0, 10**x, y)], title)
     ax.plot(REFERENCE_RATES, curve.reference_recall, "o", color="#222222", markersize=4)
     ax.set(xscale="log", xlim=(lowest, max(10 ** x.max(initial=0), 1.5)), ylim=(0, 1.05))
     ax.grid(True, color="#dddddd")

@@ -20,7 +20,7 @@ _NO_FONT = (
 )
 
 
-class Pen:
+class TextWriter:
     """Labels one plot."""
 
     def __init__(self, lang: str) -> None:
