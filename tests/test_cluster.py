@@ -68,7 +68,7 @@ class DiesOnce(distributed.WorkerPlugin):
         self.marker = marker
 
     def transition(self, key, start, finish, **_):
-        if "_match" in str(key) and finish == "memory":
+        if "_split" in str(key) and finish == "memory":
             try:
                 open(self.marker, "x").close()
             except FileExistsError:
@@ -84,7 +84,7 @@ def test_a_worker_dies_midway(client, tied, tmp_path):
     truth = vocEval.load_ground_truth(tied.voc)
     assert (tmp_path / "died").exists()
     np.testing.assert_array_equal(
-        remote.aps, vocEval.evaluate(truth, vocEval.load_detections(tmp_path / "parts", truth)).aps
+        remote.class_ap, vocEval.evaluate(truth, vocEval.load_detections(tmp_path / "parts", truth)).class_ap
     )
 
 

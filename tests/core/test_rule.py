@@ -132,7 +132,7 @@ def test_sparse_groups():
 @given(scenes())
 def test_other_thresholds_reuse_the_matches(case):
     np.testing.assert_array_equal(
-        case.evaluate().at(0.3, use_difficult=True).aps, case.evaluate(iou=0.3, use_difficult=True).aps
+        case.evaluate().at(0.3, use_difficult=True).class_ap, case.evaluate(iou=0.3, use_difficult=True).class_ap
     )
 
 

@@ -52,7 +52,10 @@ def test_bad_columns(change, message):
     [
         ({"iou": 50}, "0 to 1"),
         ({"iou": np.nan}, "0 to 1"),
-        ({"protocol": "coco"}, "voc, matlab"),
+        ({"iou": [0.5, 75]}, "0 to 1"),
+        ({"iou": []}, "empty"),
+        *(({"iou": text}, "such as 0.5:0.95") for text in ("0.5", "0.9:0.5", "0.5:0.93", "50:95", "0.5:nan", "a:b")),
+        ({"protocol": "lvis"}, "voc, matlab"),
         ({"metric": "x"}, "11point"),
     ],
 )

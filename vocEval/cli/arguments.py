@@ -6,27 +6,42 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from pathlib import Path
 
-from vocEval.core.protocol import METRICS, PROTOCOLS
+from vocEval.core.protocols import METRICS, PROTOCOLS
 
 _NUMBER = re.compile(r"\d*\.?\d+")
 
 
 def add_scoring(parser: ArgumentParser, *, boxes: bool = True, several: bool = False) -> None:
-    """The choices that a score depends on."""
+    """The choices that a score depends on. One that is not given is None, and follows the protocol or the data.
+
+    Args:
+        parser: The command's.
+        boxes: Whether the command scores boxes, and not labels.
+        several: Whether --iou takes a list of thresholds, besides one threshold or a range.
+    """
     group = parser.add_argument_group("scoring")
-    if boxes:
+    if not boxes:
+        protocols = ("voc", "matlab", "py-faster-rcnn")
+        group.add_argument("--protocol", choices=protocols, default="voc", help="whose rule to follow (default: voc)")
         group.add_argument(
-            "--iou",
-            type=_thresholds if several else _one_threshold,
-            default=[0.5],
-            metavar="T [T ...]" if several else "T",
-            help="the overlap that a match needs (default: 0.5)",
+            "--metric", choices=("11point", "area"), help="the headline AP (default: 11point before VOC2010, else area)"
         )
-        group.add_argument("--use-difficult", action="store_true", help="count difficult objects like any other")
+        return
     group.add_argument(
-        "--protocol", choices=PROTOCOLS, default="voc", help="whose conventions to follow (default: voc)"
+        "--iou",
+        type=_thresholds if several else _threshold_or_range,
+        metavar="T [T ...]" if several else "T",
+        help="the overlap that a match needs, or 0.5:0.95 for the mean over a range (default: 0.5, or the protocol's)",
     )
-    group.add_argument("--metric", choices=METRICS, help="the headline AP (default: 11point before VOC2010, else area)")
+    group.add_argument("--use-difficult", action="store_true", help="count difficult objects like any other")
+    group.add_argument(
+        "--protocol", choices=PROTOCOLS, help="whose rule to follow (default: voc; dota for DOTA's labels)"
+    )
+    group.add_argument(
+        "--metric",
+        choices=METRICS,
+        help="the headline's AP formula (default: the protocol's; VOC's is 11point before VOC2010, else area)",
+    )
 
 
 def add_outputs(parser: ArgumentParser, written: str) -> None:
@@ -74,14 +89,22 @@ def gather_thresholds(argv: Sequence[str]) -> list[str]:
     return words
 
 
-def _thresholds(text: str) -> list[float]:
+def _thresholds(text: str) -> float | str | list[float]:
+    if "," not in text:
+        return _threshold_or_range(text)
     try:
-        return list(dict.fromkeys(float(word) for word in text.split(",")))
+        return [float(word) for word in text.split(",")]
     except ValueError:
-        raise ArgumentTypeError(f"takes numbers from 0 to 1; got {text!r}") from None
+        raise ArgumentTypeError(f"takes numbers from 0 to 1, or one range such as 0.5:0.95; got {text!r}") from None
 
 
-def _one_threshold(text: str) -> list[float]:
+def _threshold_or_range(text: str) -> float | str:
+    """A range stays text. `make_settings` checks it, and the numbers too."""
     if "," in text:
-        raise ArgumentTypeError("takes one threshold here; `voceval eval` takes several")
-    return _thresholds(text)
+        raise ArgumentTypeError("takes one threshold or a range such as 0.5:0.95 here; `voceval eval` takes a list")
+    if ":" in text:
+        return text
+    try:
+        return float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"takes a number from 0 to 1, or a range such as 0.5:0.95; got {text!r}") from None

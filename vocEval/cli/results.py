@@ -9,9 +9,9 @@ from vocEval.errors import warn
 from vocEval.scoring import diagnose
 
 
-def scoring_settings(args: Namespace) -> list[Settings]:
-    """The settings for each IoU threshold."""
-    return [make_settings(iou, args.protocol, args.use_difficult, args.metric) for iou in args.iou]
+def scoring_settings(args: Namespace) -> Settings:
+    """The settings that the arguments of `add_scoring` choose."""
+    return make_settings(args.iou, args.protocol, args.use_difficult, args.metric)
 
 
 def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
@@ -21,7 +21,7 @@ def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
     warn(truth.meta.warnings)
     results = {}
     for name, detections in found.items():
-        result = results[name] = Evaluation(truth, detections, settings[0])
+        result = results[name] = Evaluation(truth, detections, settings)
         result.warnings += diagnose(result)
         prefix = f"{name}: " if len(found) > 1 else ""
         warn(prefix + message for message in result.warnings[len(truth.meta.warnings) :])

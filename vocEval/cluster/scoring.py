@@ -1,6 +1,6 @@
 """Score on a Dask cluster. Dask schedules, moves and retries; the work is the same code as on one machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
@@ -11,12 +11,13 @@ import numpy as np
 
 from vocEval.analysis import diagnosis
 from vocEval.cluster.reading import read_on_cluster, submit
-from vocEval.cluster.shards import Shard, assign_bucket, join_buckets, split_by_class
+from vocEval.cluster.shards import Job, join_buckets, score_bucket, split_by_class
 from vocEval.core.arrays import Flags, Ints
+from vocEval.core.details import ScoreDetails
 from vocEval.core.matching import index_objects
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import Scores
-from vocEval.core.settings import Settings, make_settings
+from vocEval.core.settings import Settings, Thresholds, make_settings
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, warn
 from vocEval.files import PathLike
@@ -26,6 +27,7 @@ from vocEval.scoring import diagnose_parts
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
 _BUCKET = 8_000_000  # detections that one task ranks, unless one class has more
+_SAMPLE = -1  # the key, among a part's shards, of its sample for the diagnosis
 
 
 def evaluate_on_cluster(
@@ -34,21 +36,39 @@ def evaluate_on_cluster(
     detections: PathLike,
     split: PathLike | None = None,
     *,
-    iou: float = 0.5,
-    protocol: str | Protocol = "voc",
+    iou: Thresholds | None = None,
+    protocol: str | Protocol | None = None,
     use_difficult: bool = False,
     metric: str | None = None,
     **reading: Any,
 ) -> Scores:
-    """Score files that the client and every worker of a `distributed.Client` see under the same paths.
+    """Score files on a Dask cluster. The client and every worker must see them under the same paths.
 
-    The options are those of `voceval eval`. The result has every AP, count and curve of `evaluate`'s,
-    but not the boxes, which stay on the workers.
+    Args:
+        client: A `distributed.Client`.
+        truth: The labels, in any format that `vocEval.load` reads.
+        detections: The result files.
+        split: The image set, by name or as a file.
+        iou: As for `evaluate`.
+        protocol: As for `evaluate`.
+        use_difficult: As for `evaluate`.
+        metric: As for `evaluate`.
+        **reading: The options of `vocEval.load`, such as `classes`.
+
+    Returns:
+        Every AP, count and curve of `evaluate`'s result, but not the boxes, which stay on the workers.
+
+    Examples:
+        >>> from distributed import Client
+        >>> with Client(processes=False, dashboard_address=None) as client:
+        ...     scores = evaluate_on_cluster(client, "fixtures/VOCdevkit", "fixtures/results/steady")
+        >>> round(scores.map, 4)
+        0.7542
     """
     if not hasattr(client, "submit"):
         raise InputError(f"client must be a distributed.Client, such as Client(address); got {client!r}")
-    settings = [make_settings(iou, protocol, use_difficult, metric)]
-    (scores,) = score_on_cluster(client, make_inputs(truth, [detections], split, **reading), settings)
+    settings = make_settings(iou, protocol, use_difficult, metric)
+    scores = score_on_cluster(client, make_inputs(truth, [detections], split, **reading), settings)
     warn(scores.warnings)
     return scores
 
@@ -71,39 +91,32 @@ def connect(address: str) -> Iterator[Any]:
         except (TimeoutError, KilledWorker, ImportError, CancelledError) as error:
             raise InputError(
                 f"the cluster at {address} could not do the work: {error}. Check that the scheduler still runs, "
-                "and that it has workers with this version "
-                "of vocEval, and with enough memory."
+                "and that it has workers with this version of vocEval, and with enough memory."
             ) from None
 
 
-def score_on_cluster(client: Any, inputs: Inputs, settings: Sequence[Settings]) -> list[Scores]:
-    """The scores under each of the settings."""
-    truth, remote, parts, counts, coverage, meta = read_on_cluster(client, inputs)
+def score_on_cluster(client: Any, inputs: Inputs, settings: Settings) -> Scores:
+    """Read the parts on the workers, regroup them into buckets of classes, and score each bucket."""
+    truth, remote_truth, parts, counts, coverage, meta = read_on_cluster(client, inputs)
+    settings = settings.for_truth(truth)
     bucket = _buckets(sum(counts, np.zeros(len(truth.class_names), np.int64)), len(client.nthreads()))
-    index = submit(client, index_objects, remote)
-    choices = submit(client, partial(tuple, (bucket, diagnosis.sample_images(coverage))))
-    match = partial(_match, min(one.iou for one in settings))
-    matched = [submit(client, match, remote, index, part, choices) for part in parts]
-    del parts  # so that a worker frees each part's boxes once they are matched
+    job = submit(client, partial(_make_job, settings, bucket), remote_truth)
+    sampled = submit(client, partial(np.asarray, diagnosis.sample_images(coverage)))
+    pieces = [submit(client, _split, job, part, sampled) for part in parts]
+    del parts  # A worker can then free each part's boxes once they are split.
 
     shards: dict[int, list[Any]] = {}
-    for count, part in zip(counts, matched, strict=True):
+    for count, piece in zip(counts, pieces, strict=True):
         for number in set(bucket[count > 0].tolist()):
-            shards.setdefault(number, []).append(submit(client, getitem, part, number))
-    samples = [submit(client, getitem, part, -1) for part in matched]
-    assigned = [submit(client, partial(_assign, settings), remote, *shards[number]) for number in sorted(shards)]
-    del matched, shards
-    assignments, samples = client.gather([assigned, samples])
+            shards.setdefault(number, []).append(submit(client, getitem, piece, number))
+    samples = [submit(client, getitem, piece, _SAMPLE) for piece in pieces]
+    buckets = {number: submit(client, score_bucket, job, *shards[number]) for number in sorted(shards)}
+    del pieces, shards
+    buckets, samples = client.gather([buckets, samples])
 
-    results = []
-    for at, one in enumerate(settings):
-        joined = join_buckets([of_bucket[at] for of_bucket in assignments], len(truth.class_names))
-        results.append(Scores(truth.class_names, one.objects(truth), joined, one, one.headline(truth)))
-    notes = diagnose_parts(truth, results[0], coverage, lambda _: Detections.concatenate(samples))
-    for scores in results:
-        scores.warnings = truth.meta.warnings + meta.warnings + notes
-        scores.inputs = (truth.meta, meta)
-    return results
+    scores = Scores(ScoreDetails(truth, meta, settings, *join_buckets(truth, settings, bucket, buckets)))
+    scores.warnings += diagnose_parts(truth, scores, coverage, lambda _: Detections.concatenate(samples))
+    return scores
 
 
 def _buckets(sizes: Ints, workers: int) -> Ints:
@@ -112,13 +125,10 @@ def _buckets(sizes: Ints, workers: int) -> Ints:
     return np.unique((np.cumsum(sizes) - sizes) // size, return_inverse=True)[1].astype(np.int32)
 
 
-def _match(
-    min_iou: float, truth: GroundTruth, index: Any, detections: Detections, choices: tuple[Ints, Flags]
-) -> dict[int, Any]:
-    """A part's shard of each bucket, and under -1 its detections in the images that a diagnosis looks at."""
-    bucket, sampled = choices
-    return {**split_by_class(truth, index, detections, bucket, min_iou), -1: diagnosis.in_images(detections, sampled)}
+def _make_job(settings: Settings, bucket: Ints, truth: GroundTruth) -> Job:
+    return Job(truth, settings, bucket, index_objects(truth, settings))
 
 
-def _assign(settings: Sequence[Settings], truth: GroundTruth, *shards: Shard) -> Any:
-    return assign_bucket(truth, shards, settings)
+def _split(job: Job, detections: Detections, sampled: Flags) -> dict[int, Any]:
+    """A part's shard of each bucket, and its detections in the images that a diagnosis looks at."""
+    return {**split_by_class(job, detections), _SAMPLE: diagnosis.in_images(detections, sampled)}

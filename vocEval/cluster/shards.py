@@ -1,71 +1,119 @@
-"""The matching rule in pieces, for detections that no one machine holds.
+"""Scoring in pieces, for detections that no one machine holds.
 
-Targets do not depend on rank, so any part of the detections can find its own. Ranking needs all of a
-class, so the parts are then regrouped by class, with their boxes left behind.
+Ranking needs all of a class, so the parts that were read are regrouped into buckets of classes. Under VOC's rule
+a detection's target does not depend on its rank, so each part finds its own and leaves its boxes behind. Under the
+other rules the boxes travel, and a bucket is scored as on one machine.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, offsets
+from vocEval.core.arrays import Floats, Ints, offsets, stable_order
+from vocEval.core.details import MatchDetails
 from vocEval.core.matching import Assignment, Targets, assign, find_targets
 from vocEval.core.overlap import ObjectIndex
+from vocEval.core.protocol import Protocol
 from vocEval.core.ranking import rank
 from vocEval.core.settings import Settings
-from vocEval.core.tables import Detections, GroundTruth
+from vocEval.core.tables import Detections, GroundTruth, pair
+
+
+class Job(NamedTuple):
+    """What every task needs."""
+
+    truth: GroundTruth
+    settings: Settings
+    bucket: Ints  # of each class
+    objects: ObjectIndex
 
 
 class Shard(NamedTuple):
-    """Some detections, reduced to what their ranking and their verdicts need."""
+    """Some detections, reduced to what VOC's rule needs."""
 
     label: Ints
     score: Floats
-    targets: Targets  # with places in these arrays
+    targets: Targets  # with indices into these arrays
 
 
-def split_by_class(
-    truth: GroundTruth, index: ObjectIndex, detections: Detections, bucket: Ints, min_iou: float
-) -> dict[int, Shard]:
-    """Find the targets of one part, and divide it among the buckets that `bucket` gives each class."""
-    of_row = bucket.take(detections.label)
-    order = np.argsort(of_row, kind="stable")
-    bounds = offsets(np.bincount(of_row))
-    place, target, overlap = find_targets(truth, detections, order, min_iou, index=index)
-    shares = {}
-    for number in np.flatnonzero(np.diff(bounds)).tolist():
-        start, stop = bounds[number : number + 2]
-        rows, own = order[start:stop], slice(*np.searchsorted(place, (start, stop)))
-        targets = Targets(place[own] - start, target[own], overlap[own])
-        shares[number] = Shard(detections.label.take(rows), detections.score.take(rows), targets)
-    return shares
+class BucketScores(NamedTuple):
+    """The outcome for some classes. The others count as having no detections."""
+
+    assignments: Sequence[Assignment]  # at each threshold
+    class_metrics: Mapping[str, Floats]
 
 
-def assign_bucket(truth: GroundTruth, shares: Sequence[Shard], settings: Sequence[Settings]) -> list[Assignment]:
-    """The verdicts under each of the settings, from all the shares of some classes in input order."""
-    label, score = np.concatenate([one.label for one in shares]), np.concatenate([one.score for one in shares])
-    starts = offsets(np.array([len(share.score) for share in shares]))
-    moved = [
-        share.targets._replace(det_index=share.targets.det_index + start)
-        for share, start in zip(shares, starts, strict=False)
-    ]
-    row, target, overlap = map(np.concatenate, zip(*moved, strict=True))
+def split_by_class(job: Job, detections: Detections) -> Mapping[int, Shard | Detections]:
+    """Divide one part among the buckets, keeping the order of its rows."""
+    bucket = job.bucket.take(detections.label)
+    order = stable_order(bucket)
+    bounds = offsets(np.bincount(bucket))
+    spans = {number: bounds[number : number + 2] for number in np.flatnonzero(np.diff(bounds)).tolist()}
+    if _needs_boxes(job.settings.protocol):
+        return {number: detections.select(order[start:stop]) for number, (start, stop) in spans.items()}
 
+    det_index, gt_index, iou = find_targets(job.truth, detections, order, job.settings.min_iou, index=job.objects)
+    shards = {}
+    for number, (start, stop) in spans.items():
+        rows, own = order[start:stop], slice(*np.searchsorted(det_index, (start, stop)))
+        targets = Targets(det_index[own] - start, gt_index[own], iou[own])
+        shards[number] = Shard(detections.label.take(rows), detections.score.take(rows), targets)
+    return shards
+
+
+def score_bucket(job: Job, *shards: Any) -> BucketScores:
+    """Rank and assign what `split_by_class` gave for one bucket, in input order."""
+    truth, settings = job.truth, job.settings
+    if _needs_boxes(settings.protocol):
+        return _score_boxes(truth, Detections.concatenate(shards), settings)
+
+    label, score = np.concatenate([one.label for one in shards]), np.concatenate([one.score for one in shards])
+    starts = offsets(np.array([len(shard.score) for shard in shards]))[:-1]
+    by_row = Targets.concatenate(
+        shard.targets._replace(det_index=shard.targets.det_index + start)
+        for shard, start in zip(shards, starts, strict=True)
+    )
     order, bounds = rank(score, label, len(truth.class_names))
-    number = np.full(len(order), -1)
-    number[row] = np.arange(len(row))
-    number = number.take(order)
-    place = np.flatnonzero(number >= 0)
-    targets = Targets(place, target[number[place]], overlap[number[place]])
-    return [assign(targets, bounds, one.uncounted(truth), one.iou, one.protocol) for one in settings]
+
+    target_of_row = np.full(len(order), -1, np.int32)
+    target_of_row[by_row.det_index] = np.arange(len(by_row.iou))
+    target_of_rank = target_of_row.take(order)
+    det_index = np.flatnonzero(target_of_rank >= 0)
+    targets = by_row.take(target_of_rank.take(det_index))._replace(det_index=det_index)
+    uncounted = settings.uncounted(truth)
+    return BucketScores([assign(targets, bounds, uncounted, iou, settings.protocol) for iou in settings.thresholds], {})
 
 
-def join_buckets(buckets: Sequence[Assignment], classes: int) -> Assignment:
-    """The verdicts of all classes, from buckets of consecutive classes in order."""
-    bounds, none = np.zeros(classes + 1, np.int64), np.zeros(0, np.int64)
-    parts = [(none, none, none)]
-    for bucket in buckets:
-        parts.append((bucket.tp_index + bounds[-1], bucket.gt_index, bucket.ignored_index + bounds[-1]))
-        bounds += bucket.bounds
-    return Assignment(bounds, *map(np.concatenate, zip(*parts, strict=True)))
+def join_buckets(
+    truth: GroundTruth, settings: Settings, bucket: Ints, scored: Mapping[int, BucketScores]
+) -> BucketScores:
+    """The outcome for all classes, from that of each bucket that has detections."""
+    undetected = _score_boxes(truth, Detections([], [], [], []), settings)
+    class_metrics = {name: values.copy() for name, values in undetected.class_metrics.items()}
+    for number, one in scored.items():
+        for name, values in one.class_metrics.items():
+            class_metrics[name][bucket == number] = values[bucket == number]
+    in_order = [undetected.assignments, *(scored[number].assignments for number in sorted(scored))]
+    return BucketScores([_join_assignments(parts) for parts in zip(*in_order, strict=True)], class_metrics)
+
+
+def _needs_boxes(protocol: Protocol) -> bool:
+    """Whether a protocol looks at more than a detection's class, score and target."""
+    extras = (protocol.max_detections, protocol.area_range, protocol.named_metrics)
+    return protocol.second_choices or protocol.ties_by_image or any(extra is not None for extra in extras)
+
+
+def _score_boxes(truth: GroundTruth, detections: Detections, settings: Settings) -> BucketScores:
+    details = MatchDetails(*pair(truth, detections), settings)
+    return BucketScores(details.assignments, details.class_metrics())
+
+
+def _join_assignments(parts: Sequence[Assignment]) -> Assignment:
+    """One assignment from those of consecutive runs of classes."""
+    bounds = np.zeros_like(parts[0].bounds)
+    moved = []
+    for part in parts:
+        moved.append((part.tp_index + bounds[-1], part.gt_index, part.ignored_index + bounds[-1]))
+        bounds += part.bounds
+    return Assignment(bounds, *map(np.concatenate, zip(*moved, strict=True)))

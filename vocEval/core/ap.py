@@ -6,13 +6,63 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vocEval.core.arrays import Floats, Ints, ratio, steps
+from vocEval.core.arrays import Floats, Ints, ratio, run_starts, steps
 from vocEval.core.counting import Counts
 from vocEval.core.matching import Assignment
 
 
+class Envelope:
+    """Precision-recall curves, with each precision raised to the best at that recall or any higher one.
+
+    Points where recall does not rise may be left out.
+
+    Args:
+        curve: Shape (n,), rising: the curve that each point belongs to.
+        tp: Shape (n,), true positives so far, rising within a curve.
+        precision: Shape (n,).
+        positives: Shape (curves,), what recall divides by.
+
+    >>> Envelope(np.zeros(2, int), np.array([1, 2]), np.array([1, 0.5]), np.array([2])).ap("area").tolist()
+    [0.75]
+    """
+
+    def __init__(self, curve: Ints, tp: NDArray[Any], precision: Floats, positives: NDArray[Any]) -> None:
+        self._curve, self._tp, self._positives = curve, tp, positives
+        self._starts = run_starts(curve)
+        # Complex numbers order by their real part first. With the curve there, one running maximum serves
+        # all curves, and no precision is rounded by an offset.
+        keyed = np.empty(len(curve), np.complex128)
+        keyed.real, keyed.imag = -curve, precision
+        self._precision = np.maximum.accumulate(keyed[::-1])[::-1].imag
+
+    def ap(self, metric: str, levels: Sequence[float] = ()) -> Floats:
+        """Shape (curves,): each curve's AP, or `nan` if it has no positives.
+
+        Args:
+            metric: `area` is the area under the envelope. `11point` and `101point` are its mean at the levels.
+                `trapezoid` takes it just beyond each level, and applies the trapezoid rule.
+            levels: Evenly spaced recalls from 0 to 1.
+        """
+        if metric == "area":
+            return ratio(self._integral(self._tp), self._positives)
+        recall = self._tp / np.maximum(self._positives, 1).take(self._curve)
+        if metric == "trapezoid":
+            # The first level has half a weight. So has the last, but no recall lies beyond it.
+            passed = np.searchsorted(levels, recall, side="left")
+            ap = self._integral(np.maximum(passed - 0.5, 0)) / (len(levels) - 1)
+        else:
+            ap = self._integral(np.searchsorted(levels, recall, side="right")) / len(levels)
+        return np.where(self._positives > 0, ap, np.nan)
+
+    def _integral(self, reached: NDArray[Any]) -> Floats:
+        """Each curve's sum of precisions, weighted by how much `reached` grows at each point."""
+        growth = steps(reached)
+        growth[self._starts] = reached[self._starts]
+        return np.bincount(self._curve, growth * self._precision, len(self._positives)).astype(float, copy=False)
+
+
 class AveragePrecision(NamedTuple):
-    """Both APs of each curve; `nan` for a curve without positives."""
+    """Both of VOC's APs for each curve; `nan` for a curve without positives."""
 
     ap_11point: Floats
     ap_area: Floats
@@ -23,71 +73,46 @@ class AveragePrecision(NamedTuple):
 
 
 def average_precision(
-    curve: Ints, found: NDArray[Any], precision: Floats, positives: NDArray[Any], levels: Sequence[float]
+    curve: Ints, tp: NDArray[Any], precision: Floats, positives: NDArray[Any], levels: Sequence[float]
 ) -> AveragePrecision:
-    """Both APs from the points of the curves. Points where recall does not rise may be left out.
-
-    Args:
-        curve: Shape (n,), rising: the curve that each point belongs to.
-        found: Shape (n,), true positives so far, rising within a curve.
-        precision: Shape (n,).
-        positives: Shape (curves,), what recall divides by.
-        levels: The recalls at which 11-point AP samples.
-
-    >>> aps = average_precision(np.zeros(2, int), np.array([1, 2]), np.array([1, 0.5]), np.array([2]), [0, 1])
-    >>> aps.ap_area.tolist()
-    [0.75]
-    """
-    # Complex numbers order by their real part first. With the curve there, one running maximum and
-    # one binary search serve all curves, and no precision is rounded by an offset.
-    envelope = np.maximum.accumulate(_pairs(-curve, precision)[::-1])[::-1].imag
-    curves = np.arange(len(positives))
-    bounds = np.searchsorted(curve, np.arange(len(positives) + 1))
-
-    step = steps(found)
-    starts = bounds[:-1][bounds[:-1] < bounds[1:]]
-    step[starts] = found[starts]
-    area = ratio(np.bincount(curve, step * envelope, len(positives)), positives)
-
-    recall = found / np.maximum(positives, 1).take(curve)
-    first = np.searchsorted(_pairs(curve, recall), _pairs(curves[:, None], np.array(levels)))
-    sampled = np.where(first < bounds[1:, None], np.append(envelope, 0).take(first), 0)
-    return AveragePrecision(np.where(positives > 0, sampled.sum(axis=1) / len(levels), np.nan), area)
-
-
-def ap_of_assignment(assignment: Assignment, objects: Ints, levels: Sequence[float]) -> AveragePrecision:
-    """Both APs of each class, from the places of its hits alone."""
-    bounds, hits, _, ignored = assignment
-    number, label = run_ends(assignment)
-    place = hits.take(number)
-    found = number + 1 - np.searchsorted(hits, bounds).take(label)
-    counted_before = bounds - np.searchsorted(ignored, bounds)
-    counted = place + 1 - np.searchsorted(ignored, place) - counted_before.take(label)
-    return average_precision(label, found, found / counted, objects, levels)
-
-
-def run_ends(assignment: Assignment) -> tuple[Ints, Ints]:
-    """Which hits end a run of hits, and their classes.
-
-    Precision only climbs through such a run, so its last point is all that the envelope needs.
-    """
-    hits_before = np.searchsorted(assignment.tp_index, assignment.bounds)
-    last = np.ones(len(assignment.tp_index), bool)
-    last[:-1] = steps(assignment.tp_index)[1:] != 1
-    last[hits_before[hits_before > 0] - 1] = True
-    number = np.flatnonzero(last)
-    return number, np.repeat(np.arange(len(hits_before) - 1), steps(np.searchsorted(number, hits_before))[1:])
+    """Both of VOC's APs from the points of the curves. The arguments are those of `Envelope` and its `ap`."""
+    envelope = Envelope(curve, tp, precision, positives)
+    return AveragePrecision(envelope.ap("11point", levels), envelope.ap("area"))
 
 
 def ap_of_counts(counts: Counts, levels: Sequence[float]) -> AveragePrecision:
-    """Both APs of one curve."""
+    """Both of VOC's APs for one curve."""
     rises = np.flatnonzero(steps(counts.tp))
     tp = counts.tp.take(rises)
     precision = tp / (tp + counts.fp.take(rises))
     return average_precision(np.zeros(len(tp), np.intp), tp, precision, np.array([counts.positives]), levels)
 
 
-def _pairs(major: NDArray[Any], minor: NDArray[Any]) -> NDArray[np.complex128]:
-    pairs = np.empty(np.broadcast(major, minor).shape, np.complex128)
-    pairs.real, pairs.imag = major, minor
-    return pairs
+def envelope_of(assignments: Sequence[Assignment], objects: Ints) -> Envelope:
+    """A curve for each assignment and class, from the ranks of the true positives alone."""
+    curves, tps, precisions = [], [], []
+    for number, assignment in enumerate(assignments):
+        bounds, tp_index, _, ignored_index = assignment
+        ends, label = run_ends(assignment)
+        det_index = tp_index.take(ends)
+        tp = ends + 1 - np.searchsorted(tp_index, bounds).take(label)
+        counted_before_class = bounds - np.searchsorted(ignored_index, bounds)
+        counted = det_index + 1 - np.searchsorted(ignored_index, det_index) - counted_before_class.take(label)
+        curves.append(label + number * len(objects))
+        tps.append(tp)
+        precisions.append(tp / counted)
+    positives = np.tile(objects, len(assignments))
+    return Envelope(np.concatenate(curves), np.concatenate(tps), np.concatenate(precisions), positives)
+
+
+def run_ends(assignment: Assignment) -> tuple[Ints, Ints]:
+    """Which true positives end a run of consecutive ones, as indices into `tp_index`, and their classes.
+
+    Precision only climbs through such a run, so its last point is all that the envelope needs.
+    """
+    tp_bounds = np.searchsorted(assignment.tp_index, assignment.bounds)
+    is_end = np.ones(len(assignment.tp_index), bool)
+    is_end[:-1] = steps(assignment.tp_index)[1:] != 1
+    is_end[tp_bounds[tp_bounds > 0] - 1] = True
+    ends = np.flatnonzero(is_end)
+    return ends, np.repeat(np.arange(len(tp_bounds) - 1), steps(np.searchsorted(ends, tp_bounds))[1:])

@@ -20,10 +20,6 @@ R = TypeVar("R")
 BLOCK = 1 << 16  # rows at a time: temporaries stay in the CPU's cache, and memory stays bounded
 _MOST_THREADS = 8  # beyond this they only queue for the interpreter lock
 
-# Until it has freed one large block, glibc asks the system anew for every temporary array, and the page
-# faults cost a fifth of a short run. This block is never touched.
-np.empty(30 << 20, np.uint8)
-
 
 def blocks(length: int, size: int = BLOCK) -> list[slice]:
     """Cut `range(length)` into equal slices of at most `size`. There is always at least one."""
@@ -81,6 +77,43 @@ def run_starts(values: NDArray[Any]) -> Ints:
     starts = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return np.flatnonzero(starts)
+
+
+def in_long_runs(values: NDArray[Any]) -> Ints:
+    """The indices of the values that equal a neighbour.
+
+    >>> in_long_runs(np.array([3, 5, 5, 7])).tolist()
+    [1, 2]
+    """
+    repeats = values[1:] == values[:-1]
+    in_run = np.zeros(len(values), bool)
+    in_run[1:] = repeats
+    in_run[:-1] |= repeats
+    return np.flatnonzero(in_run)
+
+
+def stable_order(values: Ints) -> Ints:
+    """A stable `argsort` of indices from 0 up, several times faster: NumPy sorts only plain integers with SIMD.
+
+    >>> stable_order(np.array([2, 0, 2, 1])).tolist()
+    [1, 3, 0, 2]
+    """
+    row_bits = len(values).bit_length()
+    packed: Ints = np.left_shift(values, row_bits, dtype=np.int64)
+    packed |= np.arange(len(values))
+    packed.sort()
+    packed &= (1 << row_bits) - 1
+    return packed
+
+
+def cumsum_in_runs(values: Flags, run: Ints) -> Ints:
+    """How many values are true so far, counted anew in each run of equal numbers in `run`.
+
+    >>> cumsum_in_runs(np.array([True, True, False, True]), np.array([0, 0, 4, 4])).tolist()
+    [1, 2, 0, 1]
+    """
+    before, starts = offsets(values), run_starts(run)
+    return before[1:] - np.repeat(before.take(starts), np.diff(starts, append=len(run)))
 
 
 def ratio(part: ArrayLike, whole: ArrayLike, otherwise: float = np.nan) -> Floats:

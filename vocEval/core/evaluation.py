@@ -1,49 +1,99 @@
-"""Scores together with the matches behind them, which every analysis starts from."""
+"""Scores together with the boxes behind them, which every analysis starts from."""
 
-from vocEval.core.ap import ap_of_assignment
+from typing import NamedTuple
+
 from vocEval.core.arrays import Flags, Floats, Ints
-from vocEval.core.matching import Assignment, Matches, assign, match
+from vocEval.core.details import Candidates, MatchDetails
+from vocEval.core.matching import Assignment, Targets
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import Scores
-from vocEval.core.settings import Settings, make_settings
+from vocEval.core.settings import Settings, Thresholds, make_settings
 from vocEval.core.tables import Detections, GroundTruth, pair
 
 
 class Evaluation(Scores):
-    """`Scores` that keep their two tables and their matches."""
+    """`Scores` that keep their boxes, so that they can be analysed, compared, or scored in another way.
+
+    `vocEval.evaluate` and `Evaluator.compute` return one.
+
+    Attributes:
+        truth: The ground truth, with the classes that were scored.
+        detections: The detections, over the same images and classes.
+
+    Examples:
+        >>> import vocEval
+        >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
+        >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 7]], score=[0.9])
+        >>> vocEval.evaluate(truth, found)
+        <Evaluation: mAP 1.0000 (area, IoU >= 0.5, protocol voc), 1 classes>
+    """
+
+    details: MatchDetails
 
     def __init__(
-        self, truth: GroundTruth, detections: Detections, settings: Settings, matches: Matches | None = None
+        self, truth: GroundTruth, detections: Detections, settings: Settings, candidates: Candidates | None = None
     ) -> None:
-        truth, detections = pair(truth, detections)
-        self.truth, self.detections = truth, detections
-        self.matches = (
-            matches if matches and matches.min_iou <= settings.iou else match(truth, detections, settings.iou)
-        )
-        self.uncounted: Flags = settings.uncounted(truth)
-        assignment = assign(self.matches.targets, self.matches.bounds, self.uncounted, settings.iou, settings.protocol)
-        super().__init__(truth.class_names, settings.objects(truth), assignment, settings, settings.headline(truth))
-        self.warnings = truth.meta.warnings + detections.meta.warnings
-        self.inputs = (truth.meta, detections.meta)
+        self.truth, self.detections = pair(truth, detections)
+        super().__init__(MatchDetails(self.truth, self.detections, settings.for_truth(self.truth), candidates))
 
     def at(
-        self, iou: float | None = None, *, protocol: str | Protocol | None = None, use_difficult: bool | None = None
+        self,
+        iou: Thresholds | None = None,
+        *,
+        protocol: str | Protocol | None = None,
+        use_difficult: bool | None = None,
+        metric: str | None = None,
     ) -> "Evaluation":
-        """The same detections under other settings. Overlaps are computed again only for a lower threshold."""
+        """Score the same detections under other settings. A higher threshold reuses the overlaps, and is quick.
+
+        What is not given stays as it was chosen. What was never chosen follows the protocol.
+
+        Args:
+            iou: One threshold, a list, or a range such as `"0.5:0.95"`.
+            protocol: Whose rule to follow.
+            use_difficult: Count difficult objects like any other.
+            metric: The AP formula of the headline.
+
+        Returns:
+            A new result. This one is unchanged.
+
+        Examples:
+            >>> import vocEval
+            >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
+            >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 7]], score=[0.9])
+            >>> result = vocEval.evaluate(truth, found)
+            >>> result.map, result.at(0.75).map, result.at(protocol="coco").map
+            (1.0, 0.0, 0.5)
+        """
+        old = self.details.settings
         settings = make_settings(
-            self.iou if iou is None else iou,
-            protocol or self.settings.protocol,
-            self.use_difficult if use_difficult is None else use_difficult,
-            self.metric,
+            old.chosen_thresholds if iou is None else iou,
+            protocol or old.protocol,
+            old.use_difficult if use_difficult is None else use_difficult,
+            metric or old.metric,
         )
-        other = Evaluation(self.truth, self.detections, settings, self.matches)
+        other = Evaluation(self.truth, self.detections, settings, self.details.candidates)
         other.warnings = self.warnings
         return other
 
+    # MOVING to `details`.
+    @property
+    def matches(self) -> "_Matches":
+        return _Matches(self.details.order, self.details.bounds, self.details.targets, self.details.settings.min_iou)
+
+    @property
+    def uncounted(self) -> Flags:
+        return self.details.uncounted
+
     def ap_if(self, assignment: Assignment, objects: Ints) -> Floats:
-        """Each class's headline AP under other verdicts and counts of objects."""
-        return ap_of_assignment(assignment, objects, self.settings.protocol.recall_levels).of(self.metric)
+        return self.details.ap_if(assignment, objects)
 
     def ranked_scores(self) -> Floats:
-        """The detections' scores, by class and then by rank."""
-        return self.detections.score.take(self.matches.order)
+        return self.details.ranked_scores()
+
+
+class _Matches(NamedTuple):
+    order: Ints
+    bounds: Ints
+    targets: Targets
+    min_iou: float

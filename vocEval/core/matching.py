@@ -1,106 +1,140 @@
-"""The matching rule: rank the detections, give each a target, then assign them at a threshold.
+"""The steps of matching: rank the detections, find their candidate objects, then assign them at each threshold.
 
-A detection's target does not depend on what is already matched, so `match` runs once and serves
-every higher threshold, protocol and resampling. Most detections match no object; only the others are listed.
+Candidates do not depend on what is already matched, so they are found once and serve every higher threshold.
+Most detections overlap no object, and only the others are listed.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints, blocks, in_threads
+from vocEval.core.geometry.shapes import Table
+from vocEval.core.matchers import voc_matcher
 from vocEval.core.overlap import ObjectIndex
+from vocEval.core.overlap import Targets as Targets
 from vocEval.core.protocol import Protocol
-from vocEval.core.ranking import rank
-from vocEval.core.tables import Detections, GroundTruth
+from vocEval.core.settings import Settings
+from vocEval.core.tables import GroundTruth
 
 _SEARCHED = 1 << 17  # detections at a time; on fewer, threads lose more at the interpreter lock than they gain
 
 
-class Targets(NamedTuple):
-    """The detections that overlap an object, each with the object that it overlaps most."""
-
-    det_index: Ints  # rising, in some order of the detections
-    gt_index: Ints  # the object's row
-    iou: Floats
-
-
-class Matches(NamedTuple):
-    """Ranked detections and their targets."""
-
-    order: Ints  # the detections' rows, by class and then by rank
-    bounds: Ints  # where each class starts in `order`, and where the last ends
-    targets: Targets  # with places in `order`
-    min_iou: float  # overlaps below this are not listed
-
-
 class Assignment(NamedTuple):
-    """Which ranked detections are true positives or ignored. All others are false positives."""
+    """Which ranked detections are true positives or ignored at one threshold. All others are false positives."""
 
-    bounds: Ints  # as in `Matches`
-    tp_index: Ints  # the rising places of the true positives
+    bounds: Ints  # where each class starts in the ranking, and where the last one ends
+    tp_index: Ints  # the true positives, as rising indices into the ranking
     gt_index: Ints  # the object that each of them found
-    ignored_index: Ints  # the rising places of the detections on difficult objects
+    ignored_index: Ints  # the detections that are neither true nor false, as rising indices into the ranking
 
     def flags(self) -> tuple[Flags, Flags]:
         """Which ranked detections are true positives, and which are false ones."""
         return true_and_false(int(self.bounds[-1]), self.tp_index, self.ignored_index)
 
 
-def true_and_false(detections: int, hits: Ints, ignored: Ints) -> tuple[Flags, Flags]:
+def true_and_false(detections: int, tp_index: Ints, ignored_index: Ints) -> tuple[Flags, Flags]:
     """Which of some ranked detections are true positives, and which are false ones."""
     true = np.zeros(detections, bool)
-    true[hits] = True
+    true[tp_index] = True
     false = ~true
-    false[ignored] = False
+    false[ignored_index] = False
     return true, false
 
 
-def match(truth: GroundTruth, detections: Detections, min_iou: float) -> Matches:
-    """Rank the detections of each class and find their targets, for thresholds from `min_iou` up."""
-    order, bounds = rank(detections.score, detections.label, len(truth.class_names))
-    return Matches(order, bounds, find_targets(truth, detections, order, min_iou), min_iou)
+def reaches(iou: Floats, threshold: float, protocol: Protocol) -> Flags:
+    """Which overlaps are enough for a match."""
+    cutoff = protocol.cutoff(threshold)
+    return iou > cutoff if protocol.strict else iou >= cutoff
 
 
-def index_objects(truth: GroundTruth, *, by_class: bool = True) -> ObjectIndex:
-    """The objects, grouped by class and image or by image alone."""
-    return ObjectIndex(truth.group(truth.label, truth.image) if by_class else truth.image, truth.box)
+def assign(targets: Targets, bounds: Ints, difficult: Flags, threshold: float, protocol: Protocol) -> Assignment:
+    """VOC's rule: the first detection to claim an object is a true positive, unless the object is difficult."""
+    enough = reaches(targets.iou, threshold, protocol)
+    return assignment_of(targets, voc_matcher(targets, enough[None], difficult, difficult)[0], bounds, difficult)
+
+
+def assignment_of(pairs: Targets, matched: Flags, bounds: Ints, uncounted: Flags) -> Assignment:
+    """A detection that is matched with a counted object is a true positive. With any other, it is ignored."""
+    chosen = np.flatnonzero(matched)
+    det_index, gt_index = pairs.det_index.take(chosen), pairs.gt_index.take(chosen)
+    ignored = uncounted.take(gt_index)
+    return Assignment(bounds, det_index.compress(~ignored), gt_index.compress(~ignored), det_index.compress(ignored))
+
+
+def index_objects(truth: GroundTruth, settings: Settings, *, by_class: bool = True) -> ObjectIndex:
+    """The objects as a protocol sees them, grouped by class and image or by image alone."""
+    group = _groups(truth, truth.label, truth.image) if by_class else truth.image
+    if settings.difficult == "dropped":
+        group = np.where(settings.exempt(truth), -1, group)
+    crowd = truth.crowd if settings.difficult == "crowd" else None
+    return ObjectIndex(truth, group, continuous=settings.protocol.continuous, crowd=crowd)
 
 
 def find_targets(
-    truth: GroundTruth,
-    detections: Detections,
+    truth: Table,
+    detections: Table,
     rows: Ints,
     min_iou: float,
     *,
     by_class: bool = True,
     index: ObjectIndex | None = None,
 ) -> Targets:
-    """The targets of the detections `rows`, among the objects of their class or among all."""
-    objects = index or index_objects(truth, by_class=by_class)
+    """The object that each of some detections overlaps most. The first object wins a tie.
 
-    def search(block: slice) -> tuple[Ints, Ints, Floats]:
+    Args:
+        truth: The objects.
+        detections: A table of the same images and classes.
+        rows: Shape (n,), the detections to ask about.
+        min_iou: Overlaps below this are left out, and so are those of 0.
+        by_class: Look among the objects of a detection's own class, or among all of its image.
+        index: From `index_objects` with the same `by_class`, for a protocol's own geometry.
+
+    Returns:
+        At most one pair a detection, with rising indices into `rows`.
+    """
+    return _search(ObjectIndex.best, truth, detections, rows, min_iou, by_class, index)
+
+
+def find_pairs(
+    truth: Table,
+    detections: Table,
+    rows: Ints,
+    min_iou: float,
+    *,
+    by_class: bool = True,
+    index: ObjectIndex | None = None,
+) -> Targets:
+    """As `find_targets`, but every pair: by detection, then by falling IoU, then by object."""
+    return _search(ObjectIndex.pairs, truth, detections, rows, min_iou, by_class, index)
+
+
+def _search(
+    find: Callable[[ObjectIndex, Ints, Table, Ints, float], Targets],
+    truth: Table,
+    detections: Table,
+    rows: Ints,
+    min_iou: float,
+    by_class: bool,
+    index: ObjectIndex | None,
+) -> Targets:
+    objects = index or ObjectIndex(truth, _groups(truth, truth.label, truth.image) if by_class else truth.image)
+
+    def search(block: slice) -> Targets:
         part = rows[block]
         group = detections.image.take(part)
         if by_class:
-            group = truth.group(detections.label.take(part), group)
-        place, target, overlap = objects.best(group, detections.box, part, min_iou)
-        return place + block.start, target, overlap
+            group = _groups(truth, detections.label.take(part), group)
+        found = find(objects, group, detections, part, min_iou)
+        return found._replace(det_index=found.det_index + block.start)
 
-    return Targets(*map(np.concatenate, zip(*in_threads(search, blocks(len(rows), _SEARCHED)), strict=True)))
-
-
-def reaches(overlap: Floats, threshold: float, protocol: Protocol) -> Flags:
-    """Which overlaps are enough for a match."""
-    return overlap > threshold if protocol.strict else overlap >= threshold
+    return Targets.concatenate(in_threads(search, blocks(len(rows), _SEARCHED)))
 
 
-def assign(targets: Targets, bounds: Ints, difficult: Flags, threshold: float, protocol: Protocol) -> Assignment:
-    """Judge ranked detections: the first to claim an object is a hit, unless the object is difficult."""
-    enough = np.flatnonzero(reaches(targets.iou, threshold, protocol))
-    place, target = targets.det_index.take(enough), targets.gt_index.take(enough)
-    first = np.full(len(difficult), bounds[-1])
-    np.minimum.at(first, target, place)
-    ignored = difficult.take(target)
-    hit = np.flatnonzero((first.take(target) == place) & ~ignored)
-    return Assignment(bounds, place.take(hit), target.take(hit), place.compress(ignored))
+def _groups(table: Table, label: Ints, image: Ints) -> Ints:
+    """One number for each pair of class and image: boxes can only match within a group."""
+    images = len(table.image_ids) or 1 << 32  # Detections built from arrays need not list their images.
+    group: Ints = np.multiply(label, images, dtype=np.int64)
+    group += image
+    return group

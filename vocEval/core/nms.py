@@ -2,26 +2,47 @@
 
 import numpy as np
 
-from vocEval.core.arrays import run_starts
-from vocEval.core.geometry.upright import as_columns, iou
+from vocEval.core.arrays import Flags, Ints, cumsum_in_runs
+from vocEval.core.overlap import ObjectIndex
 from vocEval.core.ranking import rank
 from vocEval.core.tables import Detections, GroundTruth
+
+_LARGEST_BATCH = 1024  # boxes of one group that are compared with each other, which takes their square in memory
 
 
 def suppress(truth: GroundTruth, detections: Detections, threshold: float = 0.3) -> Detections:
     """Drop each box whose IoU with a kept, higher-ranked box of its class and image is `threshold` or more.
 
-    Every round keeps the best remaining box of every group at once. What is kept stays in row order.
+    Each round settles the best remaining boxes of every group among themselves, then drops whatever the kept ones
+    overlap. The batches start small, because in a dense heap the first few boxes remove most others.
+    What is kept stays in row order.
     """
-    rows, _ = rank(detections.score)
     group = truth.group(detections.label, detections.image)
+    rows, _ = rank(detections.score)
     rows = rows[np.argsort(group[rows], kind="stable")]
-    columns = as_columns(detections.box, np.arange(len(detections)))
     kept = np.zeros(len(detections), bool)
+    batch_size = 1
     while len(rows):
-        starts = run_starts(group[rows])
-        kept[rows[starts]] = True
-        best = np.repeat(rows[starts], np.diff(starts, append=len(rows)))
-        overlap = iou(columns.take(best, axis=1), columns.take(rows, axis=1))
-        rows = rows[~(overlap >= threshold) & (rows != best)]
+        in_batch = cumsum_in_runs(np.ones(len(rows), bool), group[rows]) <= batch_size
+        batch, rows = rows[in_batch], rows[~in_batch]
+        winners = batch[_survivors(detections.select(batch), group[batch], threshold)]
+        kept[winners] = True
+        index = ObjectIndex(detections.select(winners), group[winners])
+        rows = np.delete(rows, index.best(group[rows], detections, rows, threshold).det_index)
+        batch_size = min(4 * batch_size, _LARGEST_BATCH)
     return detections.select(kept)
+
+
+def _survivors(boxes: Detections, group: Ints, threshold: float) -> Flags:
+    """Which boxes, given by group and then by rank, no surviving box before them suppresses."""
+    worse, better, _ = ObjectIndex(boxes, group).pairs(group, boxes, np.arange(len(boxes)), threshold)
+    alive = np.ones(len(boxes), bool)
+    undecided = better < worse
+    while undecided.any():
+        worse, better = worse[undecided], better[undecided]
+        # A box that nothing threatens any more survives for certain, so those that it overlaps do not.
+        threatened = np.zeros(len(boxes), bool)
+        threatened[worse] = True
+        alive[worse[~threatened[better]]] = False
+        undecided = alive[worse] & alive[better]
+    return alive

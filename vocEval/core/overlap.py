@@ -1,96 +1,187 @@
-"""Find which objects each detection overlaps, in array passes and bounded memory."""
+"""Find which objects each detection overlaps, in array passes and bounded memory.
 
+Upright bounds rule most pairs out. Only the rest get an IoU in their own geometry.
+"""
+
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, offsets, run_starts, steps
-from vocEval.core.geometry.upright import as_columns, iou
+from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, offsets, run_starts, stable_order, steps
+from vocEval.core.geometry import rotated
+from vocEval.core.geometry.shapes import Table, paired_iou
+from vocEval.core.geometry.upright import as_columns, intersection
 
-_CROWDED = 8  # objects in the typical group, from which it pays to rule pairs out before their IoU
+_CROWDED = 8  # objects in the typical group, from which it pays to cut a group into strips
 _PAIRS = 1 << 15  # at a time
-# Bands of counts of candidates: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
-_BAND_OF = np.searchsorted([0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 128, 256, 512, 1024, 2048], np.arange(2050)).astype(
-    np.int8
-)
+_SLACK = 0.999  # a bound that rules pairs out is loosened by this factor, to allow for rounding
+# Counts of candidates fall into bands: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
+_BAND_LIMITS = (0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 128, 256, 512, 1024, 2048)
+_BAND_OF = np.searchsorted(_BAND_LIMITS, np.arange(_BAND_LIMITS[-1] + 2)).astype(np.int8)
 _BANDS = np.arange(1, _BAND_OF[-1] + 2, dtype=np.int8)
 
 
-class ObjectIndex:
-    """Objects sorted by group. A group is whatever may match: an image, or a class in an image."""
+class Targets(NamedTuple):
+    """Pairs of a detection and an object that it overlaps."""
 
-    def __init__(self, group: Ints, box: Floats) -> None:
-        row = np.argsort(group)
-        grouped = group.take(row)
-        self._first = run_starts(grouped)
-        self._groups = grouped.take(self._first)
+    det_index: Ints  # an index into some list of detections, such as their ranking
+    gt_index: Ints  # the object's row
+    iou: Floats
+
+    def take(self, indices: Ints) -> "Targets":
+        """Some of the pairs."""
+        return Targets(self.det_index.take(indices), self.gt_index.take(indices), self.iou.take(indices))
+
+    @staticmethod
+    def concatenate(parts: Iterable["Targets"]) -> "Targets":
+        """Any number of parts, end to end."""
+        empty = Targets(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+        return Targets(*map(np.concatenate, zip(empty, *parts, strict=True)))
+
+
+class ObjectIndex:
+    """Objects sorted by group. A group is whatever may match: an image, or a class in an image.
+
+    Args:
+        objects: Their table.
+        group: Shape (objects,), from 0 up. An object of a negative group is never found.
+        continuous: Compute IoU from `x y w h`, as COCO does.
+        crowd: Shape (objects,). An overlap with a crowd is the share of the detection that it covers.
+    """
+
+    def __init__(self, objects: Table, group: Ints, *, continuous: bool = False, crowd: Flags | None = None) -> None:
+        self._objects, self._continuous, self._crowd = objects, continuous, crowd
+        self._rows = np.argsort(group)
+        sorted_group = group.take(self._rows)
+        self._first = run_starts(sorted_group)
+        self._groups = sorted_group.take(self._first)
         self._count = steps(np.append(self._first, len(group)))[1:]
         self._strips = None
         if (self._count * self._count).sum() > _CROWDED * len(group):
-            self._strips = _Strips(box.take(row, axis=0), self._first, self._count)
-            row = row.take(self._strips.order)
-        self._columns = as_columns(box, row)
-        self._countdown = (len(row) - row).astype(np.int32)  # largest for the first object, and never 0
+            self._strips = _Strips(objects.box.take(self._rows, axis=0), self._first, self._count)
+            self._rows = self._rows.take(self._strips.order)
+        self._columns = _bounds_and_areas(objects, self._rows)
+        if crowd is not None:
+            self._columns[4, crowd.take(self._rows)] = 0  # a crowd's own area does not lower an overlap with it
 
-    def best(self, group: Ints, box: Floats, rows: Ints, min_iou: float) -> tuple[Ints, Ints, Floats]:
+    def best(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Targets:
         """The object that each detection overlaps most in its group. The first object wins a tie.
 
         Args:
             group: Shape (n,), the group of each detection.
-            box: All the detections' boxes.
-            rows: Shape (n,), which of those boxes are asked about.
-            min_iou: Overlaps below this are of no interest.
+            detections: Their table.
+            rows: Shape (n,), their rows in it.
+            min_iou: Overlaps below this are left out, and so are those of 0.
 
         Returns:
-            For the detections with a positive overlap from `min_iou` up: their rising places in `rows`, the
-            objects' rows and the IoUs.
+            At most one pair a detection, with rising indices into `rows`.
         """
-        place, slot = self._find(group)
-        rows = rows.take(place)
+        best_iou, best_object = np.zeros(len(rows)), np.full(len(rows), len(self._rows))
+        for det_index, gt_index, iou in self._batches(group, detections, rows, min_iou):
+            np.maximum.at(best_iou, det_index, iou)
+            top = np.flatnonzero(iou == best_iou.take(det_index))
+            np.minimum.at(best_object, det_index.take(top), gt_index.take(top))
+        det_index = np.flatnonzero(best_iou > 0)
+        return Targets(det_index, best_object.take(det_index), best_iou.take(det_index))
+
+    def pairs(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Targets:
+        """As `best`, but every pair: by detection, then by falling IoU, then by object."""
+        pairs = Targets.concatenate(self._batches(group, detections, rows, min_iou))
+        order = stable_order(pairs.det_index)
+        choices = in_long_runs(pairs.det_index.take(order))
+        det_index, gt_index, iou = pairs.take(order.take(choices))
+        order[choices] = order[choices[np.lexsort((gt_index, -iou, det_index))]]
+        return pairs.take(order)
+
+    def _batches(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Iterator[Targets]:
+        """The pairs from `min_iou` up, in no order. All the pairs of one detection are in one batch."""
+        bounds_are_exact = detections.corners is None and not self._continuous and self._crowd is None
+        for det_index, gt_index, iou in _joined(self._near_pairs(group, detections, rows, min_iou)):
+            if not bounds_are_exact:
+                crowd = None if self._crowd is None else self._crowd.take(gt_index)
+                det_rows = rows.take(det_index)
+                iou = paired_iou(
+                    self._objects, gt_index, detections, det_rows, continuous=self._continuous, crowd=crowd
+                )
+            yield Targets(det_index, gt_index, iou).take(np.flatnonzero((iou >= min_iou) & (iou > 0)))
+
+    def _near_pairs(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Iterator[Targets]:
+        """The pairs whose bounds share enough for an IoU of `min_iou`, with the IoU that upright boxes then have."""
+        det_index, slot = self._find(group)
         if self._strips is None:
             first, count = self._first.take(slot), self._count.take(slot)
         else:
-            first, count = self._strips.reach(slot, box.take(rows, axis=0), min_iou)
+            # An upright object must cover `min_iou` of a detection's width. A rotated one need only touch it.
+            covered = min_iou if detections.corners is None else 0
+            first, count = self._strips.reach(slot, detections.box.take(rows.take(det_index), axis=0), covered)
 
-        # Detections with about equally many candidates form a matrix, with a row for each candidate.
-        # One with fewer repeats its last.
+        # Detections with about equally many candidates form a matrix, with a column for each detection.
         band = _BAND_OF.take(count, mode="clip")
-        order = np.argsort(band, kind="stable")
-        columns, first, last = as_columns(box, rows.take(order)), first.take(order), (first + count - 1).take(order)
-        countdown, overlap = np.zeros(len(order), np.int32), np.zeros(len(order))
-        for start, stop in pairwise(np.searchsorted(band.take(order), _BANDS).tolist()):
+        by_band = np.argsort(band, kind="stable")
+        det_index, first, count = det_index.take(by_band), first.take(by_band), count.take(by_band)
+        columns = _bounds_and_areas(detections, rows.take(det_index))
+        for start, stop in pairwise(np.searchsorted(band.take(by_band), _BANDS).tolist()):
             if start == stop:
                 continue
-            down = np.arange((last[start:stop] - first[start:stop]).max() + 1)[:, None]
-            width = max(_PAIRS // len(down), 1)
-            for part in (slice(at, min(at + width, stop)) for at in range(start, stop, width)):
-                candidate = np.minimum(first[part] + down, last[part])
-                value = iou(self._columns.take(candidate, axis=1, mode="clip"), columns[:, None, part])
-                winner = self._countdown.take(candidate, mode="clip")
-                winner *= value == np.fmax.reduce(value, out=overlap[part])
-                np.maximum.reduce(winner, out=countdown[part])
+            width = max(_PAIRS // int(count[start:stop].max()), 1)
+            for left in range(start, stop, width):
+                part = slice(left, min(left + width, stop))
+                near = self._screen(columns[:, part], first[part], count[part], min_iou)
+                yield near._replace(det_index=det_index[part].take(near.det_index))
 
-        back = np.empty_like(order)
-        back[order] = np.arange(len(order))
-        touching = np.flatnonzero((overlap >= min_iou if min_iou else overlap > 0).take(back))
-        back = back.take(touching)
-        return place.take(touching), len(self._countdown) - countdown.take(back), overlap.take(back)
+    def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float) -> Targets:
+        """Compare each detection in `columns` with the `count` sorted objects from `first` on."""
+        nth = np.arange(count.max())[:, None]
+        candidate = first + nth
+        objects = self._columns.take(candidate, axis=1, mode="clip")
+        shared = intersection(objects, columns[:, None])
+        with np.errstate(all="ignore"):
+            # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.
+            both_areas = objects[4] + columns[4]
+            near = np.flatnonzero((shared > both_areas * (_SLACK * min_iou / (1 + min_iou))) & (nth < count))
+            shared = shared.take(near)
+            iou = shared / (both_areas.take(near) - shared)
+        return Targets(near % len(first), self._rows.take(candidate.take(near)), iou)
 
     def _find(self, group: Ints) -> tuple[Ints, Ints]:
         """The detections whose group has objects, and that group's slot in this index."""
         if not len(group) or not len(self._groups):
             return np.zeros(0, np.intp), np.zeros(0, np.intp)
         low, high = int(group.min()), int(group.max()) + 1
-        if high - low > 32 * len(group):  # too sparse for a table to pay
+        if high - low > 32 * len(group):  # The groups are too sparse for a lookup table to pay.
             slot = np.searchsorted(self._groups, group)
-            place = np.flatnonzero(self._groups.take(slot, mode="clip") == group)
-            return place, slot.take(place)
+            det_index = np.flatnonzero(self._groups.take(slot, mode="clip") == group)
+            return det_index, slot.take(det_index)
         start, stop = np.searchsorted(self._groups, (low, high))
-        table = np.zeros(high - low, np.int32)
-        table[self._groups[start:stop] - low] = np.arange(start + 1, stop + 1)
-        entry = table.take(group - low)
-        place = np.flatnonzero(entry > 0)
-        return place, entry.take(place).astype(np.intp) - 1
+        slot_of_group = np.full(high - low, -1, np.int32)
+        slot_of_group[self._groups[start:stop] - low] = np.arange(start, stop)
+        looked_up = slot_of_group.take(group - low)
+        det_index = np.flatnonzero(looked_up >= 0)
+        return det_index, looked_up.take(det_index).astype(np.intp)
+
+
+def _bounds_and_areas(table: Table, rows: Ints) -> Floats:
+    """Shape (5, n): the upright bounds of some rows, and the areas of their own shapes."""
+    columns = as_columns(table.box, rows)
+    if table.corners is not None:
+        columns[4] = rotated.area(table.corners.take(rows, axis=0))
+    return columns
+
+
+def _joined(parts: Iterable[Targets]) -> Iterator[Targets]:
+    """The same pairs in fewer parts, each large enough to be worth a pass."""
+    waiting: list[Targets] = []
+    pairs = 0
+    for part in parts:
+        waiting.append(part)
+        pairs += len(part.iou)
+        if pairs >= _PAIRS:
+            yield Targets.concatenate(waiting)
+            waiting, pairs = [], 0
+    if pairs:
+        yield Targets.concatenate(waiting)
 
 
 class _Strips:
@@ -113,11 +204,10 @@ class _Strips:
         self._begun = np.cumsum(np.bincount(begins, minlength=len(box)))
         self._ended = offsets(np.bincount(np.maximum.accumulate(ends.take(self.order)), minlength=len(box)))
 
-    def reach(self, slot: Ints, box: Floats, min_iou: float) -> tuple[Ints, Ints]:
-        """For each detection, the first sorted object that it may overlap by `min_iou`, and how many."""
-        # Such an object covers at least that share of the detection's width. The 0.999 allows for rounding.
+    def reach(self, slot: Ints, box: Floats, covered: float) -> tuple[Ints, Ints]:
+        """For each detection, the first sorted object that may cover that share of its width, and how many."""
         with np.errstate(over="ignore"):
-            inset = np.clip(box[:, 2] - box[:, 0], 0, 1e300) * (0.999 * min_iou) - 1
+            inset = np.clip(box[:, 2] - box[:, 0], 0, 1e300) * (_SLACK * covered) - 1
         begins, ends = self._strips(slot, box[:, 0] + inset, box[:, 2] - inset)
         first = self._ended.take(begins)
         return first, np.maximum(self._begun.take(ends) - first, 0)

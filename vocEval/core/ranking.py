@@ -1,8 +1,10 @@
 """Rank by falling score with ties in input order, several times faster than a stable argsort."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, blocks, spans
+from vocEval.core.arrays import Floats, Ints, blocks, run_starts, spans, stable_order
 
 
 def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Ints, Ints]:
@@ -15,6 +17,7 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
     Args:
         score: Shape (n,), finite float64.
         group: Shape (n,), from 0 to `groups - 1`.
+        groups: How many groups there are.
 
     Returns:
         The rows in order, shape (n,), and where each group starts among them, shape (groups + 1,).
@@ -41,10 +44,49 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
     if len(prefix):
         prefix = np.unique(prefix)
         first = np.searchsorted(key, prefix)
-        run, place = spans(first, np.searchsorted(key, prefix | row_mask, side="right") - first)
-        key[place] = key[place[np.lexsort((-score[key[place] & row_mask], run))]]
+        run, index = spans(first, np.searchsorted(key, prefix | row_mask, side="right") - first)
+        key[index] = key[index[np.lexsort((-score[key[index] & row_mask], run))]]
     key &= row_mask
     return key, bounds
+
+
+def rank_by_image(score: Floats, label: Ints, classes: int, image: Ints, ids: Sequence[str]) -> tuple[Ints, Ints]:
+    """As `rank`, but equal scores rank by their images' ids before they rank by row, as in pycocotools."""
+    position = _sorted_positions(ids).take(image)
+    in_order = (position[1:] >= position[:-1]).all()
+    in_order_by_class = not in_order and (np.diff(label.astype(np.int64) * len(ids) + position) >= 0).all()
+    if in_order or in_order_by_class:
+        return rank(score, label, classes)
+    by_image = stable_order(position)
+    order, bounds = rank(score.take(by_image), label.take(by_image), classes)
+    return by_image.take(order), bounds
+
+
+def rank_in_image(image: Ints, label: Ints) -> Ints:
+    """For detections by class and then by rank, how many of the same image and class come before each.
+
+    >>> rank_in_image(image=np.array([7, 3, 7, 7]), label=np.array([0, 0, 0, 1])).tolist()
+    [0, 0, 1, 0]
+    """
+    by_image = stable_order(image)
+    group = np.left_shift(image, 32, dtype=np.int64)
+    group |= label
+    starts = run_starts(group.take(by_image))
+    before = np.empty(len(image), np.int32)
+    before[by_image] = np.arange(len(image)) - np.repeat(starts, np.diff(starts, append=len(image)))
+    return before
+
+
+def _sorted_positions(ids: Sequence[str]) -> Ints:
+    """Where each id stands once they are sorted: as numbers if all are, else as text."""
+    keys: Sequence[int] | Sequence[str]
+    try:
+        keys = list(map(int, ids))
+    except ValueError:
+        keys = ids
+    position = np.empty(len(ids), np.int32)
+    position[sorted(range(len(ids)), key=keys.__getitem__)] = np.arange(len(ids))
+    return position
 
 
 def _leading_bits(score: Floats, bits: int) -> Ints:
@@ -61,11 +103,11 @@ def _leading_bits(score: Floats, bits: int) -> Ints:
 
 def _misordered(key: Ints, score: Floats, row_mask: int) -> Ints:
     """Without their rows, the sorted keys that equal the next one although its score is higher."""
-    found = []
+    prefixes = []
     for block in blocks(len(key)):
         part = key[block.start : block.stop + 1]
         ranked = score.take(part & row_mask)
         rises = np.flatnonzero(ranked[1:] > ranked[:-1])
         before, after = part[rises] & ~row_mask, part[rises + 1] & ~row_mask
-        found.append(before[before == after])
-    return np.concatenate(found)
+        prefixes.append(before[before == after])
+    return np.concatenate(prefixes)

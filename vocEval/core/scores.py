@@ -1,5 +1,6 @@
 """The scores of a run: AP, counts and a curve for each class, and how they were made."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,37 +8,59 @@ from html import escape
 
 import numpy as np
 
-from vocEval.core.ap import ap_of_assignment
+from vocEval.core.ap import AveragePrecision
 from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count
+from vocEval.core.details import ScoreDetails
 from vocEval.core.matching import Assignment, true_and_false
 from vocEval.core.metadata import Metadata
 from vocEval.core.protocol import METRICS
-from vocEval.core.settings import Settings
+from vocEval.core.settings import Settings, describe_thresholds
 from vocEval.errors import some
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassScore:
-    """One class's scores. The APs are `nan` if it has no countable object."""
+    """One class's scores, as `result["dog"]` gives them.
+
+    With several IoU thresholds, the APs are means over them, and the counts and the curve are those of the first.
+
+    Attributes:
+        name: The class.
+        ap: Its AP by the headline's formula. Every AP is `nan` if the class has no countable object.
+        ap_11point: Its 11-point AP.
+        ap_area: Its area AP.
+        objects: How many objects recall divides by.
+        detections: How many detections it has.
+        hits: The ranks of its true positives, from 0.
+        ignored: The ranks of the detections that are neither true nor false, such as those on difficult objects.
+
+    Examples:
+        >>> import vocEval
+        >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
+        >>> found = vocEval.Detections([0, 0], [0, 0], box=[[50, 50, 60, 60], [1, 1, 10, 9]], score=[0.9, 0.8])
+        >>> dog = vocEval.evaluate(truth, found)["dog"]
+        >>> dog.ap, dog.tp, dog.fp, dog.recall.tolist()
+        (0.5, 1, 1, [0.0, 1.0])
+    """
 
     name: str
-    ap: float  # the headline metric
+    ap: float
     ap_11point: float
     ap_area: float
     objects: int
     detections: int
-    hits: Ints  # the ranks of its true positives, from 0
-    ignored: Ints  # the ranks of its detections on difficult objects
+    hits: Ints
+    ignored: Ints
 
     @property
     def tp(self) -> int:
-        """True positives."""
+        """The number of true positives."""
         return len(self.hits)
 
     @property
     def fp(self) -> int:
-        """False positives."""
+        """The number of false positives."""
         return self.detections - len(self.hits) - len(self.ignored)
 
     @cached_property
@@ -47,55 +70,141 @@ class ClassScore:
 
     @property
     def precision(self) -> Floats:
-        """Shape (detections,), by falling score."""
+        """The precision after each detection, by falling score. Shape (detections,)."""
         return self.counts.precision
 
     @property
     def recall(self) -> Floats:
-        """Shape (detections,), by falling score."""
+        """The recall after each detection, by falling score. Shape (detections,)."""
         return self.counts.recall
 
     def __repr__(self) -> str:
-        return f"<ClassScore {self.name!r}: 11-point AP {self.ap_11point:.4f}, area AP {self.ap_area:.4f}>"
+        return f"<ClassScore {self.name!r}: AP {self.ap:.4f}, {self.objects:,} objects, {self.detections:,} detections>"
 
 
 class Scores:
-    """AP for each class. `scores["dog"]` is a `ClassScore`, and iterating gives the class names."""
+    """The mAP and each class's AP. `scores["dog"]` is a `ClassScore`, and iterating gives the class names.
 
-    def __init__(
-        self, class_names: tuple[str, ...], objects: Ints, assignment: Assignment, settings: Settings, metric: str
-    ) -> None:
-        self.class_names, self.objects, self.assignment, self.settings = class_names, objects, assignment, settings
-        self.iou, self.protocol, self.use_difficult = settings.iou, settings.protocol.name, settings.use_difficult
-        self.metric = metric
-        self.aps = ap_of_assignment(assignment, objects, settings.protocol.recall_levels)
-        self.class_ap = self.aps.of(metric)  # of the headline's metric
-        self.map_11point, self.map_area = defined_mean(np.array(self.aps)).tolist()
-        self.map: float = self.map_11point if metric == "11point" else self.map_area
-        self.warnings: tuple[str, ...] = ()
-        self.inputs = (Metadata(), Metadata())  # how the ground truth and the detections were read
+    With several IoU thresholds, every AP and mAP is the mean over them.
+
+    Attributes:
+        map: The headline: the mean AP of the classes that have a countable object.
+        class_ap: Shape (classes,), each class's AP by the headline's formula, or `nan`.
+        class_names: The classes that were scored.
+        thresholds: The IoU thresholds.
+        iou: The first of them.
+        protocol: The name of the protocol.
+        metric: The headline's AP formula.
+        use_difficult: Whether difficult objects were counted like any other.
+        warnings: What deserves a look in the input.
+        details: What the package's own analyses read. It may change in any release.
+
+    Examples:
+        >>> import vocEval
+        >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
+        >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 7]], score=[0.9])
+        >>> scores = vocEval.evaluate(truth, found, iou=[0.5, 0.75])
+        >>> scores.map, scores.by_iou[0.5].map, scores["dog"].ap
+        (0.5, 1.0, 0.5)
+    """
+
+    def __init__(self, details: ScoreDetails) -> None:
+        settings = details.settings
+        self.details = details
+        self.class_names, self.metric = details.class_names, details.metric
+        self.thresholds, self.iou = settings.thresholds, settings.iou
+        self.protocol, self.use_difficult = settings.protocol.name, settings.use_difficult
+        self.class_ap: Floats = details.ap().mean(axis=0)
+        self.map = float(defined_mean(self.class_ap))
+        self.warnings = details.inputs[0].warnings + details.inputs[1].warnings
+
+    @property
+    def map_11point(self) -> float:
+        """The mAP by the 11-point formula."""
+        return float(defined_mean(self._voc_aps[0]))
+
+    @property
+    def map_area(self) -> float:
+        """The mAP by the area formula."""
+        return float(defined_mean(self._voc_aps[1]))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The numbers that the protocol's own tool prints, such as COCO's twelve, by name; `nan` if undefined.
+
+        It is empty under VOC's rule, and under other IoU thresholds than the protocol's own.
+        """
+        return {name: float(defined_mean(values)) for name, values in self.details.class_metrics().items()}
+
+    @cached_property
+    def by_iou(self) -> dict[float, "Scores"]:
+        """The scores at each IoU threshold alone."""
+        parts = {iou: Scores(self.details.of_threshold(number)) for number, iou in enumerate(self.thresholds)}
+        for part in parts.values():
+            part.warnings = self.warnings
+        return parts
 
     @property
     def undefined(self) -> list[str]:
         """The classes without a countable object. They have no AP and are left out of the mean."""
-        return [self.class_names[label] for label in np.flatnonzero(self.objects == 0)]
+        return [self.class_names[label] for label in np.flatnonzero(self.details.objects == 0)]
+
+    @property
+    def method(self) -> str:
+        """How the headline was made, such as `11-point, IoU >= 0.5, protocol voc`."""
+        test = ">" if self.details.settings.protocol.strict else ">="
+        parts = [
+            METRICS[self.metric],
+            f"IoU {test} {describe_thresholds(self.thresholds)}",
+            f"protocol {self.protocol}",
+        ]
+        if self.use_difficult:
+            parts.append("difficult objects counted")
+        averaged = np.count_nonzero(self.details.objects)
+        if averaged < self.details.class_total:
+            parts.append(f"{averaged:,} of {self.details.class_total:,} classes")
+        return ", ".join(parts)
+
+    def classes(self) -> Iterator[ClassScore]:
+        """Each class's scores, in order."""
+        return map(self.__getitem__, self.class_names)
+
+    def as_dict(self, prefix: str = "") -> dict[str, float]:
+        """The numbers as a flat dict, for loggers.
+
+        Args:
+            prefix: What every key starts with, such as `val/`.
+
+        Returns:
+            `map`, `map_11point`, `map_area`, and where they are defined the protocol's `metrics` and `ap/<class>`.
+        """
+        flat = {"map": self.map, "map_11point": self.map_11point, "map_area": self.map_area}
+        class_aps = {f"ap/{name}": ap for name, ap in zip(self.class_names, self.class_ap.tolist(), strict=True)}
+        flat |= {key: value for key, value in (self.metrics | class_aps).items() if not math.isnan(value)}
+        return {prefix + key: value for key, value in flat.items()}
 
     @cached_property
     def _labels(self) -> dict[str, int]:
         return {name: label for label, name in enumerate(self.class_names)}
 
+    @cached_property
+    def _voc_aps(self) -> tuple[Floats, Floats]:
+        return self.details.ap("11point").mean(axis=0), self.details.ap("area").mean(axis=0)
+
     def __getitem__(self, name: str) -> ClassScore:
         if name not in self._labels:
             raise KeyError(f"no class {name!r} among {some(self.class_names)}")
-        label = self._labels[name]
-        start, stop = self.assignment.bounds[label : label + 2].tolist()
-        hits, ignored = (
-            places[slice(*np.searchsorted(places, (start, stop)))] - start
-            for places in (self.assignment.tp_index, self.assignment.ignored_index)
-        )
-        aps = (float(column[label]) for column in (self.class_ap, *self.aps))
-        ap, ap_11point, ap_area = aps
-        return ClassScore(name, ap, ap_11point, ap_area, int(self.objects[label]), stop - start, hits, ignored)
+        label, assignment = self._labels[name], self.details.assignment
+        start, stop = assignment.bounds[label : label + 2].tolist()
+
+        def ranks(det_index: Ints) -> Ints:
+            first, last = det_index.searchsorted((start, stop))
+            own: Ints = det_index[first:last] - start
+            return own
+
+        ap, ap_11point, ap_area = (float(column[label]) for column in (self.class_ap, *self._voc_aps))
+        hits, ignored = ranks(assignment.tp_index), ranks(assignment.ignored_index)
+        return ClassScore(name, ap, ap_11point, ap_area, int(self.details.objects[label]), stop - start, hits, ignored)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.class_names)
@@ -103,41 +212,11 @@ class Scores:
     def __len__(self) -> int:
         return len(self.class_names)
 
-    def classes(self) -> Iterator[ClassScore]:
-        """Each class's scores, in order."""
-        return map(self.__getitem__, self.class_names)
-
-    def as_dict(self, prefix: str = "") -> dict[str, float]:
-        """A flat dict for loggers: `map`, `map_11point`, `map_area`, and `ap/<class>` where it is defined."""
-        flat = {"map": self.map, "map_11point": self.map_11point, "map_area": self.map_area}
-        aps = zip(self.class_names, self.class_ap.tolist(), self.objects, strict=True)
-        flat.update((f"ap/{name}", ap) for name, ap, objects in aps if objects)
-        return {prefix + key: value for key, value in flat.items()}
-
-    @property
-    def method(self) -> str:
-        """How the headline was made, such as `11-point, IoU >= 0.5, protocol voc`."""
-        test = ">" if self.settings.protocol.strict else ">="
-        counted = ", difficult objects counted" if self.use_difficult else ""
-        return f"{METRICS[self.metric]}, IoU {test} {self.iou:g}, protocol {self.protocol}{counted}"
-
-    def table(self) -> list[list[str]]:
-        """The scores as text cells: a header, a row for each class, and the mean."""
-
-        def cells(*aps: float) -> list[str]:
-            return ["n/a" if np.isnan(ap) else f"{ap:.4f}" for ap in aps]
-
-        rows = [["class", "objects", "detections", "TP", "FP", "AP 11-point", "AP area"]]
-        for one in self.classes():
-            counts = [f"{number:,}" for number in (one.objects, one.detections, one.tp, one.fp)]
-            rows.append([one.name, *counts, *cells(one.ap_11point, one.ap_area)])
-        return [*rows, ["mean", "", "", "", "", *cells(self.map_11point, self.map_area)]]
-
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: mAP {self.map:.4f} ({self.method}), {len(self):,} classes>"
 
     def _repr_html_(self) -> str:
-        header, *rows = self.table()
+        header, *rows = score_table(self)
         head = "".join(f"<th>{cell}</th>" for cell in header)
         body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
         # The two classes keep a notebook from typesetting a name such as "$5 or $6".
@@ -146,3 +225,59 @@ class Scores:
             f"<caption>mAP {self.map:.4f} ({escape(self.method)})</caption>"
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         )
+
+    # MOVING to `details`.
+    @property
+    def settings(self) -> Settings:
+        return self.details.settings
+
+    @property
+    def objects(self) -> Ints:
+        return self.details.objects
+
+    @property
+    def assignment(self) -> Assignment:
+        return self.details.assignment
+
+    @property
+    def inputs(self) -> tuple[Metadata, Metadata]:
+        return self.details.inputs
+
+    @property
+    def aps(self) -> AveragePrecision:
+        return AveragePrecision(*self._voc_aps)
+
+    def table(self) -> list[list[str]]:
+        return score_table(self)
+
+
+def ap_columns(scores: Scores) -> dict[str, Floats]:
+    """The APs that a table of classes shows, by their headings. Each column has shape (classes,)."""
+    details = scores.details
+    if len(scores.thresholds) > 1:
+        by_threshold = {f"AP@{iou:g}": ap for iou, ap in zip(scores.thresholds, details.ap(), strict=True)}
+        return by_threshold | {"mean": scores.class_ap}
+    formulas = ("11point", "area") if scores.metric in ("11point", "area") else (scores.metric,)
+    return {f"AP {METRICS[formula]}": details.ap(formula)[0] for formula in formulas}
+
+
+def class_counts(scores: Scores) -> dict[str, Ints]:
+    """Each class's objects and detections, and its true and false positives at the first threshold."""
+    bounds, tp_index, _, ignored_index = scores.details.assignment
+    detections = np.diff(bounds)
+    tp, ignored = np.diff(np.searchsorted(tp_index, bounds)), np.diff(np.searchsorted(ignored_index, bounds))
+    return {"objects": scores.details.objects, "detections": detections, "tp": tp, "fp": detections - tp - ignored}
+
+
+def score_table(scores: Scores) -> list[list[str]]:
+    """The scores as text cells: a header, a row for each class, and the mean."""
+    counts = dict(zip(("objects", "detections", "TP", "FP"), class_counts(scores).values(), strict=True))
+    if len(scores.thresholds) > 1:
+        counts = {"objects": counts["objects"]}
+    columns = [["class", *scores.class_names, "mean"]]
+    for heading, numbers in counts.items():
+        columns.append([heading, *(f"{number:,}" for number in numbers.tolist()), ""])
+    for heading, aps in ap_columns(scores).items():
+        values = np.append(aps, defined_mean(aps)).tolist()
+        columns.append([heading, *("n/a" if math.isnan(ap) else f"{ap:.4f}" for ap in values)])
+    return [list(row) for row in zip(*columns, strict=True)]

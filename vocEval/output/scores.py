@@ -1,18 +1,23 @@
 """Show and store the scores of a run."""
 
 import pickle
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vocEval.core.scores import Scores
+from vocEval.core.arrays import Floats, defined_mean
+from vocEval.core.scores import Scores, ap_columns, class_counts, score_table
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import some
 from vocEval.files import PathLike, file_stem, file_stems, write_file
 from vocEval.output import text
 from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.text import Record
+
+_EMPTY_COUNT = -1  # `write_table` leaves it out
 
 
 def settings_record(scores: Scores) -> Record:
@@ -21,6 +26,7 @@ def settings_record(scores: Scores) -> Record:
         "format": text.FORMAT,
         "protocol": scores.protocol,
         "iou": scores.iou,
+        "thresholds": list(scores.thresholds),
         "metric": scores.metric,
         "use_difficult": scores.use_difficult,
     }
@@ -32,19 +38,33 @@ def means_record(scores: Scores) -> Record:
 
 
 def classes_record(scores: Scores) -> Record:
-    """Both APs and the counts of each class."""
-    fields = ("ap_11point", "ap_area", "objects", "detections", "tp", "fp")
-    return {one.name: {field: getattr(one, field) for field in fields} for one in scores.classes()}
+    """The APs and the counts of each class."""
+    columns = _class_columns(scores)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return {name: dict(zip(columns, row, strict=True)) for name, row in zip(scores, rows, strict=True)}
 
 
-def scores_record(scores: Scores, more: Sequence[Scores] = ()) -> Record:
-    """The result JSON. `more` are the same detections at further IoU thresholds."""
-    record = settings_record(scores) | means_record(scores) | {"classes": classes_record(scores)}
-    if more:
+def _class_columns(scores: Scores) -> dict[str, NDArray[Any]]:
+    voc_aps = {f"ap_{formula}": scores.details.ap(formula).mean(axis=0) for formula in ("11point", "area")}
+    columns: dict[str, NDArray[Any]] = {**voc_aps, **class_counts(scores)}
+    if f"ap_{scores.metric}" not in voc_aps or len(scores.thresholds) > 1:
+        columns["ap"] = scores.class_ap
+    return columns
+
+
+def scores_record(scores: Scores, headline: Scores | None = None) -> Record:
+    """The result JSON. Its top level is about `headline`: the scores themselves, or those at one threshold."""
+    headline = scores if headline is None else headline
+    record = settings_record(headline) | means_record(headline)
+    if scores.metrics:
+        record[scores.protocol] = scores.metrics
+    record["classes"] = classes_record(headline)
+    if len(scores.thresholds) > 1:
         record["by_iou"] = [
-            {"iou": one.iou, **means_record(one), "classes": classes_record(one)} for one in (scores, *more)
+            {"iou": iou, **means_record(one), "classes": classes_record(one)} for iou, one in scores.by_iou.items()
         ]
-    return record | inputs_record(*scores.inputs) | {"undefined": scores.undefined, "warnings": list(scores.warnings)}
+    record |= inputs_record(*scores.details.inputs)
+    return record | {"undefined": scores.undefined, "warnings": list(scores.warnings)}
 
 
 def readings_text(truth: str, detections: Iterable[str]) -> str:
@@ -64,11 +84,14 @@ def undefined_text(scores: Scores) -> list[str]:
     return [f"No countable object, so AP is undefined and left out of the mean: {names}"] if names else []
 
 
-def scores_text(scores: Scores, more: Sequence[Scores] = ()) -> str:
-    """What `voceval eval` prints."""
-    parts = [inputs_text(scores.inputs[0], scores.inputs[1:])]
-    for one in (scores, *more):
-        parts += [text.table(one.table()), "\n".join([*undefined_text(one), headline_text(one)])]
+def scores_text(scores: Scores, headline: Scores | None = None) -> str:
+    """What `voceval eval` prints. If `headline` is one threshold's, each threshold gets a line of its own."""
+    truth, detections = scores.details.inputs
+    parts = [inputs_text(truth, [detections]), text.table(score_table(scores))]
+    if scores.metrics:
+        parts.append(text.table([[name, text.number(value)] for name, value in scores.metrics.items()]))
+    headlines = [scores] if headline is None or headline is scores else list(scores.by_iou.values())
+    parts.append("\n".join([*undefined_text(scores), *map(headline_text, headlines)]))
     return "\n\n".join(parts)
 
 
@@ -90,27 +113,79 @@ def reval_text(scores: Scores) -> str:
     return "\n".join(lines)
 
 
+def write_scores(scores: Scores, folder: PathLike, *, lang: str = "en") -> None:
+    """Write the files of `voceval eval --out`.
+
+    They are `voceval.json`, `voceval.csv`, `PR.jpg`, and for each class `<class>_pr.pkl` and `<class>_pr.png`.
+    Beyond 100 classes, only the 100 with the most objects get a plot of their own.
+
+    Args:
+        scores: From `evaluate`, `Evaluator.compute` or `evaluate_on_cluster`.
+        folder: It is made if it does not exist. Files of the same names in it are replaced.
+        lang: The language of the plots, `en` or `zh`.
+
+    Examples:
+        >>> import os, tempfile, vocEval
+        >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
+        >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 9]], score=[0.9])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     write_scores(vocEval.evaluate(truth, found), folder)
+        ...     sorted(os.listdir(folder))
+        ['PR.jpg', 'dog_pr.pkl', 'dog_pr.png', 'voceval.csv', 'voceval.json']
+    """
+    write_files(scores, scores, Path(folder), lang)
+
+
+def write_files(scores: Scores, headline: Scores, folder: Path, lang: str) -> None:
+    """`write_scores`, with a `headline` as for `scores_record`."""
+    from vocEval.output.tables import write_json
+
+    write_json(folder / "voceval.json", scores_record(scores, headline))
+    _write_csv(scores, headline, folder / "voceval.csv")
+    write_curves(headline, folder, lang)
+    _write_class_plots(headline, folder, lang)
+
+
 def write_curves(scores: Scores, folder: Path, lang: str) -> None:
-    """Write each class's `<class>_pr.pkl`, and `PR.jpg`."""
+    """Write each class's `<class>_pr.pkl`, and `PR.jpg`. With several thresholds, the curves are the first's."""
     from vocEval.output.plots import save_plot
 
-    for stem, one in zip(file_stems(scores), scores.classes(), strict=True):
-        curve = {"rec": one.recall, "prec": one.precision, "ap": one.ap}
-        # Protocol 5 would name a module that NumPy 1 lacks.
+    first = scores.by_iou[scores.iou]
+    for stem, one in zip(file_stems(first), first.classes(), strict=True):
+        curve = {"rec": _PortableArray(one.recall), "prec": _PortableArray(one.precision), "ap": one.ap}
         write_file(folder / f"{stem}_pr.pkl", pickle.dumps(curve, protocol=4))
     save_plot(folder / "PR.jpg", scores, lang=lang)
 
 
-def write_scores(scores: Scores, folder: PathLike, *, lang: str = "en", more: Sequence[Scores] = ()) -> None:
-    """Write what `voceval eval --out` does: the pickles, `PR.jpg`, a plot a class, and JSON and CSV."""
-    from vocEval.output.plots.precision_recall import save_class_plots
-    from vocEval.output.tables import write_json, write_records
+class _PortableArray:
+    """Unpickles as a plain array under every NumPy. NumPy 2's own pickles name a module that NumPy 1.24 lacks."""
 
-    folder = Path(folder)
-    record = scores_record(scores, more)
-    write_json(folder / "voceval.json", record)
-    write_records(folder / "voceval.csv", "class", record["classes"])
-    write_curves(scores, folder, lang)
+    def __init__(self, values: Floats) -> None:
+        self._values = values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.ndarray, (self._values.shape, self._values.dtype.str, bytearray(self._values.tobytes()))
+
+
+def _write_csv(scores: Scores, headline: Scores, path: Path) -> None:
+    """A row for each class. Several thresholds add their columns, and their mean as the headline adds a last row."""
+    from vocEval.output.tables import write_table
+    from vocEval.parsing.categorical import Categorical, encode
+
+    names, columns = list(scores), _class_columns(headline)
+    if len(scores.thresholds) > 1:
+        columns.pop("ap", None)  # It is one of the columns that follow.
+        columns |= ap_columns(scores)
+    if len(headline.thresholds) > 1:
+        names.append("mean")
+        for heading, column in columns.items():
+            columns[heading] = np.append(column, defined_mean(column) if column.dtype.kind == "f" else _EMPTY_COUNT)
+    write_table(path, {"class": Categorical(*encode(names)), **columns})
+
+
+def _write_class_plots(scores: Scores, folder: Path, lang: str) -> None:
+    from vocEval.output.plots.precision_recall import save_class_plots
+
     save_class_plots(scores, [folder / f"{stem}_pr.png" for stem in file_stems(scores)], lang)
 
 

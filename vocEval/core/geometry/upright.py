@@ -18,7 +18,7 @@ def area(box: Floats) -> Floats:
 
 
 def as_columns(box: Floats, rows: Ints) -> Floats:
-    """Some rows of boxes as shape (5, n), with their areas last: the form in which `iou` is fastest."""
+    """Some rows of boxes as shape (5, n), with their areas last: the fastest form for `intersection`."""
     columns = np.empty((5, len(rows)))
     with np.errstate(all="ignore"):
         for block in blocks(len(rows)):
@@ -28,25 +28,27 @@ def as_columns(box: Floats, rows: Ints) -> Floats:
     return columns
 
 
-def iou(a: Floats, b: Floats) -> Floats:
-    """Intersection over union of boxes from `as_columns`, broadcast against each other.
+def intersection(a: Floats, b: Floats, extra: int = 1) -> Floats:
+    """The area that boxes from `as_columns` share, broadcast against each other.
 
     Where they do not overlap, the value is not positive: 0, negative, or `nan` for wild corners.
 
+    Args:
+        a: Shape (5, ...).
+        b: Shape (5, ...).
+        extra: What a side has beyond `x2 - x1`: 1 in the devkit's frame, and 0 on a continuous plane.
+
     >>> both = as_columns(np.array([[1, 1, 4, 4], [1, 1, 3, 3]]), np.arange(2))
-    >>> iou(both[:, :1], both).tolist()
-    [1.0, 0.5625]
+    >>> intersection(both[:, :1], both).tolist()
+    [16.0, 9.0]
     """
     with np.errstate(all="ignore"):
         size = np.minimum(a[2:4], b[2:4])
         size -= np.maximum(a[:2], b[:2])
-        size += 1
-        shared: Floats = size[0]
-        shared *= shared > 0
-        shared *= size[1]
-        union = np.add(a[4], b[4], out=size[1])
-        union -= shared
-        shared /= union
+        size += extra
+        width, height = size
+        shared: Floats = np.maximum(width, 0, out=width)
+        shared *= height
     return shared
 
 
