@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from vocEval.core.scores import Scores as Scores
     from vocEval.core.tables import Detections as Detections
     from vocEval.core.tables import GroundTruth as GroundTruth
+    from vocEval.dropin.chainercv import eval_detection_voc as eval_detection_voc
+    from vocEval.dropin.mmdet import eval_map as eval_map
     from vocEval.dropin.voc import parse_rec as parse_rec
     from vocEval.dropin.voc import voc_ap as voc_ap
     from vocEval.dropin.voc import voc_eval as voc_eval
@@ -43,6 +45,8 @@ _MODULES = {
     "analyze": "analysis.explanation",
     "compare": "analysis.bootstrap",
     "diagnose": "scoring",
+    "eval_detection_voc": "dropin.chainercv",
+    "eval_map": "dropin.mmdet",
     "evaluate": "scoring",
     "evaluate_binary": "analysis.binary",
     "evaluate_classification": "scoring",
