@@ -14,7 +14,7 @@ from tools.benchmark.timing import HEADER, Row, Rows
 SECTIONS = {
     "arrays": ("From arrays", "in_memory:arrays"),
     "mmeval": ("Beside mmeval", "in_memory:against_mmeval"),
-    "streaming": ("Image by image", "in_memory:streaming"),
+    "streaming": ("Inside a training loop", "training:streaming"),
     "eval": ("The whole command beside the peers", "commands:beside_peers"),
     "commands": ("`check`, `reval` and `--out`", "commands:commands"),
     "reading": ("`voc_eval` and XML", "reading:voc_eval_and_xml"),
