@@ -9,7 +9,7 @@ import numpy as np
 import vocEval
 from tests.writers import groups
 from tools.benchmark import peers
-from tools.benchmark.inputs import Inputs, Shape, generate, literal_ap
+from tools.benchmark.inputs import Inputs, Shape, Tables, generate, literal_ap
 from tools.benchmark.timing import HEADER, Rows, check, faster, race, within
 from vocEval import Detections, Evaluation, GroundTruth
 from vocEval.analysis.breakdown import IOU_STEPS
@@ -30,10 +30,15 @@ SHAPES = {
 COCO_RULE = 0.04  # how far COCO's matching may be from VOC's
 
 
+def rebuilt(truth: GroundTruth, found: Detections) -> Tables:
+    """Build both tables anew from their arrays, with all the checks that this takes."""
+    objects = GroundTruth(truth.image_ids, truth.class_names, truth.image, truth.label, truth.box, truth.difficult)
+    return objects, Detections(found.image, found.label, found.box, found.score)
+
+
 def from_arrays(truth: GroundTruth, found: Detections) -> Evaluation:
     """Build both tables and score them."""
-    objects = GroundTruth(truth.image_ids, truth.class_names, truth.image, truth.label, truth.box, truth.difficult)
-    return vocEval.evaluate(objects, Detections(found.image, found.label, found.box, found.score), metric="11point")
+    return vocEval.evaluate(*rebuilt(truth, found), metric="11point")
 
 
 def _tables_of(peer: str, truth: GroundTruth, found: Detections) -> Callable[[], tuple[Any, Any]]:

@@ -1,5 +1,6 @@
-"""The other evaluators, narrowed to the same work: one IoU, one area range, 11 recall points, no cap.
+"""The other evaluators.
 
+Beside VOC's rule they are narrowed to the same work: one IoU, one area range, 11 recall points and no cap.
 Each is imported only when it runs, because this file is also their whole process:
 
     python tools/benchmark/peers.py PEER TRUTH.json RESULTS.json
@@ -9,6 +10,7 @@ import contextlib
 import io
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -60,22 +62,25 @@ def prepared(peer: str, images: int, classes: int, arrays: tuple[Any, ...]) -> t
 
         truth = hotcoco.COCO.from_arrays(listed, categories, image, label, box, iscrowd=crowd)
         return truth, truth.load_res(rows)
-    import ultrafast_pycocotools
-
     values = zip(image.tolist(), label.tolist(), box.tolist(), area.tolist(), crowd.tolist(), strict=True)
     annotations = [
         {"id": number, "image_id": i, "category_id": c, "bbox": b, "area": a, "iscrowd": int(d)}
         for number, (i, c, b, a, d) in enumerate(values, 1)
     ]
     dataset = {"images": listed, "categories": categories, "annotations": annotations}
-    truth = ultrafast_pycocotools.COCO(dataset, verbose=False)
     with contextlib.redirect_stdout(io.StringIO()):
+        if peer == "pycocotools":
+            truth = import_module("pycocotools.coco").COCO()
+            truth.dataset = dataset | {"info": {}}
+            truth.createIndex()
+        else:
+            truth = import_module("ultrafast_pycocotools").COCO(dataset, verbose=False)
         return truth, truth.loadRes(rows)
 
 
 def evaluated(peer: str, truth: Any, found: Any) -> Any:
     """A pycocotools-style peer's evaluator, after matching."""
-    evaluator = __import__(peer.replace("-", "_")).COCOeval(truth, found, "bbox")
+    evaluator = import_module(peer.replace("-", "_")).COCOeval(truth, found, "bbox")
     evaluator.params = narrow(evaluator.params)
     with contextlib.redirect_stdout(io.StringIO()):
         evaluator.evaluate()
@@ -105,13 +110,28 @@ def score(peer: str, truth: Any, found: Any) -> float:
     return mean_precision(evaluator.eval["precision"])
 
 
+def twelve_numbers(peer: str, truth: Any, found: Any) -> list[float]:
+    """COCO's twelve numbers, with the peer's own defaults. What is undefined is -1."""
+    if peer == "vernier":
+        from vernier.instance import Evaluator
+
+        return list(Evaluator().evaluate(truth, found, num_threads=os.cpu_count()).stats)
+    module = "pycocotools.cocoeval" if peer == "pycocotools" else peer.replace("-", "_")
+    with contextlib.redirect_stdout(io.StringIO()):
+        evaluator = import_module(module).COCOeval(truth, found, "bbox")
+        evaluator.evaluate()
+        evaluator.accumulate()
+        evaluator.summarize()
+    return list(evaluator.stats)
+
+
 def score_files(peer: str, truth_path: str, results_path: str) -> float:
     """The same, from COCO JSON."""
     if peer == "vernier":
         with open(truth_path, "rb") as truth_file, open(results_path, "rb") as results_file:
             return score(peer, truth_file.read(), results_file.read())
     with contextlib.redirect_stdout(io.StringIO()):
-        truth = __import__(peer.replace("-", "_")).COCO(truth_path)
+        truth = import_module(peer.replace("-", "_")).COCO(truth_path)
         return score(peer, truth, truth.loadRes(results_path))
 
 

@@ -46,12 +46,15 @@ class Envelope:
         if metric == "area":
             return ratio(self._integral(self._tp), self._positives)
         recall = self._tp / np.maximum(self._positives, 1).take(self._curve)
+        # The levels are evenly spaced, so only the nearest one needs a comparison.
+        nearest = np.rint(recall * (len(levels) - 1)).astype(np.intp).clip(0, len(levels) - 1)
+        nearest_level = np.take(levels, nearest)
         if metric == "trapezoid":
             # The first level has half a weight. So has the last, but no recall lies beyond it.
-            passed = np.searchsorted(levels, recall, side="left")
+            passed = nearest + (nearest_level < recall)
             ap = self._integral(np.maximum(passed - 0.5, 0)) / (len(levels) - 1)
         else:
-            ap = self._integral(np.searchsorted(levels, recall, side="right")) / len(levels)
+            ap = self._integral(nearest + (nearest_level <= recall)) / len(levels)
         return np.where(self._positives > 0, ap, np.nan)
 
     def _integral(self, reached: NDArray[Any]) -> Floats:

@@ -99,11 +99,23 @@ def stable_order(values: Ints) -> Ints:
     [1, 3, 0, 2]
     """
     row_bits = len(values).bit_length()
+    if int(values.max(initial=0)).bit_length() + row_bits > 63:
+        return np.argsort(values, kind="stable")
     packed: Ints = np.left_shift(values, row_bits, dtype=np.int64)
     packed |= np.arange(len(values))
     packed.sort()
     packed &= (1 << row_bits) - 1
     return packed
+
+
+def index_in_runs(values: Ints) -> Ints:
+    """Each value's index within its run of equal values.
+
+    >>> index_in_runs(np.array([0, 0, 4, 4, 4])).tolist()
+    [0, 1, 0, 1, 2]
+    """
+    starts = run_starts(values)
+    return np.arange(len(values)) - np.repeat(starts, np.diff(starts, append=len(values)))
 
 
 def cumsum_in_runs(values: Flags, run: Ints) -> Ints:

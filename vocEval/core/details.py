@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.ap import Envelope, envelope_of
-from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, run_starts
+from vocEval.core.arrays import Flags, Floats, Ints, run_starts
 from vocEval.core.geometry.shapes import area
 from vocEval.core.matching import (
     Assignment,
@@ -20,9 +20,11 @@ from vocEval.core.matching import (
     reaches,
 )
 from vocEval.core.metadata import Metadata
-from vocEval.core.ranking import rank, rank_by_image, rank_in_image
+from vocEval.core.ranking import rank, rank_by_image, rank_in_group
 from vocEval.core.settings import Settings, outside
 from vocEval.core.tables import Detections, GroundTruth
+
+_CELLS = 1 << 20
 
 
 class ScoreDetails:
@@ -102,7 +104,7 @@ class Candidates:
 
     def __init__(self, truth: GroundTruth, detections: Detections, settings: Settings) -> None:
         protocol, classes = settings.protocol, len(truth.class_names)
-        self._detections, self._settings = detections, settings
+        self._settings = settings
         if protocol.ties_by_image:
             ids = truth.meta.coco_ids or truth.image_ids
             self.order, self.bounds = rank_by_image(detections.score, detections.label, classes, detections.image, ids)
@@ -111,7 +113,7 @@ class Candidates:
 
         self.over_cap: Ints = np.zeros(0, np.intp)
         if protocol.max_detections is not None:
-            self.over_cap = np.flatnonzero(self.rank_in_image >= protocol.max_detections)
+            self.over_cap = _beyond_cap(truth, detections, self.order, protocol.max_detections)
 
         find = find_pairs if protocol.second_choices else find_targets
         index = index_objects(truth, settings)
@@ -121,11 +123,6 @@ class Candidates:
             self.pairs = pairs._replace(det_index=kept.take(pairs.det_index))
         else:
             self.pairs = find(truth, detections, self.order, settings.min_iou, index=index)
-
-    @cached_property
-    def rank_in_image(self) -> Ints:
-        """For each ranked detection, how many of its image and class rank higher."""
-        return rank_in_image(self._detections.image.take(self.order), self._detections.label.take(self.order))
 
     def serve(self, settings: Settings) -> bool:
         """Whether other settings have the same ranking, and candidates that are among these."""
@@ -166,17 +163,17 @@ class MatchDetails(ScoreDetails):
 
         never_false = self.over_cap
         if protocol.area_range is not None:
-            odd_size = outside(area(detections), protocol.area_range)
+            odd_size = outside(self.detection_area, protocol.area_range)
             if odd_size.any():
                 never_false = np.concatenate([never_false, np.flatnonzero(odd_size.take(self.order))])
         if len(never_false):
             assignments = [_ignore_false(assignment, never_false) for assignment in assignments]
         super().__init__(truth, detections.meta, settings, assignments)
 
-    @property
-    def rank_in_image(self) -> Ints:
-        """For each ranked detection, how many of its image and class rank higher."""
-        return self.candidates.rank_in_image
+    @cached_property
+    def detection_area(self) -> Floats:
+        """The detections' areas, by row."""
+        return area(self.detections)
 
     @cached_property
     def targets(self) -> Targets:
@@ -201,13 +198,29 @@ class MatchDetails(ScoreDetails):
 
     def matched_if(self, uncounted: Flags) -> Flags:
         """Shape (thresholds, pairs): which pairs would match if other objects were the uncounted ones."""
-        # That changes only the preferences of a detection with several candidates, and so only its image and class.
-        group = self.truth.group(self.truth.label, self.truth.image).take(self.pairs.gt_index)
-        again = np.flatnonzero(np.isin(group, group.take(in_long_runs(self.pairs.det_index))))
+        # Another order of preference needs a detection with two candidates of which just one changes sides.
+        # Only the pairs of its image and class are matched again.
+        det_index, gt_index, _ = self.pairs
+        changes = (uncounted != self.uncounted).take(gt_index)
+        reordered = np.flatnonzero((det_index[1:] == det_index[:-1]) & (changes[1:] != changes[:-1]))
+        group = self.truth.group(self.truth.label, self.truth.image)
+        again = np.flatnonzero(np.isin(group, group[gt_index[reordered]]).take(gt_index))
         matched = self._matched.copy()
         matcher = self.settings.protocol.matcher
         matched[:, again] = matcher(self.pairs.take(again), self._enough[:, again], uncounted, self._reusable)
         return matched
+
+
+def _beyond_cap(truth: GroundTruth, detections: Detections, order: Ints, cap: int) -> Ints:
+    """The detections that `cap` others of their image and class outrank, as rising indices into `order`."""
+    # Few groups are that full. Counting in a table of bounded size, where groups may share a cell, finds them all.
+    group = truth.group(detections.label, detections.image)
+    cell = group & (_CELLS - 1)
+    too_full = np.bincount(cell) > cap
+    if not too_full.any():
+        return np.zeros(0, np.intp)
+    det_index = np.flatnonzero(too_full.take(cell).take(order))
+    return det_index[rank_in_group(group.take(order.take(det_index))) >= cap]
 
 
 def _ignore_false(assignment: Assignment, det_index: Ints) -> Assignment:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Ints, cumsum_in_runs
+from vocEval.core.arrays import Flags, Ints, index_in_runs
 from vocEval.core.overlap import ObjectIndex
 from vocEval.core.ranking import rank
 from vocEval.core.tables import Detections, GroundTruth
@@ -23,7 +23,7 @@ def suppress(truth: GroundTruth, detections: Detections, threshold: float = 0.3)
     kept = np.zeros(len(detections), bool)
     batch_size = 1
     while len(rows):
-        in_batch = cumsum_in_runs(np.ones(len(rows), bool), group[rows]) <= batch_size
+        in_batch = index_in_runs(group[rows]) < batch_size
         batch, rows = rows[in_batch], rows[~in_batch]
         winners = batch[_survivors(detections.select(batch), group[batch], threshold)]
         kept[winners] = True

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, blocks, run_starts, spans, stable_order
+from vocEval.core.arrays import Floats, Ints, blocks, index_in_runs, spans, stable_order
 
 
 def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Ints, Ints]:
@@ -53,27 +53,24 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
 def rank_by_image(score: Floats, label: Ints, classes: int, image: Ints, ids: Sequence[str]) -> tuple[Ints, Ints]:
     """As `rank`, but equal scores rank by their images' ids before they rank by row, as in pycocotools."""
     position = _sorted_positions(ids).take(image)
-    in_order = (position[1:] >= position[:-1]).all()
-    in_order_by_class = not in_order and (np.diff(label.astype(np.int64) * len(ids) + position) >= 0).all()
-    if in_order or in_order_by_class:
+    falls = np.flatnonzero(position[1:] < position[:-1])
+    class_by_class = (label.take(falls) < label.take(falls + 1)).all() and (label[1:] >= label[:-1]).all()
+    if not len(falls) or class_by_class:
         return rank(score, label, classes)
     by_image = stable_order(position)
     order, bounds = rank(score.take(by_image), label.take(by_image), classes)
     return by_image.take(order), bounds
 
 
-def rank_in_image(image: Ints, label: Ints) -> Ints:
-    """For detections by class and then by rank, how many of the same image and class come before each.
+def rank_in_group(group: Ints) -> Ints:
+    """For each item, how many before it are of the same group.
 
-    >>> rank_in_image(image=np.array([7, 3, 7, 7]), label=np.array([0, 0, 0, 1])).tolist()
-    [0, 0, 1, 0]
+    >>> rank_in_group(np.array([7, 3, 7, 7])).tolist()
+    [0, 0, 1, 2]
     """
-    by_image = stable_order(image)
-    group = np.left_shift(image, 32, dtype=np.int64)
-    group |= label
-    starts = run_starts(group.take(by_image))
-    before = np.empty(len(image), np.int32)
-    before[by_image] = np.arange(len(image)) - np.repeat(starts, np.diff(starts, append=len(image)))
+    by_group = stable_order(group)
+    before = np.empty(len(group), np.intp)
+    before[by_group] = index_in_runs(group.take(by_group))
     return before
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats, Ints, blocks
+from vocEval.core.arrays import BLOCK, Flags, Floats, Ints, blocks
 
 
 def sides(box: Floats) -> tuple[Floats, Floats]:
@@ -12,9 +12,10 @@ def sides(box: Floats) -> tuple[Floats, Floats]:
 
 def area(box: Floats) -> Floats:
     """Pixels in each of boxes of shape (n, 4)."""
-    width, height = sides(box)
-    width *= height
-    return width
+    pixels = np.empty(len(box))
+    for block in blocks(len(box), BLOCK // 8):
+        np.multiply(*sides(box[block]), out=pixels[block])
+    return pixels
 
 
 def as_columns(box: Floats, rows: Ints) -> Floats:
@@ -24,7 +25,8 @@ def as_columns(box: Floats, rows: Ints) -> Floats:
         for block in blocks(len(rows)):
             part = columns[:4, block]
             part[:] = box.take(rows[block], axis=0).T
-            np.abs(area(part.T), out=columns[4, block])  # an inverted box overlaps nothing, whatever its area
+            # An inverted box overlaps nothing, whatever its area.
+            np.abs(np.multiply(*sides(part.T)), out=columns[4, block])
     return columns
 
 

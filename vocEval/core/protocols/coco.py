@@ -1,14 +1,18 @@
 """COCO's rule for boxes and its twelve numbers, as pycocotools computes them."""
 
+from functools import partial
+
 import numpy as np
 
 from vocEval.core.ap import Envelope
-from vocEval.core.arrays import Flags, Floats, cumsum_in_runs, offsets, ratio
+from vocEval.core.arrays import Flags, Floats, Ints, cumsum_in_runs, in_threads, index_in_runs, ratio
 from vocEval.core.details import MatchDetails
-from vocEval.core.geometry.shapes import area
 from vocEval.core.matchers import coco_matcher
 from vocEval.core.protocol import TEN_THRESHOLDS, Protocol
+from vocEval.core.ranking import rank_in_group
 from vocEval.core.settings import object_area, outside
+
+NAMES = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl")
 
 # The ranges of area include both ends, so an object of exactly 32 x 32 is both small and medium.
 SIZES = {"s": (0, 32**2), "m": (32**2, 96**2), "l": (96**2, 1e10)}
@@ -25,56 +29,71 @@ def cutoff(threshold: float) -> float:
 def twelve_numbers(details: MatchDetails) -> dict[str, Floats]:
     """Each class's value of COCO's twelve numbers, in their usual order."""
     ap = details.ap("101point")
-    precisions = {"AP": ap.mean(axis=0), "AP50": ap[0], "AP75": ap[TEN_THRESHOLDS.index(0.75)]}
-    recalls = {f"AR{most}": _recall_of_best(details, most) for most in (1, 10, 100)}
-    for size, (size_ap, size_recall) in _by_size(details).items():
-        precisions[f"AP{size}"], recalls[f"AR{size}"] = size_ap, size_recall
-    return precisions | recalls
+    numbers = {"AP": ap.mean(axis=0), "AP50": ap[0], "AP75": ap[TEN_THRESHOLDS.index(0.75)]}
+    tasks = [_recalls_of_best, *(partial(_score_size, size=size) for size in SIZES)]
+    for more in in_threads(lambda task: task(details), tasks):
+        numbers |= more
+    return {name: numbers[name] for name in NAMES}
 
 
-def _recall_of_best(details: MatchDetails, most: int) -> Floats:
-    """The recall, averaged over the thresholds, of the `most` best detections of each image and class."""
-    found = np.concatenate([one.gt_index[details.rank_in_image[one.tp_index] < most] for one in details.assignments])
-    count = np.bincount(details.truth.label.take(found), minlength=len(details.objects))
-    return ratio(count, details.objects * len(details.assignments))
+def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
+    """The recall of the best 1, 10 and 100 detections of each image and class, averaged over the thresholds."""
+    truth, detections, classes = details.truth, details.detections, len(details.objects)
+    tp_index = np.concatenate([one.tp_index for one in details.assignments])
+    label = truth.label.take(np.concatenate([one.gt_index for one in details.assignments]))
+
+    # Only the images and classes that have an object need their detections counted off.
+    group = truth.group(detections.label, detections.image)
+    det_index = np.flatnonzero(np.isin(group, truth.group(truth.label, truth.image)).take(details.order))
+    rank_in_image = np.zeros(len(detections), np.int32)
+    rank_in_image[det_index] = rank_in_group(group.take(details.order.take(det_index)))
+    tp_rank = rank_in_image.take(tp_index)
+
+    objects = details.objects * len(details.assignments)
+    return {f"AR{most}": ratio(np.bincount(label[tp_rank < most], minlength=classes), objects) for most in (1, 10, 100)}
 
 
-def _by_size(details: MatchDetails) -> dict[str, tuple[Floats, Floats]]:
-    """AP and recall for each size. Objects of other sizes are ignored, and so are stray detections of other sizes."""
-    if not details.truth.in_pixels:
-        unknown = np.full(len(details.objects), np.nan)
-        return dict.fromkeys(SIZES, (unknown, unknown))
-    truth_area, detection_area = object_area(details.truth), area(details.detections).take(details.order)
-    by_size = {}
-    for size, limits in SIZES.items():
-        uncounted = details.uncounted | outside(truth_area, limits)
-        inside = ~outside(detection_area, limits)
-        inside[details.over_cap] = False
-        by_size[size] = _score_size(details, uncounted, inside)
-    return by_size
+def _score_size(details: MatchDetails, size: str) -> dict[str, Floats]:
+    """AP and recall on one size. Objects of other sizes are ignored, and so are stray detections of other sizes."""
+    truth, thresholds, classes = details.truth, len(details.assignments), len(details.objects)
+    if not truth.in_pixels:
+        return dict.fromkeys((f"AP{size}", f"AR{size}"), np.full(classes, np.nan))
+    uncounted = details.uncounted | outside(object_area(truth), SIZES[size])
+    inside = ~outside(details.detection_area, SIZES[size]).take(details.order)
+    inside[details.over_cap] = False
 
-
-def _score_size(details: MatchDetails, uncounted: Flags, inside: Flags) -> tuple[Floats, Floats]:
-    """AP and recall if only the ranked detections that are `inside` can be false positives."""
-    pairs, label = details.pairs, details.truth.label
-    thresholds, classes = len(details.assignments), len(details.objects)
-    threshold, pair = np.divmod(np.flatnonzero(details.matched_if(uncounted)), max(len(pairs.iou), 1))
-    det_index, gt_index = pairs.det_index.take(pair), pairs.gt_index.take(pair)
-    curve = threshold * classes + label.take(gt_index)
-
-    # The false positives before a match are the detections inside the range, less those that matched.
-    true = np.flatnonzero(~uncounted.take(gt_index))
-    matched_inside = cumsum_in_runs(inside.take(det_index), curve).take(true)
-    det_index, gt_index, curve = det_index.take(true), gt_index.take(true), curve.take(true)
-    inside_before = offsets(inside)
-    fp = inside_before.take(det_index + 1) - inside_before.take(details.bounds).take(label.take(gt_index))
-    fp -= matched_inside
-    tp = cumsum_in_runs(np.ones(len(curve), bool), curve)
-
-    objects = np.tile(np.bincount(label[~uncounted], minlength=classes), thresholds)
+    curve, tp, fp = _points(details, uncounted, inside)
+    objects = np.tile(np.bincount(truth.label[~uncounted], minlength=classes), thresholds)
     ap = Envelope(curve, tp, tp / (tp + fp), objects).ap("101point", details.settings.protocol.coco_levels)
     recall = ratio(np.bincount(curve, minlength=len(objects)), objects)
-    return ap.reshape(thresholds, classes).mean(axis=0), recall.reshape(thresholds, classes).mean(axis=0)
+    return {
+        f"AP{size}": ap.reshape(thresholds, classes).mean(axis=0),
+        f"AR{size}": recall.reshape(thresholds, classes).mean(axis=0),
+    }
+
+
+def _points(details: MatchDetails, uncounted: Flags, inside: Flags) -> tuple[Ints, Ints, Ints]:
+    """The curve, and the true and false positives so far, at each true positive of each threshold.
+
+    The false positives are the ranked detections that are `inside` the size range, less those that matched.
+    """
+    det_index, gt_index, _ = details.pairs
+    pair = np.flatnonzero(~uncounted.take(gt_index) | inside.take(det_index))  # The others change no count.
+    matched = details.matched_if(uncounted).take(pair, axis=1)
+    det_index, gt_index = det_index.take(pair), gt_index.take(pair)
+    label = details.truth.label.take(gt_index)
+    inside_index = np.flatnonzero(inside)
+    inside_so_far = inside_index.searchsorted(det_index, "right") - inside_index.searchsorted(details.bounds).take(
+        label
+    )
+
+    threshold = np.repeat(np.arange(len(matched)), [np.count_nonzero(row) for row in matched])
+    match = np.flatnonzero(matched) - threshold * len(pair)
+    curve = threshold * len(details.objects) + label.take(match)
+    fp = inside_so_far.take(match) - cumsum_in_runs(inside.take(det_index).take(match), curve)
+    true = np.flatnonzero(~uncounted.take(gt_index).take(match))
+    curve = curve.take(true)
+    return curve, index_in_runs(curve) + 1, fp.take(true)
 
 
 PROTOCOL = Protocol(
