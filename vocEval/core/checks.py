@@ -81,7 +81,7 @@ def distinct_names(name: str, values: Iterable[object]) -> tuple[str, ...]:
     """`values` as strings, no two alike."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list; got {values!r}")
-    names = tuple([value if type(value) is str else str(value) for value in values])
+    names = tuple(map(str, values))
     if len(set(names)) < len(names):
         twice = [repr(text) for text in repeated(names)]
         raise InputError(f"{name} must be distinct; got more than once: {some(twice)}")

@@ -18,7 +18,7 @@ from vocEval.core.protocol import Protocol
 from vocEval.core.settings import Settings
 from vocEval.core.tables import GroundTruth
 
-_SEARCHED = 1 << 17  # detections at a time; on fewer, threads lose more at the interpreter lock than they gain
+_SEARCHED = 1 << 16  # detections at a time; on fewer, threads lose more at the interpreter lock than they gain
 
 
 class Assignment(NamedTuple):

@@ -128,22 +128,25 @@ class ObjectIndex:
             width = max(_PAIRS // int(count[start:stop].max()), 1)
             for left in range(start, stop, width):
                 part = slice(left, min(left + width, stop))
-                near = self._screen(columns[:, part], first[part], count[part], min_iou)
+                with np.errstate(all="ignore"):  # Wild corners give `nan`, which is near nothing.
+                    near = self._screen(columns[:, part], first[part], count[part], min_iou)
                 yield near._replace(det_index=det_index[part].take(near.det_index))
 
     def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float) -> Targets:
         """Compare each detection in `columns` with the `count` sorted objects from `first` on."""
-        nth = np.arange(count.max())[:, None]
-        candidate = first + nth
+        candidate = first + np.arange(count.max())[:, None]
         objects = self._columns.take(candidate, axis=1, mode="clip")
         shared = intersection(objects, columns[:, None])
-        with np.errstate(all="ignore"):
-            # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.
-            both_areas = objects[4] + columns[4]
-            near = np.flatnonzero((shared > both_areas * (_SLACK * min_iou / (1 + min_iou))) & (nth < count))
-            shared = shared.take(near)
-            iou = shared / (both_areas.take(near) - shared)
-        return Targets(near % len(first), self._rows.take(candidate.take(near)), iou)
+        both_areas = np.add(objects[4], columns[4], out=objects[4])
+        # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.
+        needed = np.multiply(both_areas, _SLACK * min_iou / (1 + min_iou), out=objects[0])
+        near = np.flatnonzero(shared > needed)
+        nth = near // len(first)
+        det_index = near - nth * len(first)
+        in_group = np.flatnonzero(nth < count.take(det_index))  # Shorter columns run on into other groups.
+        near, shared = near.take(in_group), shared.take(near.take(in_group))
+        iou = shared / (both_areas.take(near) - shared)
+        return Targets(det_index.take(in_group), self._rows.take(candidate.take(near)), iou)
 
     def _find(self, group: Ints) -> tuple[Ints, Ints]:
         """The detections whose group has objects, and that group's slot in this index."""

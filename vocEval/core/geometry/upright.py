@@ -44,13 +44,12 @@ def intersection(a: Floats, b: Floats, extra: int = 1) -> Floats:
     >>> intersection(both[:, :1], both).tolist()
     [16.0, 9.0]
     """
-    with np.errstate(all="ignore"):
-        size = np.minimum(a[2:4], b[2:4])
-        size -= np.maximum(a[:2], b[:2])
-        size += extra
-        width, height = size
-        shared: Floats = np.maximum(width, 0, out=width)
-        shared *= height
+    size = np.minimum(a[2:4], b[2:4])
+    size -= np.maximum(a[:2], b[:2])
+    size += extra
+    shared: Floats = size[0]
+    shared *= shared > 0
+    shared *= size[1]
     return shared
 
 
