@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from vocEval.analysis.bootstrap import compare as compare
     from vocEval.analysis.explanation import analyze as analyze
     from vocEval.cluster.scoring import evaluate_on_cluster as evaluate_on_cluster
+    from vocEval.core.counting import Counts as Counts
     from vocEval.core.evaluation import Evaluation as Evaluation
+    from vocEval.core.scores import ClassScore as ClassScore
     from vocEval.core.scores import Scores as Scores
     from vocEval.core.tables import Detections as Detections
     from vocEval.core.tables import GroundTruth as GroundTruth
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
     from vocEval.training.evaluator import Evaluator as Evaluator
 
 _MODULES = {
+    "ClassScore": "core.scores",
+    "Counts": "core.counting",
     "DataWarning": "errors",
     "Detections": "core.tables",
     "Evaluation": "core.evaluation",

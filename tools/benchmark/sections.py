@@ -13,6 +13,7 @@ from tools.benchmark.timing import HEADER, Row, Rows
 # A section's name on the command line, its heading, and its function in this package.
 SECTIONS = {
     "arrays": ("From arrays", "in_memory:arrays"),
+    "coco": ("COCO's twelve numbers from arrays", "coco:twelve_numbers"),
     "mmeval": ("Beside mmeval", "in_memory:against_mmeval"),
     "streaming": ("Inside a training loop", "training:streaming"),
     "eval": ("The whole command beside the peers", "commands:beside_peers"),
