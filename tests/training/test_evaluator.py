@@ -85,6 +85,10 @@ def test_background_is_skipped():
         (HIT | {"labels": [1]}, TARGET, r"predictions\[1\]: labels must index the 1 class_names"),
         (HIT, TARGET | {"labels": [-1]}, r"targets\[1\]: labels"),
         (HIT | {"scores": [np.nan]}, TARGET, "finite"),
+        (HIT | {"boxes": np.array([[1, 1, np.inf, 9]])}, TARGET, r"predictions\[1\]: boxes must be finite"),
+        (HIT, TARGET | {"boxes": np.array([[1, 1, np.nan, 9]])}, r"targets\[1\]: boxes must be finite"),
+        (HIT, {"boxes": np.array([B]), "labels": np.array([-1])}, r"targets\[1\]: labels"),
+        (HIT, TARGET | {"iscrowd": np.array([2])}, "iscrowd must hold 0 and 1"),
         (TARGET, TARGET, "'scores' is missing"),
         (HIT | {"image_id": 3}, TARGET, "to all or to none"),
         (HIT | {"image_id": 3}, TARGET | {"image_id": 4}, "its target has 4"),
@@ -414,6 +418,23 @@ def test_rotated_boxes_on_only_one_side_or_in_only_some_images():
         assert score([predictions[0]], [targets[3]]).map == 0
     with pytest.raises(InputError, match="of one kind in all images"):
         score([predictions[3], HIT | {"image_id": 99}], targets[3:5])
+
+
+def test_degrees_on_both_sides():
+    box = {"boxes": [[50, 50, 60, 10, 45]]}
+    with pytest.warns(DataWarning, match="look like degrees") as caught:
+        score([HIT | box], [TARGET | box])
+    assert len(caught) == 2
+
+
+@quiet
+@pytest.mark.parametrize("names", [None, ["dog"]])
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_an_epoch_without_a_box(protocol, names):
+    nothing = {"boxes": [], "labels": [], "scores": []}
+    assert np.isnan(score([nothing], [nothing], names, protocol=protocol).map)
+    assert np.isnan(score([HIT], [nothing], names, protocol=protocol).map)
+    assert score([nothing], [TARGET], names, protocol=protocol).map == 0
 
 
 def test_torch_is_not_imported():

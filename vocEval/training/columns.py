@@ -14,6 +14,7 @@ from vocEval.training.box_formats import refuse_relative, to_xywh
 from vocEval.training.entries import NO_BOXES, Boxes
 
 _SMALL_LABELS = 1 << 16  # Labels below this are looked up in an array, which is far quicker than sorting them.
+_MANY = 0.1  # A young model's angles may stray beyond a full turn, but not this share of them.
 
 
 class Columns:
@@ -62,6 +63,10 @@ class Columns:
             return 0
         layout = "xyxy" if self._layout == "voc" else self._layout
         return int(inverted(to_corners(self._given, layout)).sum())
+
+    def angles_look_like_degrees(self) -> bool:
+        """Whether many of the boxes have an angle of more than a full turn in radians."""
+        return self._given.shape[1] == 5 and bool(np.mean(np.abs(self._given[:, 4]) > 2 * np.pi) > _MANY)
 
     def column(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
         """A column of `Boxes` as a flat array."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -45,11 +45,11 @@ def is_hugging_face(target: Entry) -> bool:
 
 def as_entry(given: Any, with_names: bool) -> Entry:
     """A dict as it is, or supervision's `Detections` as a dict, with or without their class names."""
-    if isinstance(given, Mapping):
-        return given
-    if not is_supervision(given):
+    if is_supervision(given):
+        return SupervisionEntry(given, with_names)
+    if not hasattr(given, "get"):
         raise InputError(f"each image needs a dict, or supervision's Detections; got {type(given).__name__}")
-    return SupervisionEntry(given, with_names)
+    return cast(Entry, given)
 
 
 def read_image_id(value: Any) -> int | str | None:

@@ -67,7 +67,7 @@ def _make_truth(
         "crowd": targets.column("crowd", bool),
         "area": area if len(area) else None,
     }
-    notices, left_out = [], []
+    notices, left_out = _check_angles(targets), []
     if no_class := int(np.count_nonzero(label < 0)):
         left_out.append(Count("rows", "background", no_class, _NO_CLASS))
         text = (
@@ -97,7 +97,7 @@ def _make_detections(predictions: Columns, names: Mapping[int, str], truth: Grou
         "xywh": predictions.xywh() if with_xywh else None,
         "score": predictions.column("score", np.float64),
     }
-    notices, left_out = [], []
+    notices, left_out = _check_angles(predictions), []
     no_class = int(np.count_nonzero(label < 0))
     if unknown := {label: name for label, name in names.items() if label not in matched}:
         count, examples = int(np.isin(predictions.label, list(unknown)).sum()), tuple(unknown.values())
@@ -112,6 +112,14 @@ def _make_detections(predictions: Columns, names: Mapping[int, str], truth: Grou
         warnings=tuple(notices), rows=len(label), left_out=tuple(left_out), continuous=predictions.continuous
     )
     return Detections(**_labelled_rows(columns), class_names=classes, meta=meta)
+
+
+def _check_angles(side: Columns) -> list[Notice]:
+    """A warning about degrees. If both sides have them, no test on one side alone would find the cause."""
+    if not side.angles_look_like_degrees():
+        return []
+    text = "The angles of `{side}` look like degrees, but are scored as radians. Convert them, or give four corners."
+    return [Notice("angles_in_degrees", text, side=side.side)]
 
 
 def _relabel(side: Columns, names: Mapping[int, str], classes: Sequence[str]) -> Ints:
