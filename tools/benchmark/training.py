@@ -23,9 +23,10 @@ OTHER_RULE = 0.04  # how far COCO's matching may be from VOC's
 def streaming(inputs: Inputs) -> Rows:
     """An epoch of 4,952 images, from the first batch to the score.
 
-    Each side gets its batches ready made, in the form that it reads fastest: converting them is not timed. Under
-    VOC's rule hotcoco is narrowed to one threshold, one size range and 11 recall levels. Under COCO's rule both give
-    the twelve numbers. mmeval gets the same arrays as vocEval.
+    Each side gets its batches ready made, and converting them is not timed: a dict of arrays for each image for
+    vocEval and mmeval, and COCO's annotations with one array of detections for each batch for hotcoco. Our time goes
+    mostly to the dicts, so it depends little on the number of detections. Under VOC's rule hotcoco is narrowed to one
+    threshold, one size range and 11 recall levels. Under COCO's rule both give the twelve numbers.
     """
     yield HEADER
     for name in ("rounded-495k", "ncnn"):
