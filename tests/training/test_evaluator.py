@@ -420,6 +420,17 @@ def test_rotated_boxes_on_only_one_side_or_in_only_some_images():
         score([predictions[3], HIT | {"image_id": 99}], targets[3:5])
 
 
+@pytest.mark.parametrize("box_format", ["xywh", "cxcywh"])
+def test_corners_on_both_sides_taken_for_sizes(box_format):
+    """This raises the score, so the low-score tests never see it."""
+    predictions, targets = as_dicts(seeded(images=60))
+    with pytest.warns(DataWarning, match="look like corners"):
+        score(predictions, targets, box_format=box_format)
+    for one in predictions + targets:
+        one["boxes"] = [(x1, y1, x2 - x1, y2 - y1) for x1, y1, x2, y2 in one["boxes"]]
+    assert score(predictions, targets, box_format=box_format).warnings == ()
+
+
 def test_degrees_on_both_sides():
     box = {"boxes": [[50, 50, 60, 10, 45]]}
     with pytest.warns(DataWarning, match="look like degrees") as caught:

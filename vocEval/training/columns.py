@@ -14,6 +14,7 @@ from vocEval.training.box_formats import refuse_relative, to_xywh
 from vocEval.training.entries import NO_BOXES, Boxes
 
 _SMALL_LABELS = 1 << 16  # Labels below this are looked up in an array, which is far quicker than sorting them.
+_ENOUGH_BOXES = 50
 _MANY = 0.1  # A young model's angles may stray beyond a full turn, but not this share of them.
 
 
@@ -63,6 +64,13 @@ class Columns:
             return 0
         layout = "xyxy" if self._layout == "voc" else self._layout
         return int(inverted(to_corners(self._given, layout)).sum())
+
+    def sizes_look_like_corners(self) -> bool:
+        """Whether boxes that should end in a width and height all end beyond their first two numbers."""
+        if self._rotated or self._layout not in ("xywh", "cxcywh") or len(self._given) < _ENOUGH_BOXES:
+            return False
+        start, end = self._given[:, :2], self._given[:, 2:]
+        return bool((end >= start).all() and (start > end / 2).any())  # Large objects alone prove nothing.
 
     def angles_look_like_degrees(self) -> bool:
         """Whether many of the boxes have an angle of more than a full turn in radians."""

@@ -78,6 +78,9 @@ def _make_truth(
     if inverted := targets.count_inverted():
         text = "{count} target boxes end before they begin; check them, and box_format."
         notices.append(Notice("inverted_targets", text, count=f"{inverted:,}"))
+    if targets.sizes_look_like_corners():
+        text = "The target boxes look like corners, but are scored as if they had a width and height; check box_format."
+        notices.append(Notice("targets_look_like_corners", text))
     meta = Metadata(warnings=tuple(notices), rows=len(label), left_out=tuple(left_out), continuous=targets.continuous)
     return GroundTruth(image_ids, classes, **_labelled_rows(columns), meta=meta)
 
