@@ -1,0 +1,93 @@
+"""Is the label wrong, not the detector? Rank the likely faults in the ground truth.
+
+The detectors propose objects (`panel`). Each disagreement with the labels is a candidate (`candidates`). Faults
+planted in a copy of the labels (`planting`) show which candidates look like faults (`suspicion`).
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from vocEval.analysis.audit.candidates import KINDS, Candidates, find_candidates
+from vocEval.analysis.audit.findings import Audit, Box, Evidence, Faults, Finding
+from vocEval.analysis.audit.panel import Panel, make_detector
+from vocEval.analysis.audit.planting import true_objects
+from vocEval.analysis.audit.suspicion import score_candidates
+from vocEval.core.arrays import Floats
+from vocEval.core.tables import Detections, GroundTruth
+from vocEval.errors import InputError, Notice
+
+__all__ = ["LOWEST_SCORE", "Audit", "Box", "Evidence", "Finding", "audit"]
+
+LOWEST_SCORE = 0.02  # A candidate that scores less is not a finding.
+_ENOUGH_FOUND = 50
+
+
+def audit(truth: GroundTruth, detections: Detections | Sequence[Detections] | Mapping[str, Detections]) -> Audit:
+    """Rank the likely faults in the labels: missing objects, wrong classes, badly drawn boxes and labels on nothing.
+
+    Look at each picture before you change a label. Correcting test labels from one model's proposals favours
+    that model. Difficult objects, crowds and classes that no detector has are not put in doubt.
+
+    Args:
+        truth: The labels. They are not changed.
+        detections: One detector's results on the same images, or several in a list or by name. Detectors that
+            were not trained on these images, and that differ from each other, find the most.
+
+    Returns:
+        The findings that score at least 0.02, most likely first, each with its evidence and a proposal. The
+        same input always gives the same result.
+
+    Examples:
+        >>> images = range(100)
+        >>> truth = GroundTruth(images, ["cat", "dog"], images, [1] + [0] * 99, [[1, 1, 50, 50]] * 100)
+        >>> cats = Detections(images, [0] * 100, [[1, 1, 50, 48]] * 100, [0.9] * 100)
+        >>> finding = audit(truth, cats).findings[0]
+        >>> finding.image, finding.kind, finding.label.class_name, finding.proposal.class_name
+        ('0', 'wrong_class', 'dog', 'cat')
+    """
+    named = _by_name(detections)
+    panel = Panel([make_detector(truth, table) for table in named.values()])
+    candidates, objects = find_candidates(truth, panel), true_objects(truth, panel)
+    faults = _most_likely(candidates, score_candidates(truth, panel, candidates, objects))
+
+    found = int(np.count_nonzero(objects >= 0))
+    warnings: tuple[str, ...] = ()
+    if found < _ENOUGH_FOUND:
+        template = (
+            "The detections match only {found:,} of the labels. That is too few to learn what a fault looks like, "
+            "so the audit's scores are rough and it may miss faults."
+        )
+        warnings = (Notice("audit_few_labels", template, found=found),)
+    return Audit(truth, named, panel, faults, warnings)
+
+
+def _by_name(detections: object) -> dict[str, Detections]:
+    if isinstance(detections, Mapping):
+        named = {str(name): table for name, table in detections.items()}
+    else:
+        tables = detections if isinstance(detections, list | tuple) else [detections]
+        named = {f"detector {number}": table for number, table in enumerate(tables, 1)}
+    if not named:
+        raise InputError("audit needs the results of at least one detector")
+    return named
+
+
+def _most_likely(candidates: Mapping[str, Candidates], scores: Mapping[str, Floats]) -> Faults:
+    """All kinds in one ranking. A label or a proposal appears once, with its most likely explanation."""
+    faults = Faults(
+        np.repeat(np.arange(len(KINDS)), [len(scores[kind]) for kind in KINDS]),
+        np.concatenate([scores[kind] for kind in KINDS]),
+        np.concatenate([candidates[kind].gt_index for kind in KINDS]),
+        np.concatenate([candidates[kind].proposal for kind in KINDS]),
+    )
+    order = np.argsort(-faults.score, kind="stable")[: np.count_nonzero(faults.score >= LOWEST_SCORE)]
+    kept = []
+    labels: set[int] = set()
+    proposals: set[int] = set()
+    for row, gt_index, proposal in np.column_stack([order, faults.gt_index[order], faults.proposal[order]]).tolist():
+        if (gt_index < 0 or gt_index not in labels) and (proposal < 0 or proposal not in proposals):
+            kept.append(row)
+            labels.add(gt_index)
+            proposals.add(proposal)
+    return Faults._make(column[kept] for column in faults)

@@ -1,0 +1,65 @@
+"""Score each candidate by how much it looks like a planted fault, and how little like the usual disagreements."""
+
+import math
+
+import numpy as np
+
+from vocEval.analysis.audit.candidates import KINDS, Candidates, doubtable, find_candidates
+from vocEval.analysis.audit.panel import Panel
+from vocEval.analysis.audit.planting import plant_faults, undoes_fault
+from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.tables import GroundTruth
+
+_LABELS_TO_PLANT_IN = 20_000  # A smaller data set is used several times over.
+_MOST_COPIES = 30
+_PLAINEST = 0.3  # This share of the planted faults is taken to be unlike any mistake of a detector.
+_NEWTON_STEPS = 8
+# A detector that finds nothing may simply have missed the object, so that is never strong evidence.
+_MOST_FROM_SILENCE = 0.3
+
+
+def score_candidates(
+    truth: GroundTruth, panel: Panel, candidates: dict[str, Candidates], objects: Ints
+) -> dict[str, Floats]:
+    """A score from 0 to 1 for each candidate of each kind. `objects` is the label that each proposal matches."""
+    rows = np.flatnonzero(doubtable(truth, panel))
+    random = np.random.default_rng(0)
+    examples: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
+    for _ in range(min(math.ceil(_LABELS_TO_PLANT_IN / max(len(rows), 1)), _MOST_COPIES)):
+        planted = plant_faults(truth, rows, random)
+        for kind, found in find_candidates(planted.truth, panel).items():
+            examples[kind].append(found.features[undoes_fault(kind, found, planted, objects)])
+
+    scores = {}
+    for kind in KINDS:
+        share = _share_of_faults(np.concatenate(examples[kind]), candidates[kind].features)
+        # An estimated share can exceed 1. Both formulas bring it below their limit and keep the order.
+        scores[kind] = _MOST_FROM_SILENCE * share / (1 + share) if kind == "no_object" else np.tanh(share)
+    return scores
+
+
+def _share_of_faults(planted: Floats, real: Floats) -> Floats:
+    """For each real candidate, an estimate of the share of faults among the candidates with its features."""
+    if not len(planted) or not len(real):
+        return np.zeros(len(real))
+    is_planted = np.arange(len(planted) + len(real)) < len(planted)
+    logit = _logistic_regression(np.concatenate([planted, real]), is_planted)
+    # The real candidates that look like the plainest planted faults tell how many real faults there are.
+    as_plain = np.count_nonzero(logit[~is_planted] >= np.quantile(logit[is_planted], 1 - _PLAINEST))
+    faults = min(as_plain / _PLAINEST + 1, len(real))
+    share: Floats = np.exp(logit[~is_planted]) * faults / len(planted)
+    return share
+
+
+def _logistic_regression(features: Floats, outcome: Flags) -> Floats:
+    """The fitted log odds of each row's outcome. A ridge penalty keeps a fit on few rows moderate."""
+    features = np.column_stack([features - features.mean(axis=0), np.ones(len(features))])
+    ridge = np.append(np.ones(features.shape[1] - 1), 0.01)
+    weights, logit = np.zeros(len(ridge)), np.zeros(len(features))
+    for _ in range(_NEWTON_STEPS):
+        chance = 1 / (1 + np.exp(-logit))
+        gradient = features.T @ (outcome - chance) - ridge * weights
+        hessian = (features.T * (chance * (1 - chance))) @ features + np.diag(ridge)
+        weights += np.linalg.solve(hessian, gradient)
+        logit = (features @ weights).clip(-30, 30)
+    return logit

@@ -1,0 +1,54 @@
+"""`voceval audit`."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import cache
+from pathlib import Path
+
+from vocEval.cli import arguments, input_arguments
+from vocEval.cli.console import show
+
+SUMMARY = "likely faults in the labels, going by one or more result sets"
+EXAMPLE = "voceval audit fixtures/VOCdevkit fixtures/results/steady fixtures/results/hasty"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The command's arguments."""
+    input_arguments.add_inputs(parser, "+")
+    parser.add_argument("--top", type=_count, default=10, metavar="N", help="findings in the text (default: 10)")
+    arguments.add_json(parser)
+    parser.add_argument("--out", metavar="DIR", type=Path, help="also write audit.json and audit.csv")
+
+
+def run(args: Namespace) -> None:
+    """Audit, print and write."""
+    from vocEval.analysis.audit import audit
+    from vocEval.cli.inputs import load_inputs, protect_inputs
+    from vocEval.core.evaluation import Evaluation
+    from vocEval.core.settings import make_settings
+    from vocEval.errors import warn
+    from vocEval.output.audit import audit_record, audit_text, write_audit
+    from vocEval.scoring import diagnose
+
+    if args.out:
+        protect_inputs(args, args.out / "audit.json", args.out / "audit.csv")
+    truth, found = load_inputs(args)
+    warnings = list(truth.meta.warnings)
+    for name, detections in found.items():
+        # Results that were misread would put good labels in doubt, so the tests for a low score run here too.
+        prefix = f"{name}: " if len(found) > 1 else ""
+        messages = *detections.meta.warnings, *diagnose(Evaluation(truth, detections, make_settings()))
+        warnings += [prefix + message for message in messages]
+    result = audit(truth, found)
+    warnings += result.warnings
+    warn(warnings)
+
+    record = cache(lambda: audit_record(result, warnings))
+    show(args, record, lambda: audit_text(result, args.top))
+    if args.out:
+        write_audit(record(), args.out, rotated=truth.corners is not None)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"takes a whole number from 0 up; got {text!r}")
+    return int(text)
