@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from vocEval.analysis.audit import audit as audit
+    from vocEval.analysis.audit.findings import Audit as Audit
+    from vocEval.analysis.audit.findings import Box as Box
+    from vocEval.analysis.audit.findings import Evidence as Evidence
+    from vocEval.analysis.audit.findings import Finding as Finding
     from vocEval.analysis.binary import evaluate_binary as evaluate_binary
     from vocEval.analysis.bootstrap import compare as compare
     from vocEval.analysis.explanation import analyze as analyze
@@ -37,16 +42,21 @@ if TYPE_CHECKING:
     from vocEval.training.evaluator import Evaluator as Evaluator
 
 _MODULES = {
+    "Audit": "analysis.audit.findings",
+    "Box": "analysis.audit.findings",
     "ClassScore": "core.scores",
     "Counts": "core.counting",
     "DataWarning": "errors",
     "Detections": "core.tables",
     "Evaluation": "core.evaluation",
     "Evaluator": "training.evaluator",
+    "Evidence": "analysis.audit.findings",
+    "Finding": "analysis.audit.findings",
     "GroundTruth": "core.tables",
     "InputError": "errors",
     "Scores": "core.scores",
     "analyze": "analysis.explanation",
+    "audit": "analysis.audit",
     "compare": "analysis.bootstrap",
     "diagnose": "scoring",
     "eval_detection_voc": "dropin.chainercv",

@@ -18,6 +18,7 @@ _COMMANDS = (
     "analyze",
     "compare",
     "report",
+    "audit",
     "binary",
     "classify",
 )
