@@ -51,6 +51,14 @@ def test_the_command_gives_the_local_result(form, client, tied, tmp_path, cli):
     assert cli.json(*args, "--scheduler", client.scheduler.address) == cli.json(*args)
 
 
+@pytest.mark.parametrize("protocol", ["coco", "ultralytics"])
+def test_second_choices_give_the_local_result(protocol, client, tied, tmp_path, cli):
+    args = ["eval", tied.voc, tmp_path / "parts", "--protocol", protocol]
+    remote = cli.json(*args, "--scheduler", client.scheduler.address)
+    assert remote == cli.json(*args)
+    assert remote[protocol]
+
+
 def test_curves_and_diagnosis(client, tied, tmp_path):
     tied.found.box[:] = tied.found.box[:, [1, 0, 3, 2]]
     path = writers.table(tmp_path / "swapped.parquet", tied.truth, tied.found)

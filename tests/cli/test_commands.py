@@ -64,6 +64,60 @@ def test_several_thresholds_before_the_paths(sample, cli):
     assert "0 to 1" in cli.error("eval", sample.voc, sample.results, "--iou", 50)
 
 
+def test_a_list_of_thresholds_keeps_the_first_as_the_headline(sample, cli):
+    got = cli.json("eval", sample.voc, sample.results, "--iou", 0.75, 0.5)
+    assert (got["iou"], got["map_area"]) == (0.75, sample.scene.evaluate(iou=0.75).map_area)
+
+
+def test_a_range_of_thresholds_is_one_table_and_its_mean(sample, tmp_path, cli):
+    each = [sample.scene.evaluate(iou=percent / 100).map_11point for percent in range(50, 100, 5)]
+    mean = sum(each) / 10
+    lines = cli("eval", sample.voc, sample.results, "--iou", "0.5:0.95", "--out", tmp_path / "out").out.splitlines()
+    assert len(lines) < 15
+    assert lines[-1] == f"mAP = {mean:.4f} (11-point, IoU >= 0.5:0.95, protocol voc)"
+    record = json.loads((tmp_path / "out" / "voceval.json").read_bytes())
+    assert [record["map"], *(one["map"] for one in record["by_iou"])] == pytest.approx([mean, *each])
+    last = rows_of(tmp_path / "out" / "voceval.csv")[-1]
+    assert last["class"] == "mean"
+    assert [float(last["AP@0.75"]), float(last["mean"])] == pytest.approx([each[5], mean])
+
+
+@pytest.mark.parametrize("protocol", ["coco", "ultralytics"])
+def test_a_protocols_own_numbers_are_printed_and_stored(protocol, sample, cli):
+    right = sample.scene.evaluate(protocol=protocol)
+    record = cli.json("eval", sample.voc, sample.results, "--protocol", protocol)
+    assert record["map"] == pytest.approx(right.map)
+    assert list(record[protocol]) == list(right.metrics)
+    assert record["classes"]["dog"]["ap"] == pytest.approx(right["dog"].ap)
+    lines = cli("eval", sample.voc, sample.results, "--protocol", protocol).out.split("\n\n")[-2].splitlines()
+    assert [line.split()[:2] for line in lines] == [
+        [name, "n/a" if value is None else f"{value:.4f}"] for name, value in record[protocol].items()
+    ]
+
+
+def test_fail_under(sample, on_disk, tmp_path, cli):
+    args = ["eval", sample.voc, sample.results, "--metric", "area", "--fail-under"]
+    assert cli(*args, sample.map).status == 0
+    low = cli(*args, sample.map + 1e-9, "--out", tmp_path / "out")
+    assert (low.status, "mAP = " in low.out, "--fail-under" in low.err) == (1, True, True)
+    assert (tmp_path / "out" / "voceval.json").exists()
+    assert "0 to 1" in cli.error(*args, 75)
+
+
+def test_an_undefined_map_fails_every_bar(on_disk, cli):
+    saved = on_disk(scene([Object(0, 0, B, True)], [B]))
+    assert cli("eval", saved.voc, saved.results, "--fail-under", 0).status == 1
+
+
+def test_pickles_name_nothing_that_an_old_numpy_lacks(sample, tmp_path, cli):
+    cli("eval", sample.voc, sample.results, "--out", tmp_path / "out")
+    stored = (tmp_path / "out" / "dog_pr.pkl").read_bytes()
+    precision = pickle.loads(stored)["prec"]
+    assert b"_core" not in stored
+    assert precision.flags.writeable
+    assert precision.tolist() == sample.scene.evaluate()["dog"].precision.tolist()
+
+
 def test_an_interrupted_run_leaves_earlier_output_whole(sample, tmp_path, cli, monkeypatch):
     out = tmp_path / "out"
     cli("eval", sample.voc, sample.results, "--out", out)

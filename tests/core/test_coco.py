@@ -1,10 +1,12 @@
 """COCO's rule equals pycocotools."""
 
+import json
+
 import numpy as np
 import pytest
 
 import vocEval
-from tests.core.coco_peer import NAMES, pycocotools_scores, tables_of
+from tests.core.coco_peer import NAMES, dicts_of, pycocotools_scores, tables_of
 
 
 def awkward_scene(seed):
@@ -41,3 +43,37 @@ def test_equals_pycocotools(seed):
     assert result.metrics == pytest.approx(numbers, abs=1e-9, nan_ok=True)
     assert result.map == pytest.approx(numbers["AP"], abs=1e-9, nan_ok=True)
     np.testing.assert_allclose(result.class_ap, class_ap, atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["fake100", "photos200"])
+def test_cocos_own_files(name, data, cli):
+    folder = data / "coco" / name
+    right = json.loads((folder / "expected.json").read_bytes())
+    got = cli.json("eval", folder / "truth.json", folder / "detections.json", "--protocol", "coco")
+    assert got["coco"] == pytest.approx(right["stats"], abs=1e-9)
+    assert got["map"] == got["coco"]["AP"]
+    for class_name, aps in right["classes"].items():
+        assert got["classes"][class_name]["ap"] == pytest.approx(aps["AP"], abs=1e-9)
+        assert got["by_iou"][0]["classes"][class_name]["ap"] == pytest.approx(aps["AP50"], abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::vocEval.DataWarning")
+@pytest.mark.parametrize("name", ["ncnn", "darknet-inverted", "rounded-495k"])
+def test_real_voc_results(name, data):
+    """On a tenth of the images, because pycocotools is slow. The benchmark checks the whole sets."""
+    pytest.importorskip("pycocotools")
+    truth = vocEval.load_ground_truth(data / "VOCdevkit" / "VOC2007")
+    detections = vocEval.load_detections(data / "detections" / name, truth)
+    whole = vocEval.evaluate(truth, detections)
+    images = truth.image_ids[::-10]
+    tables = whole.truth.subset(images=images), whole.detections.subset(images=images)
+    numbers, _ = pycocotools_scores(*dicts_of(*tables))
+    assert vocEval.evaluate(*tables, protocol="coco").metrics == pytest.approx(numbers, abs=1e-9)
+
+
+def test_other_thresholds_have_no_twelve_numbers():
+    tables = tables_of(*awkward_scene(3))
+    whole = vocEval.evaluate(*tables, protocol="coco")
+    assert vocEval.evaluate(*tables, "0.5:0.95", "coco").map == whole.map
+    at_75 = vocEval.evaluate(*tables, 0.75, "coco")
+    assert (at_75.map, at_75.metrics) == (whole.metrics["AP75"], {})

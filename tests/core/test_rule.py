@@ -12,8 +12,9 @@ from tests import reference
 from tests.conftest import voc_paths
 from tests.reference import Detection, Object
 from tests.scenes import FAR, B, scene, scenes, spaced
-from tests.test_evaluator import as_dicts
+from tests.training.dicts import as_dicts
 from vocEval.core.nms import suppress
+from vocEval.core.protocols import PROTOCOLS
 
 OTHER = (101, 101, 110, 110)
 TWO = ("dog", "cat")
@@ -57,7 +58,9 @@ def test_cases(case, settings, right, on_disk, cli):
     saved = on_disk(case)
     evaluator = vocEval.Evaluator(case.names, **settings)
     evaluator.update(*as_dicts(case))
-    flags = ["--iou", iou, "--protocol", protocol, "--metric", metric, *["--use-difficult"] * difficult]
+    flags = ["--iou", iou, "--protocol", protocol, "--metric", metric]
+    if difficult:
+        flags.append("--use-difficult")
     countable = [name for name in case.names if name not in case.evaluate(**settings).undefined]
     aps = [
         vocEval.voc_eval(
@@ -134,6 +137,44 @@ def test_other_thresholds_reuse_the_matches(case):
     np.testing.assert_array_equal(
         case.evaluate().at(0.3, use_difficult=True).class_ap, case.evaluate(iou=0.3, use_difficult=True).class_ap
     )
+
+
+@given(scenes(), st.lists(st.sampled_from([0.1, 0.25, 0.5, 0.75]), min_size=1, unique=True))
+def test_several_thresholds_give_the_mean(case, thresholds):
+    result = case.evaluate(iou=thresholds)
+    right = [
+        [reference.score_class(case.objects, case.detections, label, iou).ap_area for label in range(len(case.names))]
+        for iou in thresholds
+    ]
+    np.testing.assert_allclose([one.class_ap for one in result.by_iou.values()], right, atol=1e-12)
+    np.testing.assert_allclose(result.map, reference.mean(np.mean(right, axis=0)), atol=1e-12)
+
+
+@given(scenes(), st.sampled_from(PROTOCOLS), st.sampled_from(PROTOCOLS), st.booleans())
+def test_changing_the_protocol_equals_starting_with_it(case, first, second, use_difficult):
+    changed = case.evaluate(protocol=first).at(protocol=second, use_difficult=use_difficult)
+    fresh = case.evaluate(protocol=second, use_difficult=use_difficult)
+    assert changed.method == fresh.method
+    np.testing.assert_equal(changed.as_dict(), fresh.as_dict())
+
+
+def test_the_headline_says_when_classes_are_left_out():
+    case = scene([B, Object(0, 1, OTHER, True), Object(0, 2, OTHER)], [B], names=("dog", "cat", "cow"))
+    assert case.evaluate(use_difficult=True).method == "area, IoU >= 0.5, protocol voc, difficult objects counted"
+    assert case.evaluate().method.endswith("protocol voc, 2 of 3 classes")
+    only_dogs = vocEval.Detections([0], [0], [B], [0.9], class_names=["dog"])
+    assert "1 of 3 classes" in repr(vocEval.evaluate(case.truth(), only_dogs))
+
+
+@pytest.mark.parametrize("spread", [(40, 40), (400, 400), (10, 3000)])
+def test_suppression_of_many_boxes(spread, monkeypatch):
+    monkeypatch.setattr("vocEval.core.nms._LARGEST_BATCH", 40)
+    dice = np.random.default_rng(0)
+    corner = dice.integers(0, spread, (400, 2))
+    boxes = np.hstack([corner, corner + dice.integers(5, 40, (400, 2))]).tolist()
+    case = scene([], [Detection(at % 2, 0, box, dice.integers(50) / 50) for at, box in enumerate(boxes)])
+    kept = suppress(case.truth(), case.found())
+    assert kept.box.tolist() == [boxes[row] for row in reference.suppress(case.detections)]
 
 
 @given(scenes())

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 import vocEval
-from tests.writers import groups
 from tools.benchmark import peers
 from tools.benchmark.inputs import Inputs, Shape, Tables, generate, literal_ap
-from tools.benchmark.timing import HEADER, Rows, check, faster, race, within
+from tools.benchmark.timing import HEADER, Row, Rows, check, faster, race, within
 from vocEval import Detections, Evaluation, GroundTruth
-from vocEval.analysis.breakdown import IOU_STEPS
 
 REAL = ("rounded-495k", "darknet-inverted", "yolov2-epoch150", "ncnn")
 SHAPES = {
@@ -46,71 +44,63 @@ def _tables_of(peer: str, truth: GroundTruth, found: Detections) -> Callable[[],
 
 
 def arrays(inputs: Inputs) -> Rows:
-    """`evaluate` against the Rust evaluators."""
+    """`evaluate` under VOC's rule beside the fastest of three Rust evaluators. Each side starts from arrays and builds
+    its own tables. The peers are narrowed to the same work: one IoU, one range of areas, 11 recall points and no cap.
+    The named sets are real and the others generated.
+    """
     yield HEADER
     for name in (*REAL, *SHAPES):
-        truth, found = inputs.real(name) if name in REAL else generate(SHAPES[name])
-        work: dict[str, Callable[[], Any]] = {"vocEval": partial(from_arrays, truth, found)}
-        for peer in peers.RUST:
-            work[peer] = partial(
-                lambda peer, tables: peers.score(peer, *tables()), peer, _tables_of(peer, truth, found)
-            )
-        times = race(work, 3 if len(found) > 1e6 else 9 if len(found) > 1e5 else 25)
-        result = times["vocEval"].answer
-        if name in REAL:
-            check(result.map, inputs.expected[name]["map_11point"])
-        else:
-            label = int(truth.label[0])
-            check(result.aps.ap_area[label], literal_ap(truth, found, label))
-        for peer in peers.RUST:
-            check(times[peer].answer, result.map, COCO_RULE)
-        yield faster(f"`evaluate`, {name}", times, 2)
+        yield partial(_beside_rust, inputs, name)
+    yield partial(_ten_thresholds, inputs, REAL[0])
 
 
-def _dicts(truth: GroundTruth, found: Detections) -> tuple[list[Any], list[Any]]:
-    images = len(truth.image_ids)
-    predictions = [
-        {"boxes": found.box[r], "scores": found.score[r], "labels": found.label[r]} for r in groups(found.image, images)
-    ]
-    targets = [
-        {"boxes": truth.box[r], "labels": truth.label[r], "difficult": truth.difficult[r]}
-        for r in groups(truth.image, images)
-    ]
-    return predictions, targets
+def _beside_rust(inputs: Inputs, name: str) -> Row:
+    truth, found = inputs.real(name) if name in REAL else generate(SHAPES[name])
+    work: dict[str, Callable[[], Any]] = {"vocEval": partial(from_arrays, truth, found)}
+    for peer in peers.RUST:
+        work[peer] = partial(_peer_from_arrays, peer, _tables_of(peer, truth, found))
+    times = race(work, 3 if len(found) > 2e5 else 9, warm_up=len(found) < 1e6)
+
+    result = times["vocEval"].answer
+    if name in REAL:
+        check(result.map, inputs.expected[name]["map_11point"])
+    else:
+        label = int(truth.label[0])
+        check(result[truth.class_names[label]].ap_area, literal_ap(truth, found, label))
+    for peer in peers.RUST:
+        check(times[peer].answer, result.map, COCO_RULE)
+    return faster(f"`evaluate`, {name}", times, 2)
 
 
-def _feed(names: tuple[str, ...], predictions: list[Any], targets: list[Any]) -> float:
-    evaluator = vocEval.Evaluator(names)
-    for prediction, target in zip(predictions, targets, strict=True):
-        evaluator.update([prediction], [target])
-    return float(evaluator.compute().map_11point)
+def _peer_from_arrays(peer: str, tables: Callable[[], tuple[Any, Any]]) -> float:
+    return peers.score(peer, *tables())
+
+
+def _ten_thresholds(inputs: Inputs, name: str) -> Row:
+    truth, found = inputs.real(name)
+
+    def ten() -> Evaluation:
+        return vocEval.evaluate(*rebuilt(truth, found), "0.5:0.95", metric="11point")
+
+    times = race({"vocEval": ten, "one threshold": partial(from_arrays, truth, found)}, 15)
+    check(times["vocEval"].answer.by_iou[0.75].map, inputs.expected[name]["iou_0.75"]["map_11point"])
+    return within(f"ten IoU thresholds, {name}", times, 2)
 
 
 def against_mmeval(inputs: Inputs) -> Rows:
-    """The evaluator with VOC's own rule. It is slow enough for one run to tell."""
+    """mmeval follows VOC's own rule, and is slow enough for one run to tell. The two sides do not start from the same
+    form: vocEval gets flat arrays, and mmeval a dict of arrays for each image.
+    """
     yield HEADER
-    for name in REAL[:2]:
-        truth, found = inputs.real(name)
-        dicts = _dicts(truth, found)
-        theirs = race({"mmeval": partial(peers.mmeval_streaming, len(truth.class_names), *dicts)}, 1, warm_up=False)
-        check(theirs["mmeval"].answer, inputs.expected[name]["map_11point"], 0.005)
-        yield faster(f"`evaluate`, {name}", race({"vocEval": partial(from_arrays, truth, found)}) | theirs, 200)
-        fed = race({"vocEval": partial(_feed, truth.class_names, *dicts)}, 5)
-        yield faster(f"`Evaluator` image by image, {name}", fed | theirs, 50)
+    yield partial(_beside_mmeval, inputs, "rounded-495k")
 
 
-def streaming(inputs: Inputs) -> Rows:
-    """`Evaluator` against hotcoco's."""
-    yield HEADER
-    for name in REAL:
-        truth, found = inputs.real(name)
-        dicts = _dicts(truth, found)
-        theirs = partial(peers.hotcoco_streaming, len(truth.class_names), *dicts)
-        times = race({"vocEval": partial(_feed, truth.class_names, *dicts), "hotcoco": theirs}, 5)
-        in_order = found.select(np.argsort(found.image, kind="stable"))
-        check(times["vocEval"].answer, from_arrays(truth, in_order).map)
-        check(times["hotcoco"].answer, times["vocEval"].answer, COCO_RULE)
-        yield faster(f"`Evaluator` image by image, {name}", times, 1.5)
+def _beside_mmeval(inputs: Inputs, name: str) -> Row:
+    truth, found = inputs.real(name)
+    theirs = partial(peers.mmeval_map, len(truth.class_names), *peers.mmeval_input(truth, found))
+    times = race({"vocEval": partial(from_arrays, truth, found)}) | race({"mmeval": theirs}, 1, warm_up=False)
+    check(times["mmeval"].answer, times["vocEval"].answer.map, 0.005)
+    return faster(f"`evaluate` from flat arrays, {name}", times, 200)
 
 
 def analysis(inputs: Inputs) -> Rows:
@@ -120,14 +110,6 @@ def analysis(inputs: Inputs) -> Rows:
     yield HEADER
     truth, found = inputs.real("rounded-495k")
     right, once = inputs.expected["rounded-495k"], partial(from_arrays, truth, found)
-
-    def ten() -> list[float]:
-        result = once()
-        return [result.map, *(result.at(step).map for step in IOU_STEPS[1:])]
-
-    times = race({"vocEval": ten, "one threshold": once}, 15)
-    check(times["vocEval"].answer[5], right["iou_0.75"]["map_11point"])
-    yield within("ten IoU thresholds", times, 2)
 
     tables = _tables_of("hotcoco", truth, found)
     times = race(

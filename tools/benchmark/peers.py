@@ -135,49 +135,26 @@ def score_files(peer: str, truth_path: str, results_path: str) -> float:
         return score(peer, truth, truth.loadRes(results_path))
 
 
-def hotcoco_streaming(classes: int, predictions: list[Any], targets: list[Any]) -> float:
-    """Feed hotcoco image by image, from torchvision-style dicts."""
-    import hotcoco
+def mmeval_input(truth: Any, found: Any) -> tuple[list[Any], list[Any]]:
+    """The predictions and targets of each image, as mmeval wants them. Making these is not counted against it."""
+    from tests.writers import groups
 
-    categories = [{"id": number, "name": str(number)} for number in range(classes)]
-    stream = hotcoco.StreamingEval(categories, params=narrow(hotcoco.Params("bbox")))
-    number = 0
-    for image, (found, objects) in enumerate(zip(predictions, targets, strict=True)):
-        annotations = []
-        for (x1, y1, x2, y2), label, hard in zip(
-            *(objects[k].tolist() for k in ("boxes", "labels", "difficult")), strict=True
-        ):
-            number += 1
-            box = [x1 - 1, y1 - 1, x2 - x1 + 1, y2 - y1 + 1]
-            annotations.append(
-                {
-                    "id": number,
-                    "image_id": image,
-                    "category_id": label,
-                    "bbox": box,
-                    "area": box[2] * box[3],
-                    "iscrowd": int(hard),
-                }
-            )
-        rows = np.empty((len(found["scores"]), 7))
-        rows[:, 0], rows[:, 1:5], rows[:, 5], rows[:, 6] = image, found["boxes"], found["scores"], found["labels"]
-        rows[:, 1:3] -= 1
-        rows[:, 3:5] -= rows[:, 1:3]
-        stream.update([{"id": image}], annotations, rows)
-    evaluator: Any = stream.finalize()
-    evaluator.accumulate()
-    return mean_precision(evaluator.eval["precision"])
+    predictions, targets = [], []
+    for rows in groups(found.image, len(truth.image_ids)):
+        predictions.append({"bboxes": found.box[rows], "scores": found.score[rows], "labels": found.label[rows]})
+    for rows in groups(truth.image, len(truth.image_ids)):
+        counted, difficult = rows[~truth.difficult[rows]], rows[truth.difficult[rows]]
+        ignored = {"bboxes_ignore": truth.box[difficult], "labels_ignore": truth.label[difficult]}
+        targets.append({"bboxes": truth.box[counted], "labels": truth.label[counted], **ignored})
+    return predictions, targets
 
 
-def mmeval_streaming(classes: int, predictions: list[Any], targets: list[Any]) -> float:
-    """Feed mmeval's `VOCMeanAP` image by image, from the same dicts."""
+def mmeval_map(classes: int, predictions: list[Any], targets: list[Any]) -> float:
+    """The 11-point mAP by mmeval's `VOCMeanAP`."""
     from mmeval import VOCMeanAP
 
     metric = VOCMeanAP(num_classes=classes, eval_mode="11points", use_legacy_coordinate=True, nproc=os.cpu_count())
-    for found, objects in zip(predictions, targets, strict=True):
-        box, label, hard = objects["boxes"], objects["labels"], objects["difficult"]
-        truth = {"bboxes": box[~hard], "labels": label[~hard], "bboxes_ignore": box[hard], "labels_ignore": label[hard]}
-        metric.add([{"bboxes": found["boxes"], "scores": found["scores"], "labels": found["labels"]}], [truth])
+    metric.add(predictions, targets)
     return float(metric.compute()["mAP"])
 
 

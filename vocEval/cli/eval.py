@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
     if args.show:
         from vocEval.output.plots import show_plot
 
-        show_plot(headline, lang=args.lang)
+        show_plot(scores.by_iou[scores.iou], lang=args.lang)
     if args.fail_under is None or headline.map >= args.fail_under:
         return 0
     complain("failed", f"the mAP is {headline.map}, and --fail-under asks for {args.fail_under}")

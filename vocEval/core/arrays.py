@@ -1,5 +1,6 @@
 """Array types, and the few array idioms that the package leans on."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,13 +18,13 @@ Flags: TypeAlias = NDArray[np.bool_]
 T = TypeVar("T")
 R = TypeVar("R")
 
-BLOCK = 1 << 16  # rows at a time: temporaries stay in the CPU's cache, and memory stays bounded
-_MOST_THREADS = 8  # beyond this they only queue for the interpreter lock
+BLOCK = 1 << 16  # With this many rows at a time, temporaries stay in the CPU's cache and memory stays bounded.
+_MOST_THREADS = 8  # More threads only queue for the interpreter lock.
 
 
 def blocks(length: int, size: int = BLOCK) -> list[slice]:
     """Cut `range(length)` into equal slices of at most `size`. There is always at least one."""
-    count = max(1, -(-length // size))
+    count = max(1, math.ceil(length / size))
     return [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
 
 

@@ -24,11 +24,11 @@ from vocEval.core.ranking import rank, rank_by_image, rank_in_group
 from vocEval.core.settings import Settings, outside
 from vocEval.core.tables import Detections, GroundTruth
 
-_CELLS = 1 << 20
+_CELLS = 1 << 20  # in the table that counts the detections of each image and class
 
 
 class ScoreDetails:
-    """The assignment at each threshold, and the APs that follow from them. It holds no boxes.
+    """The assignment at each threshold, and the APs that follow from them. It holds no detections.
 
     Args:
         truth: What the detections were scored against.
@@ -46,7 +46,7 @@ class ScoreDetails:
         assignments: Sequence[Assignment],
         class_metrics: Mapping[str, Floats] | None = None,
     ) -> None:
-        self.class_names, self.settings, self.assignments = truth.class_names, settings, tuple(assignments)
+        self.truth, self.settings, self.assignments = truth, settings, tuple(assignments)
         self.class_total = max(truth.meta.class_total, len(truth.class_names))
         self.inputs = (truth.meta, detections_meta)
         self.metric = settings.headline(truth)
@@ -83,13 +83,8 @@ class ScoreDetails:
 
     def of_threshold(self, number: int) -> "ScoreDetails":
         """The details of one of the thresholds alone."""
-        part = ScoreDetails.__new__(ScoreDetails)
-        part.__dict__.update(self.__dict__)
-        part.settings = self.settings.at(self.settings.thresholds[number])
-        part.assignments = (self.assignments[number],)
-        part._class_metrics, part._aps = None, {}
-        part._envelope = envelope_of(part.assignments, self.objects)
-        return part
+        settings = self.settings.at(self.settings.thresholds[number])
+        return ScoreDetails(self.truth, self.inputs[1], settings, [self.assignments[number]])
 
 
 class Candidates:
@@ -150,7 +145,7 @@ class MatchDetails(ScoreDetails):
     ) -> None:
         if candidates is None or not candidates.serve(settings):
             candidates = Candidates(truth, detections, settings)
-        self.truth, self.detections, self.candidates = truth, detections, candidates
+        self.detections, self.candidates = detections, candidates
         self.order, self.over_cap, self.pairs = candidates.order, candidates.over_cap, candidates.pairs
         self.uncounted = settings.uncounted(truth)
         self.crowd = truth.crowd if settings.difficult == "crowd" else np.zeros(len(truth), bool)

@@ -18,7 +18,7 @@ from vocEval.core.protocol import Protocol
 from vocEval.core.settings import Settings
 from vocEval.core.tables import GroundTruth
 
-_SEARCHED = 1 << 16  # detections at a time; on fewer, threads lose more at the interpreter lock than they gain
+_SEARCHED = 1 << 16  # A thread searches for this many detections at a time. On fewer, threads gain nothing.
 
 
 class Assignment(NamedTuple):

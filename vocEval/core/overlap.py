@@ -113,7 +113,7 @@ class ObjectIndex:
         if self._strips is None:
             first, count = self._first.take(slot), self._count.take(slot)
         else:
-            # An upright object must cover `min_iou` of a detection's width. A rotated one need only touch it.
+            # An upright object must cover `min_iou` of each side of a detection. A rotated one need only touch it.
             covered = min_iou if detections.corners is None else 0
             first, count = self._strips.reach(slot, detections.box.take(rows.take(det_index), axis=0), covered)
 
@@ -188,34 +188,40 @@ def _joined(parts: Iterable[Targets]) -> Iterator[Targets]:
 
 
 class _Strips:
-    """Narrows a crowded group to the objects that lie near a detection along x.
+    """Narrows a crowded group to the objects that lie near a detection along one axis.
 
-    A group of n objects is cut into n vertical strips, numbered on from the previous group's. With
-    the objects sorted by the strip where they begin, those that can touch a detection are one range:
-    after all that end left of it, and before all that begin right of it.
+    A group of n objects is cut into n strips, numbered on from the previous group's. With the objects sorted by
+    the strip where they begin, those that can touch a detection are one range: after all that end before it,
+    and before all that begin after it.
     """
 
     def __init__(self, box: Floats, first: Ints, count: Ints) -> None:
         self._first, self._last = first, count - 1
-        self._left = np.minimum.reduceat(box[:, 0], first)
-        with np.errstate(over="ignore"):
-            width = np.maximum.reduceat(box[:, 2], first) - self._left
-        self._scale = count / np.clip(width, 1, 1e300)
+        with np.errstate(all="ignore"):
+            origin = np.minimum.reduceat(box[:, :2], first)
+            extent = np.clip(np.maximum.reduceat(box[:, 2:], first) - origin, 1, 1e300)
+            # The better axis is the one along which the objects cover less of their groups: y for lines of text.
+            covered = np.add.reduceat(box[:, 2:] - box[:, :2], first) / extent
+            self._axis = int(np.argmin((covered * count[:, None]).sum(axis=0)))
+        self._origin, self._scale = origin[:, self._axis], count / extent[:, self._axis]
         slot = np.repeat(np.arange(len(count)), count)
-        begins, ends = self._strips(slot, box[:, 0], box[:, 2])
+        begins, ends = self._strips(slot, box[:, self._axis], box[:, self._axis + 2])
         self.order = np.argsort(begins)
         self._begun = np.cumsum(np.bincount(begins, minlength=len(box)))
         self._ended = offsets(np.bincount(np.maximum.accumulate(ends.take(self.order)), minlength=len(box)))
 
     def reach(self, slot: Ints, box: Floats, covered: float) -> tuple[Ints, Ints]:
-        """For each detection, the first sorted object that may cover that share of its width, and how many."""
+        """For each detection, the first sorted object that may cover that share of its side, and how many."""
+        low, high = box[:, self._axis], box[:, self._axis + 2]
         with np.errstate(over="ignore"):
-            inset = np.clip(box[:, 2] - box[:, 0], 0, 1e300) * (_SLACK * covered) - 1
-        begins, ends = self._strips(slot, box[:, 0] + inset, box[:, 2] - inset)
+            inset = np.clip(high - low, 0, 1e300) * (_SLACK * covered) - 1
+        begins, ends = self._strips(slot, low + inset, high - inset)
         first = self._ended.take(begins)
         return first, np.maximum(self._begun.take(ends) - first, 0)
 
     def _strips(self, slot: Ints, *edges: Floats) -> list[Ints]:
-        left, scale, first, last = (column.take(slot) for column in (self._left, self._scale, self._first, self._last))
+        """The strip that each edge lies in."""
+        origin, scale = self._origin.take(slot), self._scale.take(slot)
+        first, last = self._first.take(slot), self._last.take(slot)
         with np.errstate(over="ignore"):
-            return [first + np.minimum(np.maximum((x - left) * scale, 0), last).astype(np.intp) for x in edges]
+            return [first + np.minimum(np.maximum((at - origin) * scale, 0), last).astype(np.intp) for at in edges]

@@ -40,6 +40,7 @@ class Protocol(NamedTuple):
         ties_by_image: Whether equal scores rank by image id before they rank by row.
         area_range: Objects and stray detections with an area outside this range are ignored.
         named_metrics: Gives each class's value of the numbers that the evaluator prints, by name.
+        meanings: What each of those numbers measures, in their order, for the print-out.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Protocol(NamedTuple):
     ties_by_image: bool = False
     area_range: tuple[float, float] | None = None
     named_metrics: "Callable[[MatchDetails], dict[str, Floats]] | None" = None
+    meanings: tuple[str, ...] = ()
 
     @property
     def second_choices(self) -> bool:

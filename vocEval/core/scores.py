@@ -111,7 +111,7 @@ class Scores:
     def __init__(self, details: ScoreDetails) -> None:
         settings = details.settings
         self.details = details
-        self.class_names, self.metric = details.class_names, details.metric
+        self.class_names, self.metric = details.truth.class_names, details.metric
         self.thresholds, self.iou = settings.thresholds, settings.iou
         self.protocol, self.use_difficult = settings.protocol.name, settings.use_difficult
         self.class_ap: Floats = details.ap().mean(axis=0)
@@ -136,9 +136,13 @@ class Scores:
         """
         return {name: float(defined_mean(values)) for name, values in self.details.class_metrics().items()}
 
-    @cached_property
+    @property
     def by_iou(self) -> dict[float, "Scores"]:
         """The scores at each IoU threshold alone."""
+        return {self.iou: self} if len(self.thresholds) == 1 else self._parts
+
+    @cached_property
+    def _parts(self) -> dict[float, "Scores"]:
         parts = {iou: Scores(self.details.of_threshold(number)) for number, iou in enumerate(self.thresholds)}
         for part in parts.values():
             part.warnings = self.warnings
@@ -152,7 +156,8 @@ class Scores:
     @property
     def method(self) -> str:
         """How the headline was made, such as `11-point, IoU >= 0.5, protocol voc`."""
-        test = ">" if self.details.settings.protocol.strict else ">="
+        settings = self.details.settings
+        test = ">" if settings.protocol.strict else ">="
         parts = [
             METRICS[self.metric],
             f"IoU {test} {describe_thresholds(self.thresholds)}",
@@ -160,13 +165,19 @@ class Scores:
         ]
         if self.use_difficult:
             parts.append("difficult objects counted")
+        elif settings.difficult == "dropped" and settings.exempt(self.details.truth).any():
+            parts.append("difficult objects and crowds dropped")
         averaged = np.count_nonzero(self.details.objects)
         if averaged < self.details.class_total:
             parts.append(f"{averaged:,} of {self.details.class_total:,} classes")
         return ", ".join(parts)
 
     def classes(self) -> Iterator[ClassScore]:
-        """Each class's scores, in order."""
+        """Go through the classes.
+
+        Returns:
+            Each class's scores, in the order of `class_names`.
+        """
         return map(self.__getitem__, self.class_names)
 
     def as_dict(self, prefix: str = "") -> dict[str, float]:

@@ -71,6 +71,8 @@ class Settings:
         """The objects whose flag, difficult or crowd, takes them out of the count."""
         if self.difficult == "counted":
             return np.zeros(len(truth), bool)
+        if self.difficult == "dropped":
+            return truth.difficult | truth.crowd
         return truth.crowd if self.difficult == "crowd" else truth.difficult
 
     def uncounted(self, truth: GroundTruth) -> Flags:

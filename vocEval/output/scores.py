@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +90,17 @@ def scores_text(scores: Scores, headline: Scores | None = None) -> str:
     truth, detections = scores.details.inputs
     parts = [inputs_text(truth, [detections]), text.table(score_table(scores))]
     if scores.metrics:
-        parts.append(text.table([[name, text.number(value)] for name, value in scores.metrics.items()]))
+        parts.append(_metrics_text(scores))
     headlines = [scores] if headline is None or headline is scores else list(scores.by_iou.values())
     parts.append("\n".join([*undefined_text(scores), *map(headline_text, headlines)]))
     return "\n\n".join(parts)
+
+
+def _metrics_text(scores: Scores) -> str:
+    """The protocol's own numbers, each with its meaning."""
+    lines = text.table([[name, text.number(value)] for name, value in scores.metrics.items()]).split("\n")
+    meanings = scores.details.settings.protocol.meanings
+    return "\n".join(f"{line}  {meaning}".rstrip() for line, meaning in zip_longest(lines, meanings, fillvalue=""))
 
 
 def reval_text(scores: Scores) -> str:
@@ -143,7 +151,7 @@ def write_files(scores: Scores, headline: Scores, folder: Path, lang: str) -> No
     write_json(folder / "voceval.json", scores_record(scores, headline))
     _write_csv(scores, headline, folder / "voceval.csv")
     write_curves(headline, folder, lang)
-    _write_class_plots(headline, folder, lang)
+    _write_class_plots(scores.by_iou[scores.iou], folder, lang)
 
 
 def write_curves(scores: Scores, folder: Path, lang: str) -> None:
@@ -154,7 +162,7 @@ def write_curves(scores: Scores, folder: Path, lang: str) -> None:
     for stem, one in zip(file_stems(first), first.classes(), strict=True):
         curve = {"rec": _PortableArray(one.recall), "prec": _PortableArray(one.precision), "ap": one.ap}
         write_file(folder / f"{stem}_pr.pkl", pickle.dumps(curve, protocol=4))
-    save_plot(folder / "PR.jpg", scores, lang=lang)
+    save_plot(folder / "PR.jpg", first, lang=lang)
 
 
 class _PortableArray:

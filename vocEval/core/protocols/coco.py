@@ -12,7 +12,20 @@ from vocEval.core.protocol import TEN_THRESHOLDS, Protocol
 from vocEval.core.ranking import rank_in_group
 from vocEval.core.settings import object_area, outside
 
-NAMES = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl")
+MEANINGS = {
+    "AP": "mean over IoU 0.5:0.95",
+    "AP50": "at IoU 0.5",
+    "AP75": "at IoU 0.75",
+    "APs": "small objects, up to 32 x 32 pixels",
+    "APm": "medium objects",
+    "APl": "large objects, from 96 x 96 pixels",
+    "AR1": "recall with 1 detection for each image and class, mean over IoU 0.5:0.95",
+    "AR10": "with 10 detections",
+    "AR100": "with 100 detections",
+    "ARs": "small objects",
+    "ARm": "medium objects",
+    "ARl": "large objects",
+}
 
 # The ranges of area include both ends, so an object of exactly 32 x 32 is both small and medium.
 SIZES = {"s": (0, 32**2), "m": (32**2, 96**2), "l": (96**2, 1e10)}
@@ -30,10 +43,10 @@ def twelve_numbers(details: MatchDetails) -> dict[str, Floats]:
     """Each class's value of COCO's twelve numbers, in their usual order."""
     ap = details.ap("101point")
     numbers = {"AP": ap.mean(axis=0), "AP50": ap[0], "AP75": ap[TEN_THRESHOLDS.index(0.75)]}
-    tasks = [_recalls_of_best, *(partial(_score_size, size=size) for size in SIZES)]
-    for more in in_threads(lambda task: task(details), tasks):
+    tasks = [partial(_recalls_of_best, details), *(partial(_score_size, details, size) for size in SIZES)]
+    for more in in_threads(lambda task: task(), tasks):
         numbers |= more
-    return {name: numbers[name] for name in NAMES}
+    return {name: numbers[name] for name in MEANINGS}
 
 
 def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
@@ -108,4 +121,5 @@ PROTOCOL = Protocol(
     ties_by_image=True,
     area_range=(0, 1e10),
     named_metrics=twelve_numbers,
+    meanings=tuple(MEANINGS.values()),
 )
