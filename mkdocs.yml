@@ -33,7 +33,7 @@ plugins:
             members_order: source
             inherited_members: true
             merge_init_into_class: true
-            filters: ["!^_"]
+            filters: ["!^_", "!^details$"]
             docstring_options:
               returns_multiple_items: false
               returns_named_value: false

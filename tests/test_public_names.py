@@ -18,6 +18,11 @@ PUBLIC = public_objects()
 CLASSES = {path: value for path, value in PUBLIC.items() if isinstance(value, type)}
 
 
+def is_public(name):
+    """A result keeps what the package's own analyses need behind `details`, which is no part of its interface."""
+    return not name.startswith("_") and name != "details"
+
+
 def section(docstring, *titles):
     """The text under these titles of a Google-style docstring."""
     return "".join(re.findall(rf"^(?:{'|'.join(titles)}):\n((?:    .*\n|\n)+)", docstring + "\n", re.MULTILINE))
@@ -49,7 +54,7 @@ def members(cls):
             function = member.func
         else:
             function = getattr(member, "__func__", member)
-        if not name.startswith("_") and inspect.isfunction(function) and function.__module__.startswith("vocEval"):
+        if is_public(name) and inspect.isfunction(function) and function.__module__.startswith("vocEval"):
             yield name, function, not isinstance(member, property | cached_property)
 
 
@@ -58,7 +63,7 @@ def fields(cls):
         names = [field.name for field in dataclasses.fields(cls)]
     else:
         names = getattr(cls, "_fields", ())
-    return [name for name in names if not name.startswith("_")]
+    return [name for name in names if is_public(name)]
 
 
 def gaps_of_class(cls):
@@ -104,7 +109,7 @@ def result_types(value):
         functions = [function for _, function, _ in members(value)]
         for base in value.__mro__:
             for name, annotation in inspect.get_annotations(base).items():
-                if not name.startswith("_"):
+                if is_public(name):
                     yield from our_classes_in(annotation, base.__module__)
     for function in functions:
         yield from our_classes_in(inspect.signature(function).return_annotation, function.__module__)
