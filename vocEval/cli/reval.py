@@ -69,7 +69,7 @@ def run(args: Namespace) -> None:
         print(printable(f"Not scored: the set {split} has images without annotations."))
         return
     protocol = "matlab" if args.matlab else args.protocol
-    result = evaluate(truth, detections, args.iou[0], protocol, args.use_difficult, metric=args.metric)
+    result = evaluate(truth, detections, args.iou, protocol, args.use_difficult, metric=args.metric)
     print(reval_text(result))
     write_curves(result, out, args.lang)
     if args.show:
