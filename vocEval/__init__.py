@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from vocEval.dropin.voc import voc_eval as voc_eval
     from vocEval.errors import DataWarning as DataWarning
     from vocEval.errors import InputError as InputError
-    from vocEval.formats.detections import load_detections as load_detections
-    from vocEval.formats.truth import load_ground_truth as load_ground_truth
+    from vocEval.loading.api import load_detections as load_detections
+    from vocEval.loading.api import load_ground_truth as load_ground_truth
     from vocEval.output.plots import plot as plot
     from vocEval.output.report import write_report as write_report
     from vocEval.output.scores import write_scores as write_scores
@@ -65,8 +65,8 @@ _MODULES = {
     "evaluate_binary": "analysis.binary",
     "evaluate_classification": "scoring",
     "evaluate_on_cluster": "cluster.scoring",
-    "load_detections": "formats.detections",
-    "load_ground_truth": "formats.truth",
+    "load_detections": "loading.api",
+    "load_ground_truth": "loading.api",
     "parse_rec": "dropin.voc",
     "plot": "output.plots",
     "voc_ap": "dropin.voc",
