@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
+import vocEval
 from tests.scenes import scenes
-from vocEval import Detections, GroundTruth, InputError
-from vocEval.analysis.audit import audit
+from tools.benchmark.audit import with_faults
+from vocEval import Detections, GroundTruth, InputError, audit
 from vocEval.core.geometry.rotated import corners_from_angle
 
 IMAGES, PER_IMAGE = 100, 3
@@ -96,7 +97,7 @@ def test_labels_that_the_detector_agrees_with_have_no_findings():
 def test_weak_stray_detections_score_far_below_faults():
     world = World()
     scores = [finding.score for finding in audit(world.faulty_labels(), world.detector()).findings]
-    assert scores[2] > 0.2 and max(scores[4:], default=0) < 0.05
+    assert scores[2] > 4 * max(scores[4:], default=0.02)
 
 
 def test_only_the_order_of_a_detectors_scores_matters():
@@ -174,3 +175,15 @@ def test_wild_boxes_do_not_spoil_the_ranking():
 def test_wrong_arguments(detections, message):
     with pytest.raises(InputError, match=message):
         audit(World().labels(), detections)
+
+
+@pytest.mark.parametrize(
+    ("names", "least"), [(["yolov2-epoch260"], 0.6), (["yolov2-epoch260", "rounded-495k", "darknet-inverted"], 0.7)]
+)
+def test_faults_in_voc2007_are_found_with_detectors_that_the_benchmark_does_not_use(data, names, least):
+    truth = vocEval.load_ground_truth(data / "VOCdevkit")
+    detections = [vocEval.load_detections(data / "detections" / name, truth) for name in names]
+    changed, faulty = with_faults(truth)
+    ranked = faulty[np.argsort(-audit(changed, detections).image_scores, kind="stable")]
+    precision = np.cumsum(ranked) / np.arange(1, len(ranked) + 1)
+    assert precision[ranked].mean() > least

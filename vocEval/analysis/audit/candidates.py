@@ -102,7 +102,7 @@ class _Overlaps:
         proposal, gt_index, iou = self.proposal[pairs], self.gt_index[pairs], self.iou[pairs]
         strongest = self._best_of_labels(self.panel.strength[self.proposal], nearest)
         growth = np.log(self.proposal_area[proposal] / self.label_area[gt_index])
-        edge_errors = _edge_errors(outline(self.truth)[gt_index], outline(self.proposals)[proposal])
+        edge_errors = _edge_errors(outline(self.truth.select(gt_index)), outline(self.proposals.select(proposal)))
         features = [
             *self._proposal_features(proposal),
             strongest[gt_index] - self.panel.strength[proposal],
@@ -167,11 +167,12 @@ def _edge_errors(label: Floats, proposal: Floats) -> Floats:
 
     Both are outlines of shape (n, 4, 2), and are measured along the label's own sides.
     """
-    side = label[:, 1] - label[:, 0]
-    angle = np.arctan2(side[:, 1], side[:, 0])
+    label, proposal = label.T.copy(), proposal.T.copy()
+    run, rise = label[:, 1] - label[:, 0]
+    angle = np.arctan2(rise, run)
     errors = []
     for cos, sin in ((np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))):
-        drawn, seen = (x * cos + y * sin for x, y in (label.T, proposal.T))
+        drawn, seen = (x * cos + y * sin for x, y in (label, proposal))
         size = np.ptp(seen, axis=0).clip(1)
         errors += [(drawn.min(axis=0) - seen.min(axis=0)) / size, (drawn.max(axis=0) - seen.max(axis=0)) / size]
     return np.abs(errors)

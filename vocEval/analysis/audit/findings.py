@@ -98,9 +98,8 @@ class Audit:
 
     Examples:
         >>> import vocEval
-        >>> from vocEval.analysis.audit import audit
         >>> truth = vocEval.load_ground_truth("fixtures/VOCdevkit")
-        >>> result = audit(truth, vocEval.load_detections("fixtures/results/steady", truth))
+        >>> result = vocEval.audit(truth, vocEval.load_detections("fixtures/results/steady", truth))
         >>> result.top(3) == result.findings[:3]
         True
     """

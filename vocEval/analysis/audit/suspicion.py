@@ -7,13 +7,14 @@ import numpy as np
 from vocEval.analysis.audit.candidates import KINDS, Candidates, doubtable, find_candidates
 from vocEval.analysis.audit.panel import Panel
 from vocEval.analysis.audit.planting import plant_faults, undoes_fault
-from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.arrays import Flags, Floats, Ints, blocks
 from vocEval.core.tables import GroundTruth
 
 _LABELS_TO_PLANT_IN = 20_000  # A smaller data set is used several times over.
 _MOST_COPIES = 30
 _PLAINEST = 0.3  # This share of the planted faults is taken to be unlike any mistake of a detector.
 _NEWTON_STEPS = 8
+_ROWS = 512  # BLAS would spread a larger product over threads, which is many times slower on a busy machine.
 # A detector that finds nothing may simply have missed the object, so that is never strong evidence.
 _MOST_FROM_SILENCE = 0.3
 
@@ -30,16 +31,11 @@ def score_candidates(
         for kind, found in find_candidates(planted.truth, panel).items():
             examples[kind].append(found.features[undoes_fault(kind, found, planted, objects)])
 
-    scores = {}
-    for kind in KINDS:
-        share = _share_of_faults(np.concatenate(examples[kind]), candidates[kind].features)
-        # An estimated share can exceed 1. Both formulas bring it below their limit and keep the order.
-        scores[kind] = _MOST_FROM_SILENCE * share / (1 + share) if kind == "no_object" else np.tanh(share)
-    return scores
+    return {kind: _scores(kind, np.concatenate(examples[kind]), candidates[kind].features) for kind in KINDS}
 
 
-def _share_of_faults(planted: Floats, real: Floats) -> Floats:
-    """For each real candidate, an estimate of the share of faults among the candidates with its features."""
+def _scores(kind: str, planted: Floats, real: Floats) -> Floats:
+    """Score the real candidates by the share of faults among candidates with their features."""
     if not len(planted) or not len(real):
         return np.zeros(len(real))
     is_planted = np.arange(len(planted) + len(real)) < len(planted)
@@ -47,8 +43,11 @@ def _share_of_faults(planted: Floats, real: Floats) -> Floats:
     # The real candidates that look like the plainest planted faults tell how many real faults there are.
     as_plain = np.count_nonzero(logit[~is_planted] >= np.quantile(logit[is_planted], 1 - _PLAINEST))
     faults = min(as_plain / _PLAINEST + 1, len(real))
-    share: Floats = np.exp(logit[~is_planted]) * faults / len(planted)
-    return share
+    share = np.exp(logit[~is_planted]) * faults / len(planted)
+    # An estimated share can exceed 1. Both formulas bring it below their limit and keep the order.
+    scores: Floats = _MOST_FROM_SILENCE * share / (1 + share) if kind == "no_object" else np.tanh(share)
+    # One or two plain cases may be a detector's rare mistakes. Many make each of them more credible.
+    return scores * (as_plain + 2) / (as_plain + 4)
 
 
 def _logistic_regression(features: Floats, outcome: Flags) -> Floats:
@@ -58,8 +57,9 @@ def _logistic_regression(features: Floats, outcome: Flags) -> Floats:
     weights, logit = np.zeros(len(ridge)), np.zeros(len(features))
     for _ in range(_NEWTON_STEPS):
         chance = 1 / (1 + np.exp(-logit))
-        gradient = features.T @ (outcome - chance) - ridge * weights
-        hessian = (features.T * (chance * (1 - chance))) @ features + np.diag(ridge)
+        gradient = np.einsum("ij,i", features, outcome - chance) - ridge * weights
+        weighted = features * (chance * (1 - chance))[:, None]
+        hessian = np.diag(ridge) + sum(weighted[rows].T @ features[rows] for rows in blocks(len(features), _ROWS))
         weights += np.linalg.solve(hessian, gradient)
-        logit = (features @ weights).clip(-30, 30)
+        logit = np.einsum("ij,j", features, weights).clip(-30, 30)
     return logit
