@@ -20,6 +20,7 @@ SECTIONS = {
     "commands": ("`check`, `reval` and `--out`", "commands:commands"),
     "reading": ("`voc_eval` and XML", "reading:voc_eval_and_xml"),
     "analysis": ("Analyses", "in_memory:analysis"),
+    "audit": ("Faults in the labels", "audit:audit"),
     "formats": ("Every format", "reading:formats"),
     "scale": ("At scale", "sizes:scale"),
     "cluster": ("Dask", "sizes:cluster"),
