@@ -340,7 +340,7 @@ def test_a_detector_with_other_classes_than_the_truth():
     with pytest.warns(DataWarning, match="lacks the classes cup, so their 2 detections"):
         result = score([prediction], None, ["__background__", "cup", "Dog"], truth=truth)
     assert (result.map, result.class_names) == (1, ("dog",))
-    assert left_out(result.detections) == {"unknown_class": 2, "background": 1}
+    assert left_out(result.detections) == {"detector_only": 2, "background": 1}
 
 
 def test_faulty_targets_are_reported_in_both_languages():

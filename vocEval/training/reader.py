@@ -9,8 +9,8 @@ import numpy as np
 from vocEval.core.arrays import Floats
 from vocEval.core.tables import GroundTruth
 from vocEval.core.tensors import on_host
+from vocEval.dataset.images import ImageFinder
 from vocEval.errors import InputError, some
-from vocEval.loading.images import ImageFinder
 from vocEval.training.box_formats import HUGGING_FACE, RELATIVE, refuse_relative
 from vocEval.training.entries import NO_BOXES, Boxes, check_values, read_prediction, read_size, read_target
 from vocEval.training.epoch import SeenImage

@@ -106,7 +106,7 @@ def _make_detections(predictions: Columns, names: Mapping[int, str], truth: Grou
         count, examples = int(np.isin(predictions.label, list(unknown)).sum()), tuple(unknown.values())
         no_class -= count
         if count:
-            left_out.append(Count("rows", "unknown_class", count, "the ground truth lacks their class", examples[:3]))
+            left_out.append(Count("rows", "detector_only", count, "the ground truth lacks their class", examples[:3]))
         text = "The ground truth lacks the classes {names}, so their {count} detections are not scored."
         notices.append(Notice("detector_only_classes", text, names=some(examples), count=f"{count:,}"))
     if no_class:
