@@ -45,10 +45,9 @@ class BucketScores(NamedTuple):
 
 
 def split_by_class(job: Job, detections: Detections) -> Mapping[int, Shard | Detections]:
-    """Divide one part among the buckets, keeping the order of its rows."""
-    bucket = job.bucket.take(detections.label)
-    order = stable_order(bucket)
-    bounds = offsets(np.bincount(bucket))
+    """Divide one part among the buckets, keeping the order of the rows within each class."""
+    order = stable_order(detections.label)  # The search for targets is fastest class by class.
+    bounds = offsets(np.bincount(job.bucket.take(detections.label)))
     spans = {number: bounds[number : number + 2] for number in np.flatnonzero(np.diff(bounds)).tolist()}
     if _needs_boxes(job.settings.protocol):
         return {number: detections.select(order[start:stop]) for number, (start, stop) in spans.items()}

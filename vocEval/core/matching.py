@@ -18,7 +18,7 @@ from vocEval.core.protocol import Protocol
 from vocEval.core.settings import Settings
 from vocEval.core.tables import GroundTruth
 
-_SEARCHED = 1 << 16  # A thread searches for this many detections at a time. On fewer, threads gain nothing.
+_SEARCHED = 1 << 17  # A thread searches for this many detections at a time. On fewer, threads gain nothing.
 
 
 class Assignment(NamedTuple):
@@ -105,9 +105,11 @@ def find_pairs(
     *,
     by_class: bool = True,
     index: ObjectIndex | None = None,
+    ordered: bool = True,
 ) -> Targets:
-    """As `find_targets`, but every pair: by detection, then by falling IoU, then by object."""
-    return _search(ObjectIndex.pairs, truth, detections, rows, min_iou, by_class, index)
+    """As `find_targets`, but every pair. If `ordered`, they are by detection, then by falling IoU, then by object."""
+    pairs = _search(ObjectIndex.pairs, truth, detections, rows, min_iou, by_class, index)
+    return pairs.in_order() if ordered else pairs
 
 
 def _search(

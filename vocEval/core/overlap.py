@@ -34,6 +34,14 @@ class Targets(NamedTuple):
         """Some of the pairs."""
         return Targets(self.det_index.take(indices), self.gt_index.take(indices), self.iou.take(indices))
 
+    def in_order(self) -> "Targets":
+        """The pairs by detection, then by falling IoU, then by object."""
+        order = stable_order(self.det_index)
+        choices = in_long_runs(self.det_index.take(order))
+        det_index, gt_index, iou = self.take(order.take(choices))
+        order[choices] = order[choices[np.lexsort((gt_index, -iou, det_index))]]
+        return self.take(order)
+
     @staticmethod
     def concatenate(parts: Iterable["Targets"]) -> "Targets":
         """Any number of parts, end to end."""
@@ -81,31 +89,26 @@ class ObjectIndex:
         best_iou, best_object = np.zeros(len(rows)), np.full(len(rows), len(self._rows))
         for det_index, gt_index, iou in self._batches(group, detections, rows, min_iou):
             np.maximum.at(best_iou, det_index, iou)
-            top = np.flatnonzero(iou == best_iou.take(det_index))
-            np.minimum.at(best_object, det_index.take(top), gt_index.take(top))
-        det_index = np.flatnonzero(best_iou > 0)
+            np.minimum.at(best_object, det_index, np.where(iou == best_iou.take(det_index), gt_index, len(self._rows)))
+        det_index = np.flatnonzero(_enough(best_iou, min_iou))
         return Targets(det_index, best_object.take(det_index), best_iou.take(det_index))
 
     def pairs(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Targets:
-        """As `best`, but every pair: by detection, then by falling IoU, then by object."""
-        pairs = Targets.concatenate(self._batches(group, detections, rows, min_iou))
-        order = stable_order(pairs.det_index)
-        choices = in_long_runs(pairs.det_index.take(order))
-        det_index, gt_index, iou = pairs.take(order.take(choices))
-        order[choices] = order[choices[np.lexsort((gt_index, -iou, det_index))]]
-        return pairs.take(order)
+        """As `best`, but every pair, in no order."""
+        batches = self._batches(group, detections, rows, min_iou)
+        return Targets.concatenate(batch.take(np.flatnonzero(_enough(batch.iou, min_iou))) for batch in batches)
 
     def _batches(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Iterator[Targets]:
-        """The pairs from `min_iou` up, in no order. All the pairs of one detection are in one batch."""
-        bounds_are_exact = detections.corners is None and not self._continuous and self._crowd is None
-        for det_index, gt_index, iou in _joined(self._near_pairs(group, detections, rows, min_iou)):
-            if not bounds_are_exact:
-                crowd = None if self._crowd is None else self._crowd.take(gt_index)
-                det_rows = rows.take(det_index)
-                iou = paired_iou(
-                    self._objects, gt_index, detections, det_rows, continuous=self._continuous, crowd=crowd
-                )
-            yield Targets(det_index, gt_index, iou).take(np.flatnonzero((iou >= min_iou) & (iou > 0)))
+        """The pairs from `min_iou` up and some below it, in no order. A detection's pairs are in one batch."""
+        near = self._near_pairs(group, detections, rows, min_iou)
+        if detections.corners is None and not self._continuous and self._crowd is None:
+            yield from near
+            return
+        for det_index, gt_index, _ in _joined(near):
+            crowd = None if self._crowd is None else self._crowd.take(gt_index)
+            det_rows = rows.take(det_index)
+            iou = paired_iou(self._objects, gt_index, detections, det_rows, continuous=self._continuous, crowd=crowd)
+            yield Targets(det_index, gt_index, iou)
 
     def _near_pairs(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Iterator[Targets]:
         """The pairs whose bounds share enough for an IoU of `min_iou`, with the IoU that upright boxes then have."""
@@ -134,19 +137,20 @@ class ObjectIndex:
 
     def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float) -> Targets:
         """Compare each detection in `columns` with the `count` sorted objects from `first` on."""
-        candidate = first + np.arange(count.max())[:, None]
+        nth = np.arange(count.max())[:, None]
+        candidate = first + nth
         objects = self._columns.take(candidate, axis=1, mode="clip")
         shared = intersection(objects, columns[:, None])
         both_areas = np.add(objects[4], columns[4], out=objects[4])
         # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.
         needed = np.multiply(both_areas, _SLACK * min_iou / (1 + min_iou), out=objects[0])
-        near = np.flatnonzero(shared > needed)
-        nth = near // len(first)
-        det_index = near - nth * len(first)
-        in_group = np.flatnonzero(nth < count.take(det_index))  # Shorter columns run on into other groups.
-        near, shared = near.take(in_group), shared.take(near.take(in_group))
+        is_near = shared > needed
+        fewest = count.min()
+        is_near[fewest:] &= nth[fewest:] < count  # A detection with fewer candidates has run on into other groups.
+        near = np.flatnonzero(is_near)
+        shared = shared.take(near)
         iou = shared / (both_areas.take(near) - shared)
-        return Targets(det_index.take(in_group), self._rows.take(candidate.take(near)), iou)
+        return Targets(near - near // len(first) * len(first), self._rows.take(candidate.take(near)), iou)
 
     def _find(self, group: Ints) -> tuple[Ints, Ints]:
         """The detections whose group has objects, and that group's slot in this index."""
@@ -163,6 +167,10 @@ class ObjectIndex:
         looked_up = slot_of_group.take(group - low)
         det_index = np.flatnonzero(looked_up >= 0)
         return det_index, looked_up.take(det_index).astype(np.intp)
+
+
+def _enough(iou: Floats, min_iou: float) -> Flags:
+    return iou >= min_iou if min_iou > 0 else iou > 0
 
 
 def _bounds_and_areas(table: Table, rows: Ints) -> Floats:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from vocEval.core.arrays import BLOCK, Flags, Floats, Ints, blocks
+from vocEval.core.arrays import Flags, Floats, Ints, blocks
+
+_CACHED = 1 << 13  # This many boxes stay in the CPU's cache while their columns are read one by one.
 
 
 def sides(box: Floats) -> tuple[Floats, Floats]:
@@ -13,7 +15,7 @@ def sides(box: Floats) -> tuple[Floats, Floats]:
 def area(box: Floats) -> Floats:
     """Pixels in each of boxes of shape (n, 4)."""
     pixels = np.empty(len(box))
-    for block in blocks(len(box), BLOCK // 8):
+    for block in blocks(len(box), _CACHED):
         np.multiply(*sides(box[block]), out=pixels[block])
     return pixels
 
@@ -22,7 +24,7 @@ def as_columns(box: Floats, rows: Ints) -> Floats:
     """Some rows of boxes as shape (5, n), with their areas last: the fastest form for `intersection`."""
     columns = np.empty((5, len(rows)))
     with np.errstate(all="ignore"):
-        for block in blocks(len(rows)):
+        for block in blocks(len(rows), _CACHED):
             part = columns[:4, block]
             part[:] = box.take(rows[block], axis=0).T
             # An inverted box overlaps nothing, whatever its area.
