@@ -48,7 +48,7 @@ steady, hasty = (
     vocEval.evaluate(truth, vocEval.load_detections(f"fixtures/results/{name}", truth)) for name in ("steady", "hasty")
 )
 vocEval.analyze(hasty).errors
-vocEval.compare({"steady": steady, "hasty": hasty}, replicates=20)
+vocEval.compare({"steady": steady, "hasty": hasty})
 vocEval.write_scores(steady, "out", lang="zh")
 vocEval.write_report({"steady": steady}, "report.html")
 assert not changes(), changes()
