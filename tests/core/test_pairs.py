@@ -82,3 +82,12 @@ def test_a_format_brings_its_protocol_unless_one_is_chosen():
     truth.meta = Metadata(protocol="dota")
     assert vocEval.evaluate(truth, detections).method == "11-point, IoU > 0.5, protocol dota"
     assert vocEval.evaluate(truth, detections, protocol="voc").method == "area, IoU >= 0.5, protocol voc"
+
+
+def test_too_many_pairs_are_refused(monkeypatch):
+    monkeypatch.setattr("vocEval.core.overlap.MOST_PAIRS", 99)
+    heap = [0] * 10, [0] * 10, [[1, 1, 9, 9]] * 10
+    truth, detections = vocEval.GroundTruth(["a"], ["x"], *heap), vocEval.Detections(*heap, np.arange(10))
+    assert vocEval.evaluate(truth, detections)["x"].tp == 1
+    with pytest.raises(vocEval.InputError, match="more than 99 pairs"):
+        vocEval.evaluate(truth, detections, protocol="ultralytics")

@@ -169,6 +169,7 @@ def test_the_headline_says_when_classes_are_left_out():
 @pytest.mark.parametrize("spread", [(40, 40), (400, 400), (10, 3000)])
 def test_suppression_of_many_boxes(spread, monkeypatch):
     monkeypatch.setattr("vocEval.core.nms._LARGEST_BATCH", 40)
+    monkeypatch.setattr("vocEval.core.nms.BLOCK", 70)
     dice = np.random.default_rng(0)
     corner = dice.integers(0, spread, (400, 2))
     boxes = np.hstack([corner, corner + dice.integers(5, 40, (400, 2))]).tolist()

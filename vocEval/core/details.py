@@ -24,7 +24,7 @@ from vocEval.core.ranking import rank, rank_by_image, rank_in_group
 from vocEval.core.settings import Settings, outside
 from vocEval.core.tables import Detections, GroundTruth
 
-_CELLS = 1 << 20  # in the table that counts the detections of each image and class
+_CELLS = 1 << 20  # The table that counts the detections of each image and class has this size.
 
 
 class ScoreDetails:
@@ -193,10 +193,10 @@ class MatchDetails(ScoreDetails):
 
     def matched_if(self, uncounted: Flags) -> Flags:
         """Shape (thresholds, pairs): which pairs would match if other objects were the uncounted ones."""
-        # Another order of preference needs a detection with two candidates of which just one changes sides.
+        # Another order of preference needs a detection with two candidates that do not change alike.
         # Only the pairs of its image and class are matched again.
         det_index, gt_index, _ = self.pairs
-        changes = (uncounted != self.uncounted).take(gt_index)
+        changes = np.subtract(uncounted, self.uncounted, dtype=np.int8).take(gt_index)
         reordered = np.flatnonzero((det_index[1:] == det_index[:-1]) & (changes[1:] != changes[:-1]))
         group = self.truth.group(self.truth.label, self.truth.image)
         again = np.flatnonzero(np.isin(group, group[gt_index[reordered]]).take(gt_index))

@@ -13,10 +13,13 @@ from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, offsets, run_
 from vocEval.core.geometry import rotated
 from vocEval.core.geometry.shapes import Table, paired_iou
 from vocEval.core.geometry.upright import as_columns, intersection
+from vocEval.errors import InputError
 
-_CROWDED = 8  # objects in the typical group, from which it pays to cut a group into strips
-_PAIRS = 1 << 15  # at a time
-_SLACK = 0.999  # a bound that rules pairs out is loosened by this factor, to allow for rounding
+MOST_PAIRS = 20_000_000  # One search lists no more than this. Matching them takes about 2 GB.
+
+_CROWDED = 8  # With this many objects in the typical group, it pays to cut the groups into strips.
+_PAIRS = 1 << 15  # This many pairs are compared at a time.
+_SLACK = 0.999  # A bound that rules pairs out is loosened by this factor, to allow for rounding.
 # Counts of candidates fall into bands: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
 _BAND_LIMITS = (0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 128, 256, 512, 1024, 2048)
 _BAND_OF = np.searchsorted(_BAND_LIMITS, np.arange(_BAND_LIMITS[-1] + 2)).astype(np.int8)
@@ -72,7 +75,7 @@ class ObjectIndex:
             self._rows = self._rows.take(self._strips.order)
         self._columns = _bounds_and_areas(objects, self._rows)
         if crowd is not None:
-            self._columns[4, crowd.take(self._rows)] = 0  # a crowd's own area does not lower an overlap with it
+            self._columns[4, crowd.take(self._rows)] = 0  # A crowd's own area does not lower an overlap with it.
 
     def best(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Targets:
         """The object that each detection overlaps most in its group. The first object wins a tie.
@@ -95,8 +98,16 @@ class ObjectIndex:
 
     def pairs(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Targets:
         """As `best`, but every pair, in no order."""
-        batches = self._batches(group, detections, rows, min_iou)
-        return Targets.concatenate(batch.take(np.flatnonzero(_enough(batch.iou, min_iou))) for batch in batches)
+        parts, total = [], 0
+        for batch in self._batches(group, detections, rows, min_iou):
+            parts.append(batch.take(np.flatnonzero(_enough(batch.iou, min_iou))))
+            total += len(parts[-1].iou)
+            if total > MOST_PAIRS:
+                raise InputError(
+                    f"{len(rows):,} boxes overlap others in more than {MOST_PAIRS:,} pairs, which is too many to hold. "
+                    "Thin the detections out with non-maximum suppression, or score them by VOC's rule."
+                )
+        return Targets.concatenate(parts)
 
     def _batches(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Iterator[Targets]:
         """The pairs from `min_iou` up and some below it, in no order. A detection's pairs are in one batch."""
@@ -150,7 +161,8 @@ class ObjectIndex:
         near = np.flatnonzero(is_near)
         shared = shared.take(near)
         iou = shared / (both_areas.take(near) - shared)
-        return Targets(near - near // len(first) * len(first), self._rows.take(candidate.take(near)), iou)
+        column = near - near // len(first) * len(first)  # This is `near % len(first)`, which NumPy takes longer over.
+        return Targets(column, self._rows.take(candidate.take(near)), iou)
 
     def _find(self, group: Ints) -> tuple[Ints, Ints]:
         """The detections whose group has objects, and that group's slot in this index."""
@@ -170,6 +182,7 @@ class ObjectIndex:
 
 
 def _enough(iou: Floats, min_iou: float) -> Flags:
+    """Which overlaps are positive and reach `min_iou`."""
     return iou >= min_iou if min_iou > 0 else iou > 0
 
 
