@@ -17,24 +17,64 @@ from vocEval.core.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class ClassRanking:
-    """One class's scores."""
+    """One class's scores in the classification task.
+
+    Attributes:
+        name: The class.
+        counts: One point for each image that is not ignored. Ties rank in the order of the image set.
+        negatives: How many images do not show the class.
+        ap: Its AP by the headline's formula.
+        ap_11point: Its 11-point AP.
+        ap_area: Its area AP.
+        roc: Its ROC curve.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate_classification("fixtures/VOCdevkit", "fixtures/results/classifier")
+        >>> round(result["car"].roc.auc, 3)
+        ?
+    """
 
     name: str
-    counts: Counts  # one point for each image that is not ignored, ties in image-set order
+    counts: Counts
     negatives: int
-    ap: float  # the headline metric
+    ap: float
     ap_11point: float
     ap_area: float
-    roc: Roc  # one point for each distinct score
+    roc: Roc
 
 
 class Rocs(dict[str, Roc]):
-    """ROC curves by class."""
+    """ROC curves by class, which `vocEval.plot` draws together.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate_classification("fixtures/VOCdevkit", "fixtures/results/classifier")
+        >>> result.rocs["car"] is result["car"].roc
+        True
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Classification:
-    """AP and ROC for each class."""
+    """AP and ROC for each class. `result["car"]` is a `ClassRanking`.
+
+    Attributes:
+        classes: The scores of each class, by name.
+        metric: The headline's AP formula.
+        protocol: The name of the protocol.
+        map: The headline: the mean AP of the classes that have a positive image.
+        map_11point: The mean by the 11-point formula.
+        map_area: The mean by the area formula.
+        mean_auc: The mean area under the ROC curves.
+        meta: How the files were read.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate_classification("fixtures/VOCdevkit", "fixtures/results/classifier")
+        >>> round(result.map, 4)
+        0.8806
+    """
 
     classes: dict[str, ClassRanking]
     metric: str

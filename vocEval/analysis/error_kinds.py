@@ -1,22 +1,26 @@
-"""What should be fixed first? The kinds of error of TIDE (Bolya et al., 2020), on VOC matching."""
+"""What should be fixed first? The kinds of error of TIDE (Bolya et al., 2020), on the protocol's own matching."""
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats, Ints, defined_mean
+from vocEval.core.arrays import Flags, Floats, Ints, defined_mean, run_starts
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.matching import Assignment, find_targets, reaches
+from vocEval.core.matching import Assignment, Targets, find_pairs, find_targets, index_objects, reaches
 from vocEval.core.ranking import rank
 
-NEAR = 0.1  # the IoU below which a detection has nothing to do with an object
+BACKGROUND_IOU = 0.1  # Below this, a detection has nothing to do with an object.
 
 
 class Verdict(IntEnum):
-    """What became of a detection or an object."""
+    """What became of a detection or an object: one of the six kinds of error, a hit, or ignored.
+
+    Examples:
+        >>> Verdict(1).name
+        'badly_placed'
+    """
 
     duplicate = 0
     badly_placed = 1
@@ -30,113 +34,193 @@ class Verdict(IntEnum):
 
 FALSE_POSITIVES = (Verdict.duplicate, Verdict.badly_placed, Verdict.wrong_class, Verdict.both, Verdict.background)
 KINDS = (*FALSE_POSITIVES, Verdict.missed)
+TIDE_NAMES = {
+    "duplicate": "Dupe",
+    "badly_placed": "Loc",
+    "wrong_class": "Cls",
+    "both": "Both",
+    "background": "Bkg",
+    "missed": "Miss",
+}
 
 
 class ErrorKind(NamedTuple):
-    """How common a kind of error is, and what fixing it alone would add to the headline."""
+    """How common a kind of error is, and what fixing it alone would gain.
+
+    Attributes:
+        errors: How many there are, at any score.
+        gain: The rise in mAP at the result's first IoU threshold.
+        class_errors: Shape (classes,), the errors by the class of the detection, or of the missed object.
+        class_gain: Shape (classes,), the rise in each class's AP.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> vocEval.analyze(result).errors.kinds["duplicate"].errors
+        ?
+    """
 
     errors: int
     gain: float
     class_errors: Ints
-    class_gain: Floats  # in each class's AP
+    class_gain: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class ErrorKinds:
-    """The verdict on every detection and object, by their rows, and the totals of each kind."""
+    """The totals of each kind of error, and the verdict on every box, at the result's first IoU threshold.
+
+    The arrays follow the rows of `result.detections` and `result.truth`.
+
+    Attributes:
+        kinds: The totals of `duplicate`, `badly_placed`, `wrong_class`, `both`, `background` and `missed`.
+        det_verdict: Shape (detections,), values of `Verdict`.
+        gt_index: Shape (detections,), the object that explains each detection's verdict, or -1.
+        iou: Shape (detections,), the overlap with that object, or 0.
+        gt_verdict: Shape (objects,): hit, ignored, missed, or the verdict on the detection that nearly found it.
+        det_index: Shape (objects,), the detection that explains each object's verdict, or -1.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> errors = vocEval.analyze(result).errors
+        >>> result.truth.select(errors.gt_verdict == vocEval.Verdict.missed)
+        ?
+    """
 
     kinds: dict[str, ErrorKind]
-    verdict: Ints  # of each detection
-    aim: Ints  # the object that explains each detection's verdict, or -1
-    overlap: Floats  # the IoU with that object
-    fate: Ints  # of each object: hit, ignored, missed, or the kind of the best detection that aimed at it
-    taken_by: Ints  # the detection that explains each object's fate, or -1
+    det_verdict: Ints
+    gt_index: Ints
+    iou: Floats
+    gt_verdict: Ints
+    det_index: Ints
 
     @property
-    def false(self) -> Flags:
-        """Which detections are false positives."""
-        result: Flags = (self.verdict != Verdict.hit) & (self.verdict != Verdict.ignored)
-        return result
+    def false_positive(self) -> Flags:
+        """Shape (detections,): which detections are false positives."""
+        false: Flags = (self.det_verdict != Verdict.hit) & (self.det_verdict != Verdict.ignored)
+        return false
 
 
 def error_kinds(result: Evaluation) -> ErrorKinds:
     """Sort the false positives and the objects that were not found, and score each fix."""
-    truth, detections = result.truth, result.detections
-    order = result.matches.order
-    verdict, aim, overlap = _judge_detections(result)
+    det_verdict, gt_index, iou = _detection_verdicts(result)
+    gt_verdict, det_index = _object_verdicts(result, det_verdict, gt_index)
 
-    fate = np.where(result.uncounted, Verdict.ignored, Verdict.missed).astype(np.int8)
-    taken_by = np.full(len(truth), -1)
-    fate[result.assignment.gt_index], taken_by[result.assignment.gt_index] = (
-        Verdict.hit,
-        order[result.assignment.tp_index],
-    )
-    open_objects = fate == Verdict.missed
-    near = np.flatnonzero((verdict == Verdict.badly_placed) | (verdict == Verdict.wrong_class))
-    near = near[open_objects[aim[near]]]
-    near = near[rank(detections.score[near])[0]]
-    best = _first_for_each(near, aim)
-    fate[aim[best]], taken_by[aim[best]] = verdict[best], best
-
-    before, ranked = result.class_ap, verdict.take(order)
+    details, truth = result.details, result.truth
+    before, ranked_verdict = details.ap()[0], det_verdict.take(details.order)
     kinds = {}
     for kind in KINDS:
         if kind == Verdict.missed:
-            counts = np.bincount(truth.label[fate == kind], minlength=len(result))
-            after = result.ap_if(result.assignment, result.objects - counts)
-            after[(counts > 0) & (counts == result.objects)] = 1  # such a class must not drop out of the mean
+            counts = np.bincount(truth.label[gt_verdict == kind], minlength=len(result))
+            after = details.ap_if(details.assignment, details.objects - counts)
+            # A class that has nothing left to find must not drop out of the mean.
+            after[(counts > 0) & (counts == details.objects)] = 1
         else:
-            counts = np.diff(np.searchsorted(np.flatnonzero(ranked == kind), result.matches.bounds))
-            after = _ap_when_fixed(
-                result, verdict, ranked, kind, _first_for_each(near[verdict[near] == kind], aim), aim
-            )
-        gain = float(defined_mean(after) - result.map)
+            counts = np.diff(np.searchsorted(np.flatnonzero(ranked_verdict == kind), details.bounds))
+            after = _ap_when_fixed(result, kind, det_verdict, gt_index, promoted=det_index[gt_verdict == kind])
+        gain = float(defined_mean(after) - defined_mean(before))
         kinds[kind.name] = ErrorKind(int(counts.sum()), gain, counts, after - before)
-    return ErrorKinds(kinds, verdict, aim, overlap, fate, taken_by)
+    return ErrorKinds(kinds, det_verdict, gt_index, iou, gt_verdict, det_index)
 
 
-def _judge_detections(result: Evaluation) -> tuple[Ints, Ints, Floats]:
-    order, iou, protocol = result.matches.order, result.iou, result.settings.protocol
-    search = partial(find_targets, result.truth, result.detections, min_iou=min(iou, NEAR))
-    verdict = np.full(len(order), Verdict.background, np.int8)
-    aim, overlap = np.full(len(order), -1, np.int32), np.zeros(len(order))
+class _CountedObjects:
+    """Finds overlaps with the objects that count. As in TIDE, the others explain no error.
 
-    def explain(rows: Ints, target: Ints, value: Floats, enough: Verdict, short: Verdict) -> None:
-        matched = reaches(value, iou, protocol)
-        kept = np.flatnonzero(matched | (value >= NEAR))
-        rows = rows.take(kept)
-        verdict[rows] = np.where(matched.take(kept), np.int8(enough), np.int8(short))
-        aim[rows], overlap[rows] = target.take(kept), value.take(kept)
+    The pairs that it returns have rows of the result's two tables.
+    """
 
-    place, target, value = search(order)
-    explain(order.take(place), target, value, Verdict.duplicate, Verdict.badly_placed)
-    verdict[order[result.assignment.tp_index]], verdict[order[result.assignment.ignored_index]] = (
-        Verdict.hit,
-        Verdict.ignored,
-    )
+    def __init__(self, result: Evaluation) -> None:
+        self._rows = np.flatnonzero(~result.details.uncounted)
+        self._truth, self._detections = result.truth.select(self._rows), result.detections
+        self._by_class = index_objects(self._truth, result.details.settings)
+        self._by_image = index_objects(self._truth, result.details.settings, by_class=False)
+
+    def best_of_own_class(self, rows: Ints, min_iou: float) -> Targets:
+        pairs = find_targets(self._truth, self._detections, rows, min_iou, index=self._by_class)
+        return self._with_rows(pairs, rows)
+
+    def best_of_any_class(self, rows: Ints, min_iou: float) -> Targets:
+        pairs = find_targets(self._truth, self._detections, rows, min_iou, by_class=False, index=self._by_image)
+        return self._with_rows(pairs, rows)
+
+    def best_of_other_classes(self, rows: Ints, min_iou: float) -> Targets:
+        pairs = find_pairs(self._truth, self._detections, rows, min_iou, by_class=False, index=self._by_image)
+        is_other = self._truth.label[pairs.gt_index] != self._detections.label[rows[pairs.det_index]]
+        pairs = pairs.take(np.flatnonzero(is_other))
+        return self._with_rows(pairs.take(run_starts(pairs.det_index)), rows)
+
+    def _with_rows(self, pairs: Targets, rows: Ints) -> Targets:
+        return Targets(rows.take(pairs.det_index), self._rows.take(pairs.gt_index), pairs.iou)
+
+
+def _detection_verdicts(result: Evaluation) -> tuple[Ints, Ints, Floats]:
+    """Each detection's verdict, the object that explains it, and their IoU.
+
+    A false positive is the first of these that fits: badly placed, wrong class, duplicate, background, both.
+    """
+    details, count = result.details, len(result.detections)
+    protocol, order = details.settings.protocol, details.order
+    verdict = np.full(count, Verdict.background, np.int8)
+    gt_index, iou = np.full(count, -1, np.int32), np.zeros(count)
+
+    def explain(pairs: Targets, where: Flags, kind: Verdict) -> None:
+        rows = pairs.det_index[where]
+        verdict[rows], gt_index[rows], iou[rows] = kind, pairs.gt_index[where], pairs.iou[where]
+
+    matches = details.pairs.take(np.flatnonzero(details.matched_if(details.uncounted)[0]))
+    matches = matches._replace(det_index=order.take(matches.det_index))
+    verdict[order.take(details.assignment.ignored_index)] = Verdict.ignored
+    explain(matches, details.uncounted[matches.gt_index], Verdict.ignored)
+    explain(matches, ~details.uncounted[matches.gt_index], Verdict.hit)
+
+    objects, cutoff = _CountedObjects(result), protocol.cutoff(result.iou)
+    min_iou = min(cutoff, BACKGROUND_IOU)
+    own = objects.best_of_own_class(np.flatnonzero(verdict == Verdict.background), min_iou)
+    explain(own, reaches(own.iou, result.iou, protocol), Verdict.duplicate)
+    # TIDE includes both ends, so a second box exactly at the threshold is badly placed and no duplicate.
+    explain(own, (own.iou >= BACKGROUND_IOU) & (own.iou <= cutoff), Verdict.badly_placed)
+
+    other = objects.best_of_other_classes(np.flatnonzero(verdict == Verdict.duplicate), cutoff)
+    explain(other, reaches(other.iou, result.iou, protocol), Verdict.wrong_class)
+
     # The rest are far from every object of their own class, so any that they are near is of another.
-    rest = np.flatnonzero(verdict == Verdict.background)
-    place, target, value = search(rest, by_class=False)
-    explain(rest.take(place), target, value, Verdict.wrong_class, Verdict.both)
-    return verdict, aim, overlap
+    other = objects.best_of_any_class(np.flatnonzero(verdict == Verdict.background), min_iou)
+    explain(other, other.iou > BACKGROUND_IOU, Verdict.both)
+    explain(other, reaches(other.iou, result.iou, protocol), Verdict.wrong_class)
+    return verdict, gt_index, iou
 
 
-def _first_for_each(rows: Ints, aim: Ints) -> Ints:
-    """Of detections by falling score, the first that aims at each object."""
-    return rows[np.unique(aim[rows], return_index=True)[1]]
+def _object_verdicts(result: Evaluation, det_verdict: Ints, gt_index: Ints) -> tuple[Ints, Ints]:
+    """Each object's verdict, and the detection that explains it."""
+    details, assignment = result.details, result.details.assignment
+    verdict = np.where(details.uncounted, Verdict.ignored, Verdict.missed).astype(np.int8)
+    det_index = np.full(len(verdict), -1)
+    verdict[assignment.gt_index] = Verdict.hit
+    det_index[assignment.gt_index] = details.order.take(assignment.tp_index)
+
+    # An object is not missed if a detection would find it with a better box or class. The most confident stands for it.
+    rows = np.flatnonzero((det_verdict == Verdict.badly_placed) | (det_verdict == Verdict.wrong_class))
+    rows = rows[verdict[gt_index[rows]] == Verdict.missed]
+    rows = rows[rank(result.detections.score[rows])[0]]
+    nearly_found, first = np.unique(gt_index[rows], return_index=True)
+    verdict[nearly_found], det_index[nearly_found] = det_verdict[rows[first]], rows[first]
+    return verdict, det_index
 
 
-def _ap_when_fixed(result: Evaluation, verdict: Ints, ranked: Ints, kind: Verdict, promoted: Ints, aim: Ints) -> Floats:
-    """The APs when `promoted` become hits on their objects, and the kind's other detections are removed."""
-    order, bounds = result.matches[:2]
-    if len(promoted):
-        if kind == Verdict.wrong_class:
-            label = result.detections.label.copy()
-            label[promoted] = result.truth.label[aim[promoted]]
-            order, bounds = rank(result.detections.score, label, len(result))
-        fixed = verdict.copy()
-        fixed[promoted] = Verdict.hit
-        ranked = fixed.take(order)
-    hits = np.flatnonzero(ranked == Verdict.hit)
-    removed: Flags = (ranked == kind) | (ranked == Verdict.ignored)
-    return result.ap_if(Assignment(bounds, hits, aim[order[hits]], np.flatnonzero(removed)), result.objects)
+def _ap_when_fixed(result: Evaluation, kind: Verdict, det_verdict: Ints, gt_index: Ints, promoted: Ints) -> Floats:
+    """The APs when the detections `promoted` become hits on their objects, and the others of the kind are removed."""
+    details = result.details
+    order, bounds = details.order, details.bounds
+    if kind == Verdict.wrong_class and len(promoted):
+        label = result.detections.label.copy()
+        label[promoted] = result.truth.label[gt_index[promoted]]
+        # Ranking the ranked rows again keeps the protocol's order of ties.
+        new_order, bounds = rank(details.ranked_scores(), label.take(order), len(result))
+        order = order.take(new_order)
+    verdict = det_verdict.copy()
+    verdict[promoted] = Verdict.hit
+    verdict = verdict.take(order)
+    tp_index = np.flatnonzero(verdict == Verdict.hit)
+    removed = np.flatnonzero((verdict == kind) | (verdict == Verdict.ignored))
+    return details.ap_if(Assignment(bounds, tp_index, gt_index[order[tp_index]], removed), details.objects)

@@ -1,6 +1,6 @@
 """Where do the mistakes happen? The errors that remain at a score threshold, by kind and by image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,24 @@ from vocEval.analysis.error_kinds import FALSE_POSITIVES, ErrorKinds, Verdict
 from vocEval.core.arrays import Flags, Ints
 from vocEval.core.evaluation import Evaluation
 
+MOST_IMAGES = 20
+
 
 class ImageErrors(NamedTuple):
-    """One image's counts at the threshold."""
+    """One image's counts at a score threshold.
+
+    Attributes:
+        image: Its id.
+        tp: True positives.
+        fp: False positives.
+        fn: Objects that were not found.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> vocEval.analyze(result, threshold=0.5).mistakes.worst_images[0]
+        ?
+    """
 
     image: str
     tp: int
@@ -21,33 +36,55 @@ class ImageErrors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Mistakes:
-    """What is wrong among the detections that pass a threshold."""
+    """What is wrong among the detections that pass a score threshold. `vocEval.plot` draws the worst images.
 
-    false_positives: dict[str, int]  # of each kind
-    worst_images: list[ImageErrors]  # by false positives plus objects not found
+    Attributes:
+        false_positives: How many there are of each kind.
+        worst_images: The 20 images with most false positives and objects not found, the worst first.
+        threshold: The score threshold.
+        result: The result that has the boxes.
+        errors: The verdicts on them.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> vocEval.analyze(result, threshold=0.5).mistakes.false_positives["duplicate"]
+        ?
+    """
+
+    false_positives: dict[str, int]
+    worst_images: list[ImageErrors]
+    threshold: float
+    result: Evaluation = field(repr=False)
+    errors: ErrorKinds = field(repr=False)
 
 
 def found_at(result: Evaluation, threshold: float) -> Flags:
-    """Which objects a detection that passes the threshold has found."""
-    _, hits, objects, _ = result.assignment
+    """Shape (objects,): which were found by a detection that passes the score threshold."""
+    details = result.details
     found = np.zeros(len(result.truth), bool)
-    found[objects] = result.detections.score[result.matches.order[hits]] >= threshold
+    found[details.assignment.gt_index] = (
+        result.detections.score[details.order[details.assignment.tp_index]] >= threshold
+    )
     return found
 
 
-def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float, most: int = 20) -> Mistakes:
-    """Count the errors at a threshold, and list the `most` images with most."""
+def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float) -> Mistakes:
+    """Count the errors at a score threshold, and list the images that have most."""
     truth, passing = result.truth, result.detections.score >= threshold
-    kinds = np.bincount(errors.verdict[passing], minlength=len(Verdict))
+    verdict_counts = np.bincount(errors.det_verdict[passing], minlength=len(Verdict))
+    false_positives = {kind.name: int(verdict_counts[kind]) for kind in FALSE_POSITIVES}
 
     def per_image(images: Ints) -> Ints:
         return np.bincount(images, minlength=len(truth.image_ids))
 
     found = found_at(result, threshold)
-    tp, fn = per_image(truth.image[found]), per_image(truth.image[~found & ~result.uncounted])
-    fp = per_image(result.detections.image[passing & errors.false])
-    worst = [at for at in np.argsort(-(fp + fn), kind="stable")[:most].tolist() if fp[at] + fn[at]]
-    return Mistakes(
-        {kind.name: int(kinds[kind]) for kind in FALSE_POSITIVES},
-        [ImageErrors(truth.image_ids[at], int(tp[at]), int(fp[at]), int(fn[at])) for at in worst],
-    )
+    tp = per_image(truth.image[found])
+    fn = per_image(truth.image[~found & ~result.details.uncounted])
+    fp = per_image(result.detections.image[passing & errors.false_positive])
+    worst_images = [
+        ImageErrors(truth.image_ids[image], int(tp[image]), int(fp[image]), int(fn[image]))
+        for image in np.argsort(-(fp + fn), kind="stable")[:MOST_IMAGES].tolist()
+        if fp[image] + fn[image]
+    ]
+    return Mistakes(false_positives, worst_images, threshold, result, errors)

@@ -10,20 +10,47 @@ from vocEval.core.counting import Sweep
 
 REFERENCE_RATES = 10.0 ** np.linspace(-2, 0, 9)
 
+# The Caltech benchmark's floor. Without it, one miss rate of 0 would make the geometric mean 0.
+_LOWEST_MISS_RATE = 1e-10
+
 
 @dataclass(frozen=True, eq=False)
 class MissRateCurve:
-    """One point for each distinct score, falling."""
+    """Recall against false positives per image, with one point for each distinct score, falling.
+
+    Attributes:
+        false_per_image: Shape (points,).
+        recall: Shape (points,).
+        reference_recall: Shape (9,), the recall at nine rates spaced logarithmically from 0.01 to 1.
+        log_average: The geometric mean of the miss rate, `1 - recall`, at those nine.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> round(vocEval.analyze(result).miss_rates.overall.log_average, 3)
+        ?
+    """
 
     false_per_image: Floats
     recall: Floats
-    reference_recall: Floats  # at each of REFERENCE_RATES
-    log_average: float  # the geometric mean of the miss rate there
+    reference_recall: Floats
+    log_average: float
 
 
 @dataclass(frozen=True, eq=False)
 class MissRates:
-    """For all classes pooled, and for each."""
+    """The miss rate curves of a result.
+
+    Attributes:
+        overall: Of all classes pooled.
+        classes: Of each class, by name.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> round(vocEval.analyze(result).miss_rates.classes["car"].log_average, 3)
+        ?
+    """
 
     overall: MissRateCurve
     classes: dict[str, MissRateCurve]
@@ -36,14 +63,14 @@ class MissRates:
 
 def miss_rates(counts: Thresholds, images: int) -> MissRates:
     """The curves of a set of `images` images."""
-    return MissRates(
-        _curve(counts.overall, images), {name: _curve(one, images) for name, one in counts.classes.items()}
-    )
+    classes = {name: _curve(sweep, images) for name, sweep in counts.classes.items()}
+    return MissRates(_curve(counts.overall, images), classes)
 
 
 def _curve(counts: Sweep, images: int) -> MissRateCurve:
     rate, recall = counts.fp / max(images, 1), counts.recall
-    # The last point within each rate. The margin keeps 1 in 100 within a 0.01 that a power has rounded.
+    # Each reference rate takes the last point within it. The margin keeps 1 in 100 within a rounded 0.01.
     within = np.searchsorted(rate, REFERENCE_RATES * (1 + 1e-12), side="right")
     reference = np.append(0.0 if counts.positives else np.nan, recall)[within]
-    return MissRateCurve(rate, recall, reference, float(np.prod(1 - reference) ** (1 / len(reference))))
+    log_average = np.exp(np.log(np.maximum(1 - reference, _LOWEST_MISS_RATE)).mean())
+    return MissRateCurve(rate, recall, reference, float(log_average))

@@ -1,19 +1,36 @@
 """Which score threshold should be shipped?"""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from vocEval.core import checks
-from vocEval.core.arrays import Floats
 from vocEval.core.counting import Sweep, count, sweep
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.ranking import rank
 
 
 class OperatingPoint(NamedTuple):
-    """What is kept at `score >= threshold`."""
+    """What is kept at `score >= threshold`.
+
+    Attributes:
+        threshold: The score threshold.
+        tp: True positives.
+        fp: False positives.
+        fn: Objects that were not found.
+        precision: `tp / (tp + fp)`; 0 if nothing is kept.
+        recall: `tp / (tp + fn)`; `nan` if there is nothing to find.
+        f1: The harmonic mean of the two.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> point = vocEval.analyze(result).thresholds.at(0.5)
+        >>> point.tp, point.fp, point.fn
+        ?
+    """
 
     threshold: float
     tp: int
@@ -26,75 +43,125 @@ class OperatingPoint(NamedTuple):
 
 def point(curve: Sweep, index: int) -> OperatingPoint:
     """One point of a curve."""
-    one = curve.select(np.array([index]))
-    tp = int(one.tp[0])
-    rates = (float(rate[0]) for rate in (one.precision, one.recall, one.f1))
-    return OperatingPoint(float(one.threshold[0]), tp, int(one.fp[0]), curve.positives - tp, *rates)
+    tp, fp, objects = int(curve.tp[index]), int(curve.fp[index]), curve.positives
+    precision = tp / max(tp + fp, 1)
+    recall = tp / objects if objects else math.nan
+    f1 = 2 * tp / (tp + fp + objects) if tp + fp + objects else math.nan
+    return OperatingPoint(float(curve.threshold[index]), tp, fp, objects - tp, precision, recall, f1)
 
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
-    """Counts at every distinct score. Each method takes a class's name, or pools all classes."""
+    """The counts at every score threshold, at the result's first IoU threshold. Tied scores are never split.
+
+    Attributes:
+        overall: Of all classes pooled.
+        classes: Of each class, by name.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> thresholds = vocEval.analyze(result).thresholds
+        >>> thresholds.for_precision(0.9, "car").precision >= 0.9
+        True
+    """
 
     overall: Sweep
     classes: dict[str, Sweep]
 
     def curve(self, name: str | None = None) -> Sweep:
-        """The counts of a class, or of all."""
+        """The counts at each distinct score.
+
+        Args:
+            name: A class; by default, all classes pooled.
+
+        Returns:
+            The curve, by falling score.
+        """
         return self.overall if name is None else self.classes[name]
 
     def at(self, threshold: float, name: str | None = None) -> OperatingPoint:
-        """The counts at a threshold."""
+        """The counts at one threshold.
+
+        Args:
+            threshold: Detections that score at least this are kept.
+            name: A class; by default, all classes pooled.
+
+        Returns:
+            The counts and their rates.
+        """
         return point(self.curve(name).at(np.array([checks.threshold(threshold)])), 0)
 
     def best_f1(self, name: str | None = None) -> OperatingPoint | None:
-        """The highest threshold with the best F1; None if nothing is ever found."""
+        """The highest threshold with the best F1.
+
+        Args:
+            name: A class; by default, all classes pooled.
+
+        Returns:
+            The threshold with its counts; None if nothing is ever found.
+        """
         curve = self.curve(name)
         return point(curve, int(np.argmax(curve.f1))) if curve.tp.any() else None
 
     def for_precision(self, precision: float, name: str | None = None) -> OperatingPoint | None:
-        """The threshold that finds most with at least this precision; None if none has it."""
+        """The threshold that finds most objects with at least this precision.
+
+        Args:
+            precision: From 0 to 1.
+            name: A class; by default, all classes pooled.
+
+        Returns:
+            The threshold with its counts; None if none is precise enough.
+        """
         curve = self.curve(name)
         enough = np.flatnonzero(curve.precision >= checks.fraction("precision", precision))
         return point(curve, enough[np.argmax(curve.tp[enough])]) if len(enough) else None
 
     def for_recall(self, recall: float, name: str | None = None) -> OperatingPoint | None:
-        """The highest threshold with at least this recall; None if none has it."""
+        """The highest threshold with at least this recall.
+
+        Args:
+            recall: From 0 to 1.
+            name: A class; by default, all classes pooled.
+
+        Returns:
+            The threshold with its counts; None if none finds enough.
+        """
         curve = self.curve(name)
         enough = np.flatnonzero(curve.recall >= checks.fraction("recall", recall))
         return point(curve, enough[0]) if len(enough) else None
 
-    def rounded(self, threshold: float) -> float:
-        """The threshold with the fewest decimals that keeps exactly the same detections."""
-        below = self.overall.threshold[self.overall.threshold < threshold]
-        for digits in range(2, 16) if abs(threshold) < 1e15 else ():
+    def rounded(self, threshold: float, name: str | None = None) -> float:
+        """A threshold that is easier to write down, and keeps exactly the same detections.
+
+        Args:
+            threshold: The exact threshold.
+            name: A class; by default, all classes pooled.
+
+        Returns:
+            The threshold rounded down to as few decimals as will do, but at least two.
+        """
+        scores = self.curve(name).threshold
+        next_lower = scores[scores < threshold].max(initial=-np.inf)
+        for digits in range(2, 16):
             short = round(threshold, digits)
-            short = round(short - 10**-digits, digits) if short > threshold else short
-            if short <= threshold and (not len(below) or short > below[0]):
+            if short > threshold:
+                short = round(short - 10**-digits, digits)
+            if next_lower < short <= threshold:
                 return short
         return threshold
-
-    def stops(self, most: int, *wanted: float) -> Floats:
-        """About `most` rising thresholds for a slider: round ones, evenly spread, and the `wanted` ones."""
-        scores = self.overall.threshold
-        if not len(scores):
-            return np.unique([0.0, *wanted])
-        if 0 <= scores[-1] <= scores[0] <= 1:
-            even = np.arange(most + 1) / most
-        else:
-            even = scores[np.linspace(0, len(scores) - 1, most + 1).astype(int)]
-        return np.unique(np.append(even, wanted))
 
 
 def thresholds(result: Evaluation) -> Thresholds:
     """Count at every threshold, for each class and for all together."""
-    score = result.ranked_scores()
-    bounds = result.matches.bounds
+    score = result.details.ranked_scores()
+    bounds = result.details.bounds
     classes = {
-        one.name: sweep(one.counts, score[bounds[label] : bounds[label + 1]])
-        for label, one in enumerate(result.classes())
+        scores.name: sweep(scores.counts, score[bounds[label] : bounds[label + 1]])
+        for label, scores in enumerate(result.classes())
     }
-    true, false = result.assignment.flags()
+    true, false = result.details.assignment.flags()
     order, _ = rank(score)
-    pooled = count(true.take(order), false.take(order), int(result.objects.sum()))
+    pooled = count(true.take(order), false.take(order), int(result.details.objects.sum()))
     return Thresholds(sweep(pooled, score.take(order)), classes)

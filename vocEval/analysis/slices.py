@@ -1,0 +1,234 @@
+"""Where does the detector fail? A score for each camera, folder, or other value of an attribute of the images."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from vocEval.analysis.intervals import Estimate, ap_estimates, critical_values, difference_estimates, effective_images
+from vocEval.analysis.resampling import Curves, Resampling, WeightedCurves, class_curves, resample
+from vocEval.core.arrays import Floats, Ints, defined_mean, in_threads, ratio, stable_order
+from vocEval.core.evaluation import Evaluation
+from vocEval.core.matching import Assignment
+from vocEval.core.tables import GroundTruth
+from vocEval.errors import InputError, Notice, some, warn
+
+T = TypeVar("T")
+ImageAttributes: TypeAlias = Mapping[str, Iterable[object] | Mapping[Any, object]]
+
+MOST_VALUES = 1000  # of one attribute
+
+_SHUFFLES = 99
+_MOST_AS_LOW = 4  # With the slice itself that is 5 in 100, the usual level of significance.
+
+
+class Slices:
+    """The score of each slice: the images that share a value of an attribute. It equals scoring them alone.
+
+    Each result is a dict by attribute and then by value, and is computed when it is first asked for. The value of
+    the images that have none is `""`.
+
+    Attributes:
+        image_values: For each attribute, the value of each image.
+        replicates: How often the images are resampled for the intervals.
+
+    Examples:
+        >>> import vocEval
+        >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
+        >>> camera = ["front" if number % 2 else "rear" for number in range(len(result.truth.image_ids))]
+        >>> slices = vocEval.analyze(result, slices={"camera": camera}).slices
+        >>> round(slices.map["camera"]["rear"], 3), slices.worst
+        ?
+    """
+
+    def __init__(self, result: Evaluation, image_values: dict[str, list[str]], resampling: Resampling) -> None:
+        self.image_values, self.replicates = image_values, resampling.replicates
+        self._result, self._resampling, self._class_curves = result, resampling, class_curves(result)
+        self._names: list[tuple[str, str]] = []  # the attribute and the value of every slice
+        self._image_slices: list[Ints] = []  # for each attribute, every image's index into those
+        for attribute, values in image_values.items():
+            index = {value: len(self._names) + number for number, value in enumerate(sorted(set(values)))}
+            self._names += [(attribute, value) for value in index]
+            self._image_slices.append(np.fromiter(map(index.__getitem__, values), np.intp, len(values)))
+
+    @cached_property
+    def map(self) -> dict[str, dict[str, float]]:
+        """The mAP of each slice, over the classes that have an object in it; `nan` if none has."""
+        return self._nested(self._map.tolist())
+
+    @cached_property
+    def class_ap(self) -> dict[str, dict[str, dict[str, float]]]:
+        """The AP of each class that has an object in each slice."""
+        aps: list[dict[str, float]] = [{} for _ in self._names]
+        for part in self._parts:
+            for number, label, ap in zip(part.slice.tolist(), part.label.tolist(), part.ap.tolist(), strict=True):
+                aps[number][self._result.class_names[label]] = ap
+        return self._nested(aps)
+
+    @cached_property
+    def images(self) -> dict[str, dict[str, int]]:
+        """How many images each slice has."""
+        return self._nested(np.bincount(np.concatenate(self._image_slices), minlength=len(self._names)).tolist())
+
+    @cached_property
+    def objects(self) -> dict[str, dict[str, int]]:
+        """How many objects count in each slice."""
+        gt_slices = [image_slice[self._class_curves.gt_image] for image_slice in self._image_slices]
+        return self._nested(np.bincount(np.concatenate(gt_slices), minlength=len(self._names)).tolist())
+
+    @cached_property
+    def intervals(self) -> dict[str, dict[str, Estimate]]:
+        """The mAP of each slice with its 95% interval, which has the same meaning as in `compare`."""
+        images = np.concatenate([effective_images(part.curves) for part in self._parts])
+        critical = critical_values(images, np.concatenate([part.slice for part in self._parts]), len(self._names))
+        return self._nested(ap_estimates(self._map, self._replicates, critical))
+
+    @cached_property
+    def worst(self) -> dict[str, str]:
+        """For each attribute that has slices which score lower than chance explains, the value of the lowest.
+
+        Small slices score higher and vary more than large ones, and some slice is always last. So the images are
+        dealt to the slices at random, 99 times, and a slice must lie further below its own average than the most
+        extreme slice does in 95% of those deals. Where no attribute matters, a slice is named once in twenty sets.
+        """
+        random = np.random.default_rng(self._resampling.seed)
+        shuffles = (random.permutation(len(self._result.truth.image_ids)) for _ in range(_SHUFFLES))
+        maps = np.array([self._map, *in_threads(self._shuffled_map, shuffles)])
+        deviation = maps - defined_mean(maps.T)
+        spread = np.sqrt(defined_mean(deviation.T**2))
+        z_score = np.nan_to_num(ratio(deviation, spread.round(9), 0))
+        as_low_by_chance = (z_score[1:].min(axis=1, keepdims=True) <= z_score[0]).sum(axis=0)
+
+        worst: dict[str, str] = {}
+        beyond_chance = np.flatnonzero((as_low_by_chance <= _MOST_AS_LOW) & (z_score[0] < 0))
+        for number in beyond_chance[np.argsort(self._map[beyond_chance])]:
+            worst.setdefault(*self._names[number])
+        return worst
+
+    @cached_property
+    def _parts(self) -> list["_SlicedCurves"]:
+        return [_SlicedCurves(self._result, self._class_curves, image_slice) for image_slice in self._image_slices]
+
+    @cached_property
+    def _map(self) -> Floats:
+        return self._map_of(self._parts)
+
+    @cached_property
+    def _replicates(self) -> Floats:
+        """Shape (replicates, slices)."""
+        weighted = [WeightedCurves(part.curves, self._result.details) for part in self._parts]
+
+        def means(weights: Ints) -> Floats:
+            return self._means(self._parts, [curves.ap(weights) for curves in weighted])
+
+        return resample(self._result, self._resampling, means)
+
+    def _shuffled_map(self, shuffle: Ints) -> Floats:
+        parts = [_SlicedCurves(self._result, self._class_curves, one[shuffle]) for one in self._image_slices]
+        return self._map_of(parts)
+
+    def _map_of(self, parts: Sequence["_SlicedCurves"]) -> Floats:
+        return self._means(parts, [part.ap[None] for part in parts]).ravel()
+
+    def _means(self, parts: Sequence["_SlicedCurves"], aps: Sequence[Floats]) -> Floats:
+        """Shape (rows, slices): the mean over each slice's curves, from APs of shape (rows, curves) for each part."""
+        curve_slice, slices = np.concatenate([part.slice for part in parts]), len(self._names)
+        means = []
+        for ap in np.concatenate(aps, axis=1):
+            defined = ~np.isnan(ap)
+            total = np.bincount(curve_slice[defined], ap[defined], slices)
+            means.append(ratio(total, np.bincount(curve_slice[defined], minlength=slices)))
+        return np.array(means)
+
+    def _nested(self, values: Sequence[T]) -> dict[str, dict[str, T]]:
+        nested: dict[str, dict[str, T]] = {attribute: {} for attribute in self.image_values}
+        for (attribute, name), value in zip(self._names, values, strict=True):
+            nested[attribute][name] = value
+        return nested
+
+
+class _SlicedCurves:
+    """The classes' curves, cut into a curve for each slice and class that has an object.
+
+    Attributes:
+        curves: They run by slice and then by class.
+        slice: Shape (curves,), the slice of each.
+        label: Shape (curves,), its class.
+        ap: Shape (curves,), its AP.
+    """
+
+    def __init__(self, result: Evaluation, whole: Curves, image_slice: Ints) -> None:
+        classes, detections = len(result), len(whole.det_image)
+        gt_cell = image_slice[whole.gt_image] * classes + np.repeat(np.arange(classes), whole.objects)
+        cells, objects = np.unique(gt_cell, return_counts=True)
+        self.slice, self.label = np.divmod(cells, classes)
+
+        # A stable sort by slice keeps the order by class and rank. Where a class has no object in a slice, its
+        # detections are all false. They trail the curve before them, whose AP they cannot change.
+        det_slice = image_slice.take(whole.det_image)
+        order = stable_order(det_slice)
+        new_index = np.empty(detections, np.intp)
+        new_index[order] = np.arange(detections)
+        sort_key = det_slice.take(order) * detections + order
+        starts = np.searchsorted(sort_key, self.slice * detections + result.details.bounds[self.label])
+        bounds = np.append(starts, detections)
+
+        assignments = []
+        for _, tp_index, gt_index, ignored_index in whole.assignments:
+            by_slice = stable_order(det_slice.take(tp_index))
+            ignored = np.sort(new_index[ignored_index])
+            assignments.append(Assignment(bounds, new_index[tp_index[by_slice]], gt_index[by_slice], ignored))
+        self.curves = Curves(assignments, whole.det_image.take(order), objects, whole.gt_image[stable_order(gt_cell)])
+        self.ap: Floats = np.mean([result.details.ap_if(assignment, objects) for assignment in assignments], axis=0)
+
+
+def slice_differences(first: Slices, second: Slices) -> dict[str, dict[str, Estimate]]:
+    """The mAP of each slice in one result set minus that in another, which has the same slices and resampling."""
+    return first._nested(difference_estimates(first._map - second._map, first._replicates, second._replicates))
+
+
+def image_values(truth: GroundTruth, attributes: ImageAttributes | None) -> dict[str, list[str]]:
+    """For each attribute, every image's value as text. Without attributes, the folders, if there are several."""
+    if attributes is None:
+        folders = [image_id.rpartition("/")[0] or "." for image_id in truth.image_ids]
+        return {"folder": folders} if 2 <= len(set(folders)) <= MOST_VALUES else {}
+    if not isinstance(attributes, Mapping):
+        raise InputError(f'slices must be a dict such as {{"camera": values}}; got {type(attributes).__name__}')
+
+    columns = {str(name): _column(truth.image_ids, str(name), values) for name, values in attributes.items()}
+    too_fine = [name for name, column in columns.items() if len(set(column)) > MOST_VALUES]
+    if too_fine:
+        template = "No slices are made by {attributes}: that would be over {most:,}. Put such values into ranges first."
+        notice = Notice("too_many_slices", template, attributes=some(too_fine), most=MOST_VALUES)
+        if len(too_fine) == len(columns):
+            raise InputError(notice)
+        warn([notice])
+    return {name: column for name, column in columns.items() if name not in too_fine}
+
+
+def _column(image_ids: Sequence[str], attribute: str, values: Any) -> list[str]:
+    """Every image's value of an attribute, from a list in the images' order or from a dict by image id."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(
+            'slices must name each attribute, as in {"camera": {image id: value}} or {"camera": [each image\'s '
+            f"value]}}; got {values!r} for {attribute!r}"
+        )
+    # A pandas Series is no Mapping, but its index must not be passed over.
+    if hasattr(values, "items"):
+        by_id = {str(image_id): value for image_id, value in values.items()}
+        unknown = sorted(by_id.keys() - set(image_ids))
+        if len(unknown) == len(by_id):
+            raise InputError(
+                f"the keys of {attribute!r} ({some(unknown, 3)}) are none of the image ids ({some(image_ids, 3)}). "
+                "Use those, or give a list in the order of truth.image_ids."
+            )
+        if unknown:
+            template = "{count:,} images with a value of {attribute} are not in the ground truth: {images}."
+            images = some(unknown, 3)
+            warn([Notice("unknown_sliced_images", template, count=len(unknown), attribute=attribute, images=images)])
+        values = map(by_id.get, image_ids)
+    column = ["" if value is None or value is np.nan else str(value) for value in values]
+    if len(column) != len(image_ids):
+        raise InputError(f"{attribute!r} has {len(column):,} values, but there are {len(image_ids):,} images")
+    return column
