@@ -29,8 +29,9 @@ def classification_text(result: Classification) -> str:
     for name, one in result.classes.items():
         counts = f"{one.counts.positives:,}", f"{one.negatives:,}"
         rows.append([name, *counts, number(one.ap_11point), number(one.ap_area), number(one.roc.auc)])
-    rows.append(["mean", "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)])
-    rows[-1][0] += " (AUC: where defined)" * any(math.isnan(one.roc.auc) for one in result.classes.values())
+    some_undefined = any(math.isnan(one.roc.auc) for one in result.classes.values())
+    mean = "mean (AUC: where defined)" if some_undefined else "mean"
+    rows.append([mean, "", "", number(result.map_11point), number(result.map_area), number(result.mean_auc)])
     headline = f"mAP = {number(result.map)} ({METRICS[result.metric]}, protocol {result.protocol})"
     return "\n\n".join([text.printable(f"Read: {result.meta.reading}"), text.table(rows), headline])
 

@@ -9,13 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from vocEval.files import replacing, write_file
-from vocEval.output.text import Record, to_json
+from vocEval.output.text import Record, spreadsheet_safe, to_json
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical, encode
 
 Column: TypeAlias = Categorical | NDArray[Any]
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_json(path: Path, record: Record) -> None:
@@ -51,7 +49,7 @@ def write_table(path: Path, columns: Mapping[str, Column]) -> None:
 
 def _column(column: Column, for_spreadsheet: bool) -> arrow.Column:
     if isinstance(column, Categorical):
-        guarded = ["'" * (for_spreadsheet and name.startswith(_FORMULA_STARTS)) + name for name in column.values]
+        names = list(map(spreadsheet_safe, column.values)) if for_spreadsheet else column.values
         code = column.code.astype(np.int32)
-        return pa.DictionaryArray.from_arrays(arrow.from_numpy(code, code >= 0), arrow.strings(guarded))
+        return pa.DictionaryArray.from_arrays(arrow.from_numpy(code, code >= 0), arrow.strings(names))
     return arrow.from_numpy(column, ~np.isnan(column) if column.dtype.kind == "f" else column >= 0)

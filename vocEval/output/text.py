@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -9,6 +10,10 @@ from typing import Any, TypeAlias
 Record: TypeAlias = dict[str, Any]  # what becomes a JSON object
 
 FORMAT = 1  # of the JSON; raise it only with a migration
+
+_LINE = 100  # columns of a paragraph
+_LONGEST_NAME = 40
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def printable(text: str) -> str:
@@ -18,22 +23,43 @@ def printable(text: str) -> str:
     return "".join(ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
 
 
+def shortened(name: str) -> str:
+    """A name that fits on a plot. A long one loses its middle, because names often differ only at their ends."""
+    name = printable(name)
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 13]}…{name[-12:]}"
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Users' text for a CSV cell, with an apostrophe in front if a spreadsheet would run it as a formula."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    """Sentences in lines that fit a terminal. Each line after the first starts with `indent`."""
+    return textwrap.fill(
+        printable(text), _LINE, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
 def width(text: str) -> int:
     """Columns on a terminal, where a Chinese character takes two."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    letters = [letter for letter in text if not unicodedata.combining(letter)]
+    return len(letters) + sum(unicodedata.east_asian_width(letter) in ("W", "F") for letter in letters)
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     """Columns, the first aligned left and the others right."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        gaps = [" " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)]
-        lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]).rstrip())
-    return "\n".join(lines)
+    return "\n".join("  ".join(padded(row, widths)).rstrip() for row in cells)
+
+
+def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
+    """The cells filled up to their widths, the first aligned left and the others right."""
+    gaps = [" " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)]
+    return [row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))]
 
 
 def number(value: float, digits: int = 4, sign: str = "") -> str:

@@ -6,32 +6,33 @@ import numpy as np
 
 from vocEval.analysis.error_kinds import Verdict
 from vocEval.analysis.explanation import Explanation
-from vocEval.output.tables import write_table
+from vocEval.output.tables import Column, write_table
 from vocEval.parsing.categorical import Categorical
 
+_CORNERS = tuple(f"corner{number}_{axis}" for number in (1, 2, 3, 4) for axis in "xy")
 
-def write_verdicts(explanation: Explanation, path: Path) -> None:
+
+def write_verdicts(answers: Explanation, path: Path) -> None:
     """Write a row for every detection and object. `partner` is the `row` of the other side's box that explains it."""
-    truth, found, errors = explanation.result.truth, explanation.result.detections, explanation.errors
-    box, partner = np.concatenate([found.box, truth.box]), np.concatenate([errors.aim, errors.taken_by])
-    other_class = [np.append(truth.label, -1)[errors.aim], np.append(found.label, -1)[errors.taken_by]]
+    truth, detections, errors = answers.result.truth, answers.result.detections, answers.errors
     names = list(truth.class_names)
-    write_table(
-        path,
-        {
-            "type": Categorical(["detection", "object"], np.repeat([0, 1], [len(found), len(truth)])),
-            "row": np.concatenate([np.arange(len(found)), np.arange(len(truth))]),
-            "image": Categorical(list(truth.image_ids), np.concatenate([found.image, truth.image])),
-            "class": Categorical(names, np.concatenate([found.label, truth.label])),
-            "score": np.concatenate([found.score, np.full(len(truth), np.nan)]),
-            **dict(zip(("x1", "y1", "x2", "y2"), box.T, strict=True)),
-            "verdict": Categorical(
-                [verdict.name for verdict in Verdict], np.concatenate([errors.verdict, errors.fate])
-            ),
-            "partner": partner,
-            "partner_class": Categorical(names, np.concatenate(other_class)),
-            "iou": np.where(
-                partner < 0, np.nan, np.append(errors.overlap, np.append(errors.overlap, 0)[errors.taken_by])
-            ),
-        },
-    )
+    columns: dict[str, Column] = {
+        "type": Categorical(["detection", "object"], np.repeat([0, 1], [len(detections), len(truth)])),
+        "row": np.concatenate([np.arange(len(detections)), np.arange(len(truth))]),
+        "image": Categorical(list(truth.image_ids), np.concatenate([detections.image, truth.image])),
+        "class": Categorical(names, np.concatenate([detections.label, truth.label])),
+        "score": np.concatenate([detections.score, np.full(len(truth), np.nan)]),
+    }
+    columns.update(zip(("x1", "y1", "x2", "y2"), np.concatenate([detections.box, truth.box]).T, strict=True))
+    if detections.corners is not None and truth.corners is not None:
+        columns.update(zip(_CORNERS, np.concatenate([detections.corners, truth.corners]).T, strict=True))
+
+    # A partner of -1 is none. As an index, it picks the value that is appended for it.
+    partner_label = [np.append(truth.label, -1)[errors.gt_index], np.append(detections.label, -1)[errors.det_index]]
+    det_iou = np.where(errors.gt_index < 0, np.nan, errors.iou)
+    verdicts = np.concatenate([errors.det_verdict, errors.gt_verdict])
+    columns["verdict"] = Categorical([verdict.name for verdict in Verdict], verdicts)
+    columns["partner"] = np.concatenate([errors.gt_index, errors.det_index])
+    columns["partner_class"] = Categorical(names, np.concatenate(partner_label))
+    columns["iou"] = np.concatenate([det_iou, np.append(det_iou, np.nan)[errors.det_index]])
+    write_table(path, columns)

@@ -1,6 +1,6 @@
 """What all plots share: the choice of a drawing, the frame, many curves with a legend, and the figure's size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from vocEval.core.arrays import Floats
-from vocEval.errors import InputError
+from vocEval.output.charts import chart_of
 from vocEval.output.plots.text_writer import TextWriter
 
 Size: TypeAlias = tuple[float, float]  # of the axes, in inches
@@ -20,12 +20,15 @@ Size: TypeAlias = tuple[float, float]  # of the axes, in inches
 DPI = 200
 SQUARE: Size = (5.2, 5.2)
 BLUE, ORANGE, GREY = "#1f66b0", "#e8820c", "#9aa0a6"
+INK, GRID = "#222222", "#dddddd"
 TICKS = np.arange(6) / 5
 
 # Ten colours that stay apart in print, under four dashes.
-_COLOURS = (BLUE, ORANGE, "#2a9d45", "#d62728", "#8e5cc2", "#8c564b", "#e667bd", "#222222", "#b0b000", "#17b5cb")
+_COLOURS = (BLUE, ORANGE, "#2a9d45", "#d62728", "#8e5cc2", "#8c564b", "#e667bd", INK, "#b0b000", "#17b5cb")
 _DASHES: tuple[Any, ...] = ("solid", (0, (3, 1.3)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 _MOST_NAMED = len(_COLOURS) * len(_DASHES)
+_EXTREMES = 5  # Of more curves than can be named, this many of the best and of the worst are.
+_MOST_UNNAMED = 300  # More grey curves would only make a darker cloud.
 _MARGIN = 0.12  # inches
 
 
@@ -40,8 +43,8 @@ class Curve(NamedTuple):
 
 @singledispatch
 def draw(result: object, ax: Axes, writer: TextWriter) -> Size:
-    """Draw a result, and say how large the axes should be."""
-    raise InputError(f"there is no plot of a {type(result).__name__}; pass a result or one of its parts")
+    """Draw a result, and say how large the axes should be. One without a drawing of its own is drawn as its chart."""
+    return draw(chart_of(result, writer.words), ax, writer)
 
 
 def frame(ax: Axes, writer: TextWriter, title: str, x: str, y: str) -> None:
@@ -55,7 +58,7 @@ def frame(ax: Axes, writer: TextWriter, title: str, x: str, y: str) -> None:
 def unit_square(ax: Axes, limit: float) -> None:
     """Axes from 0 to `limit` with a grid every 0.2."""
     ax.set(xticks=TICKS, yticks=TICKS, xlim=(0, limit), ylim=(0, limit))
-    ax.grid(True, color="#dddddd")
+    ax.grid(True, color=GRID)
 
 
 def name_ticks(axis: Axis, writer: TextWriter, names: Sequence[str], **style: Any) -> None:
@@ -70,21 +73,24 @@ def note(ax: Axes, writer: TextWriter, text: str) -> None:
     writer.write(ax.text(0.5, 0.5, "", transform=ax.transAxes, ha="center", backgroundcolor="white"), text)
 
 
-def legend(ax: Axes, writer: TextWriter, entries: Sequence[tuple[Any, str]], title: str = "") -> None:
-    """A legend beside the axes, where it hides nothing."""
-    # Set afterwards, because matplotlib would leave out a label that starts with "_".
+def legend(
+    ax: Axes, writer: TextWriter, entries: Sequence[tuple[Any, str]], title: str = "", *, below: bool = False
+) -> None:
+    """A legend beside the axes, or below them, where it hides nothing."""
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "ncols": 2 if len(entries) > 22 else 1}
+    if below:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": len(entries)}
+    # The texts are set afterwards, because matplotlib would leave out a label that starts with "_".
     box = ax.legend(
         [handle for handle, _ in entries],
         ["x"] * len(entries),
-        loc="upper left",
-        bbox_to_anchor=(1.02, 1),
         borderaxespad=0,
         frameon=False,
         fontsize=10,
         handlelength=2.6,
-        ncols=1 + (len(entries) > 22),
         alignment="left",
-        title=title and "x",
+        title="x" if title else None,
+        **place,
     )
     for target, (_, label) in zip(box.get_texts(), entries, strict=True):
         writer.write(target, label)
@@ -93,24 +99,41 @@ def legend(ax: Axes, writer: TextWriter, entries: Sequence[tuple[Any, str]], tit
 
 
 def draw_curves(ax: Axes, writer: TextWriter, curves: Sequence[Curve], title: str = "") -> None:
-    """Every curve, with a legend from best to worst. Of very many, only the extremes are named."""
-    ranked = sorted(curves, key=lambda curve: (np.isnan(curve.value), -curve.value))
-    named, rest = ranked, []
-    if len(ranked) > _MOST_NAMED:
-        last = max(sum(not np.isnan(curve.value) for curve in ranked), 10)
-        named, rest = ranked[:5] + ranked[last - 5 : last], ranked[5 : last - 5] + ranked[last:]
-        lines = [np.column_stack([curve.x, curve.y]) for curve in rest]
-        ax.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6, alpha=max(0.08, 6 / len(rest) ** 0.6 / 2)))
+    """Every curve, with a legend from best to worst."""
+    draw_ranked(ax, writer, np.array([curve.value for curve in curves]), curves.__getitem__, title)
+
+
+def draw_ranked(ax: Axes, writer: TextWriter, values: Floats, curve_of: Callable[[int], Curve], title: str) -> None:
+    """Curves by falling value. Of very many, the extremes are named, and an even sample of the rest is grey.
+
+    Args:
+        ax: Where to draw.
+        writer: For the legend.
+        values: Shape (curves,).
+        curve_of: Makes a curve from its index. It is called only for those that are drawn.
+        title: Of the legend.
+    """
+    named, rest = np.argsort(-values, kind="stable").tolist(), []
+    if len(named) > _MOST_NAMED:
+        last = max(int(np.count_nonzero(~np.isnan(values))), 2 * _EXTREMES)
+        rest = named[_EXTREMES : last - _EXTREMES] + named[last:]
+        named = named[:_EXTREMES] + named[last - _EXTREMES : last]
+
     entries = []
-    for at, curve in enumerate(named):
-        colour, dashes = _COLOURS[at % len(_COLOURS)], _DASHES[at // len(_COLOURS)]
-        marker = "o" if len(curve.x) == 1 else None
-        (line,) = ax.plot(
-            curve.x, curve.y, color=colour, linestyle=dashes, linewidth=2, marker=marker, label=curve.label
-        )
+    for number, curve in enumerate(map(curve_of, named)):
+        dashes, colour = divmod(number, len(_COLOURS))
+        style = {"color": _COLOURS[colour], "linestyle": _DASHES[dashes], "marker": "o" if len(curve.x) == 1 else None}
+        (line,) = ax.plot(curve.x, curve.y, linewidth=2, label=curve.label, **style)
         entries.append((line, curve.label))
     if rest:
-        entries.insert(5, (Line2D([], [], color=GREY), writer.words("{count} other classes", count=f"{len(rest):,}")))
+        sample = rest[:: -(-len(rest) // _MOST_UNNAMED)]
+        lines = [np.column_stack([curve.x, curve.y]) for curve in map(curve_of, sample)]
+        alpha = max(0.08, 3 / len(sample) ** 0.6)
+        ax.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6, alpha=alpha, zorder=1.8))
+        label = writer.words("{count} other classes", count=f"{len(rest):,}")
+        if len(sample) < len(rest):
+            label = writer.words("{shown} of {count:,} other classes", shown=len(sample), count=len(rest))
+        entries.insert(_EXTREMES, (Line2D([], [], color=GREY), label))
     if entries:
         legend(ax, writer, entries, title)
 

@@ -9,7 +9,7 @@ from vocEval.analysis.binary import BinaryPoint
 from vocEval.analysis.confusion import Confusion, shade
 from vocEval.core.arrays import Ints
 from vocEval.output import text
-from vocEval.output.plots.canvas import Size, draw, frame, name_ticks
+from vocEval.output.plots.canvas import INK, Size, draw, frame, name_ticks
 from vocEval.output.plots.text_writer import TextWriter
 
 _MOST_CLASSES = 30
@@ -20,7 +20,7 @@ def _grid(ax: Axes, writer: TextWriter, matrix: Ints, cells: Sequence[Sequence[s
     ax.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, column), value in np.ndenumerate(shades):
         if cells[row][column]:
-            colour = "white" if value > 0.6 else "#222222"
+            colour = "white" if value > 0.6 else INK
             ax.text(column, row, cells[row][column], ha="center", va="center", color=colour, fontsize=size)
 
 

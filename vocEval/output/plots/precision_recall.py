@@ -1,6 +1,6 @@
 """Precision-recall curves of detections."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,11 @@ from vocEval.core.counting import Counts
 from vocEval.core.protocol import METRICS
 from vocEval.core.scores import ClassScore, Scores
 from vocEval.files import replacing
-from vocEval.output.plots.canvas import BLUE, SQUARE, Curve, Size, draw, draw_curves, frame, unit_square
-from vocEval.output.plots.text_writer import TextWriter
+from vocEval.output.charts import MOST_POINTS
+from vocEval.output.plots.canvas import BLUE, SQUARE, Curve, Size, draw, draw_curves, draw_ranked, frame, unit_square
+from vocEval.output.plots.text_writer import TextWriter, without_latex
 from vocEval.output.text import number, width
 from vocEval.progress import track
-
-_POINTS = 4000  # of one curve; more would fall within a pixel
 
 
 def pr_frame(ax: Axes, writer: TextWriter) -> None:
@@ -30,7 +29,7 @@ def pr_frame(ax: Axes, writer: TextWriter) -> None:
 
 def pr_curve(label: str, ap: float, counts: Counts) -> Curve:
     """A curve from its counts."""
-    points = counts.outline(_POINTS)
+    points = counts.outline(MOST_POINTS)
     drawn = Counts(counts.tp[points], counts.fp[points], counts.positives)
     return Curve(label, ap, drawn.recall, drawn.precision)
 
@@ -46,9 +45,14 @@ def _method(writer: TextWriter, scores: Scores) -> str:
 
 @draw.register
 def _all_classes(scores: Scores, ax: Axes, writer: TextWriter) -> Size:
+    scores = scores.by_iou[scores.iou]  # A curve is of one IoU threshold, so its AP must be too.
+
+    def curve_of(label: int) -> Curve:
+        one = scores[scores.class_names[label]]
+        return class_curve(writer, one.name, one.ap, one.counts)
+
     pr_frame(ax, writer)
-    curves = [class_curve(writer, one.name, one.ap, one.counts) for one in scores.classes()]
-    draw_curves(ax, writer, curves, f"mAP = {number(scores.map)} ({_method(writer, scores)})")
+    draw_ranked(ax, writer, scores.class_ap, curve_of, f"mAP = {number(scores.map)} ({_method(writer, scores)})")
     return SQUARE
 
 
@@ -59,8 +63,12 @@ def _one_class(one: ClassScore, ax: Axes, writer: TextWriter) -> Size:
     return SQUARE
 
 
-def save_class_plots(scores: Scores, paths: Sequence[Path], lang: str) -> None:
-    """Write a PNG for each class. The frame is drawn once, which makes a thousand classes bearable."""
+@without_latex()
+def save_class_plots(scores: Scores, paths: Mapping[str, Path] | Sequence[Path], lang: str) -> None:
+    """Write a PNG for each class that has a path, at the first IoU threshold. The frame is drawn only once."""
+    if not isinstance(paths, Mapping):  # MOVING
+        paths = dict(zip(scores, paths, strict=True))
+    scores = scores.by_iou[scores.iou]
     writer, figure = TextWriter(lang), Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
     canvas = FigureCanvasAgg(figure)
     ax = figure.add_axes((0.12, 0.1, 0.84, 0.78))
@@ -72,7 +80,8 @@ def save_class_plots(scores: Scores, paths: Sequence[Path], lang: str) -> None:
     (line,) = ax.plot([], [], color=BLUE, linewidth=2)
     caption = ax.text(0.5, 1.015, "", transform=ax.transAxes, ha="center", va="bottom")
 
-    def render(one: ClassScore) -> Image.Image:
+    def render(name: str) -> Image.Image:
+        one = scores[name]
         curve = class_curve(writer, one.name, one.ap, one.counts)
         canvas.restore_region(empty)  # type: ignore[no-untyped-call]
         line.set(data=(curve.x, curve.y), marker="o" if len(curve.x) == 1 else "")
@@ -84,5 +93,6 @@ def save_class_plots(scores: Scores, paths: Sequence[Path], lang: str) -> None:
         with replacing(job[0]) as file:
             job[1].save(file, "png", compress_level=2)
 
-    for _ in track(in_threads(save, zip(paths, map(render, scores.classes()), strict=True)), "Plotting", len(paths)):
+    jobs = ((path, render(name)) for name, path in paths.items())
+    for _ in track(in_threads(save, jobs), "Plotting", len(paths)):
         pass

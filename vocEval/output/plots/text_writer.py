@@ -1,17 +1,19 @@
 """Write users' text and Chinese on a plot: as plain text, in a font that has its characters."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from matplotlib import font_manager, rcParams
+from matplotlib import font_manager, rc_context, rcParams
+from matplotlib.font_manager import FontEntry
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from vocEval.errors import warn
-from vocEval.output.text import printable
+from vocEval.errors import Notice, warn
+from vocEval.output.text import shortened
 from vocEval.output.words import Words, catalogue
 
-_LONGEST_NAME = 40
 _PREFERRED = ("yahei", "pingfang", "noto sans cjk", "noto sans sc", "source han sans", "hei", "hiragino sans")
 _NO_FONT = (
     "No installed font has the characters of {what}, so the plot shows {instead}. Install a CJK font: "
@@ -20,70 +22,104 @@ _NO_FONT = (
 )
 
 
+class _Font(NamedTuple):
+    """How to draw a text that the user's own font may not cover."""
+
+    families: tuple[str, ...] = ()  # to fall back on
+    file: str | None = None  # to use instead
+
+
 class TextWriter:
-    """Labels one plot."""
+    """Writes the text of one plot."""
 
     def __init__(self, lang: str) -> None:
-        if catalogue(lang) and _fallback_for(frozenset("".join(catalogue(lang).values()))) is None:
-            warn([_NO_FONT.format(what="the Chinese labels", instead="English")])
+        if _font_for(frozenset("".join(catalogue(lang).values()))) is None:
+            warn([Notice("no_font", _NO_FONT, what="the Chinese labels", instead="English")])
             lang = "en"
         self.words = Words(lang)
 
     def name(self, name: str) -> str:
-        """A class's or a file's name, cut to a length that fits."""
-        name = printable(name)
-        name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 13]}…{name[-12:]}"
-        if _fallback_for(frozenset(name)) is None:
-            warn([_NO_FONT.format(what="some names", instead="their code points")])
-            return name.encode("ascii", "backslashreplace").decode()
-        return name
+        """A class's or a file's name, cut to a length that fits, in characters that can be drawn."""
+        return _drawable(shortened(name))
 
     def write(self, target: Text, text: str, **style: Any) -> Text:
         """Set an artist's text. `$` and `_` mean nothing special in it."""
-        families = [*rcParams["font.family"], *(_fallback_for(frozenset(text)) or ())]
-        target.set(text=text, fontfamily=families, parse_math=False, usetex=False, **style)
+        text = _drawable(text)
+        font = _font_for(frozenset(text)) or _Font()
+        target.set_fontfamily([*rcParams["font.family"], *font.families])
+        target.get_fontproperties().set_file(font.file)
+        target.set(text=text, parse_math=False, usetex=False, **style)
         return target
 
 
-@cache
-def _fallback_for(letters: frozenset[str]) -> tuple[str, ...] | None:
-    """The font families to add so that every letter can be drawn; None if no installed fonts do."""
-    missing = {ord(letter) for letter in letters if not letter.isascii()}
-    if missing:
-        missing -= _characters(font_manager.findfont(font_manager.FontProperties()))
-    families = []
-    for fresh in (False, True):
-        for entry in _fonts(fresh) if missing else ():
-            if missing and entry.name not in families and missing & _characters(entry.fname):
-                families.append(entry.name)
-                missing -= _characters(entry.fname)
-    return None if missing else tuple(families)
+@contextmanager
+def without_latex() -> Iterator[None]:
+    """Draw our own figures without LaTeX, which the user's settings may ask for although it is not installed."""
+    with rc_context({"text.usetex": False}):
+        yield
+
+
+def _drawable(text: str) -> str:
+    """The text, or its code points if no font has its characters."""
+    if _font_for(frozenset(text)) is not None:
+        return text
+    warn([Notice("no_font", _NO_FONT, what="some names", instead="their code points")])
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 @cache
-def _fonts(fresh: bool) -> list[font_manager.FontEntry]:
-    """Upright fonts, the likeliest first. matplotlib's list is old unless `fresh`, which is slow."""
-    manager = font_manager.fontManager
-    if fresh:
-        for path in set(font_manager.findSystemFonts()) - {entry.fname for entry in manager.ttflist}:
-            try:
-                manager.addfont(path)
-            except (OSError, RuntimeError, ValueError, NotImplementedError):  # a font that it cannot draw
-                continue
+def _font_for(letters: frozenset[str]) -> _Font | None:
+    """What it takes to draw every letter; None if no installed font does."""
+    wanted = {ord(letter) for letter in letters if not letter.isascii()}
+    if not wanted:
+        return _Font()
+    missing = wanted - _characters(font_manager.findfont(font_manager.FontProperties()))
+    families: list[str] = []
+    for entry in _listed_fonts():
+        if not missing:
+            break
+        if entry.name not in families and missing & _characters(entry.fname):
+            families.append(entry.name)
+            missing -= _characters(entry.fname)
+    if not missing:
+        return _Font(tuple(families))
+    return next((_Font(file=entry.fname) for entry in _unlisted_fonts() if wanted <= _characters(entry.fname)), None)
 
-    def merit(entry: font_manager.FontEntry) -> tuple[int, bool, str]:
+
+@cache
+def _listed_fonts() -> list[FontEntry]:
+    """The fonts that matplotlib knows by name."""
+    return _likeliest_first(font_manager.fontManager.ttflist)
+
+
+@cache
+def _unlisted_fonts() -> list[FontEntry]:
+    """The fonts that were installed after matplotlib made its list. That list is the user's, and is left alone."""
+    entries = []
+    for path in set(font_manager.findSystemFonts()) - {entry.fname for entry in font_manager.fontManager.ttflist}:
+        with suppress(OSError, RuntimeError, ValueError, NotImplementedError):  # a font that it cannot draw
+            entries.append(font_manager.ttfFontProperty(FT2Font(path)))
+    return _likeliest_first(entries)
+
+
+def _likeliest_first(entries: list[FontEntry]) -> list[FontEntry]:
+    """The upright fonts, those for Simplified Chinese first."""
+
+    def preference(entry: FontEntry) -> tuple[int, bool, bool, str]:
         name = entry.name.lower()
-        place = next((at for at, word in enumerate(_PREFERRED) if word in name), len(_PREFERRED))
-        return place, not name.endswith(" sc"), name
+        position = next((number for number, word in enumerate(_PREFERRED) if word in name), len(_PREFERRED))
+        return position, not name.endswith(" sc"), entry.weight != 400, name
 
+    upright = [entry for entry in entries if entry.style == "normal"]
     # "Last Resort" draws a box for every character.
-    usable = [e for e in manager.ttflist if e.style == "normal" and "lastresort" not in e.name.lower().replace(" ", "")]
-    return sorted(usable, key=merit)
+    return sorted(
+        (entry for entry in upright if "lastresort" not in entry.name.lower().replace(" ", "")), key=preference
+    )
 
 
 @cache
 def _characters(path: str) -> frozenset[int]:
     try:
         return frozenset(FT2Font(path).get_charmap())
-    except (OSError, RuntimeError):  # removed since matplotlib listed it
+    except (OSError, RuntimeError):  # The font was removed after matplotlib listed it.
         return frozenset()
