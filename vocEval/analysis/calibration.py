@@ -28,7 +28,7 @@ class Calibration:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> round(vocEval.analyze(result).calibration.error, 3)
-        ?
+        0.119
     """
 
     edges: Floats

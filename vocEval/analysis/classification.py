@@ -32,7 +32,7 @@ class ClassRanking:
         >>> import vocEval
         >>> result = vocEval.evaluate_classification("fixtures/VOCdevkit", "fixtures/results/classifier")
         >>> round(result["car"].roc.auc, 3)
-        ?
+        0.918
     """
 
     name: str

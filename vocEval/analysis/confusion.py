@@ -28,7 +28,7 @@ class Confusion:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> vocEval.analyze(result, threshold=0.5).confusion.mistakes(1)
-        ?
+        [('balloon', 'ball', 8)]
     """
 
     class_names: tuple[str, ...]

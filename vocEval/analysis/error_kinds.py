@@ -57,7 +57,7 @@ class ErrorKind(NamedTuple):
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> vocEval.analyze(result).errors.kinds["duplicate"].errors
-        ?
+        111
     """
 
     errors: int
@@ -85,7 +85,7 @@ class ErrorKinds:
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> errors = vocEval.analyze(result).errors
         >>> result.truth.select(errors.gt_verdict == vocEval.Verdict.missed)
-        ?
+        <GroundTruth: 100 images, 7 classes, 18 objects>
     """
 
     kinds: dict[str, ErrorKind]

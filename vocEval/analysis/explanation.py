@@ -36,7 +36,7 @@ class Explanation:
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> answers = vocEval.analyze(result)
         >>> answers.threshold, round(answers.errors.kinds["duplicate"].gain, 3)
-        ?
+        (0.409, 0.031)
     """
 
     def __init__(
@@ -152,7 +152,7 @@ def analyze(
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> answers = vocEval.analyze(result, threshold=0.5)
         >>> max(answers.errors.kinds, key=lambda kind: answers.errors.kinds[kind].gain)
-        ?
+        'wrong_class'
     """
     if not isinstance(result, Evaluation):
         raise InputError(f"analyze takes what evaluate or Evaluator.compute returns; got {type(result).__name__}")

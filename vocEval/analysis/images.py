@@ -25,7 +25,7 @@ class ImageErrors(NamedTuple):
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> vocEval.analyze(result, threshold=0.5).mistakes.worst_images[0]
-        ?
+        ImageErrors(image='000054', tp=1, fp=4, fn=4)
     """
 
     image: str
@@ -49,7 +49,7 @@ class Mistakes:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> vocEval.analyze(result, threshold=0.5).mistakes.false_positives["duplicate"]
-        ?
+        38
     """
 
     false_positives: dict[str, int]

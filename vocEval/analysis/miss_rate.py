@@ -28,7 +28,7 @@ class MissRateCurve:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> round(vocEval.analyze(result).miss_rates.overall.log_average, 3)
-        ?
+        0.818
     """
 
     false_per_image: Floats
@@ -49,7 +49,7 @@ class MissRates:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> round(vocEval.analyze(result).miss_rates.classes["car"].log_average, 3)
-        ?
+        0.448
     """
 
     overall: MissRateCurve

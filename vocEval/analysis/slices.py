@@ -39,7 +39,7 @@ class Slices:
         >>> camera = ["front" if number % 2 else "rear" for number in range(len(result.truth.image_ids))]
         >>> slices = vocEval.analyze(result, slices={"camera": camera}).slices
         >>> round(slices.map["camera"]["rear"], 3), slices.worst
-        ?
+        (0.609, {})
     """
 
     def __init__(self, result: Evaluation, image_values: dict[str, list[str]], resampling: Resampling) -> None:

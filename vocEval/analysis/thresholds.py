@@ -29,7 +29,7 @@ class OperatingPoint(NamedTuple):
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> point = vocEval.analyze(result).thresholds.at(0.5)
         >>> point.tp, point.fp, point.fn
-        ?
+        (248, 159, 114)
     """
 
     threshold: float

@@ -48,7 +48,8 @@ def paper_table(results: Mapping[str, Scores], format: str = "markdown", groups:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
         >>> print(vocEval.paper_table({"hasty": result}, "csv"))
-        ?
+        model,mAP,ball,balloon,car,house,kite,tent,tree
+        hasty,57.7,58.0,49.0,60.6,44.3,69.2,58.3,64.4
     """
     if format not in ("markdown", "latex", "csv"):
         raise InputError(f"format must be markdown, latex or csv; got {format!r}")
