@@ -14,7 +14,6 @@ from vocEval.cluster.reading import read_on_cluster, submit
 from vocEval.cluster.shards import Job, join_buckets, score_bucket, split_by_class
 from vocEval.core.arrays import Flags, Ints
 from vocEval.core.details import ScoreDetails
-from vocEval.core.matching import index_objects
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import Scores
 from vocEval.core.settings import Settings, Thresholds, make_settings
@@ -100,9 +99,9 @@ def score_on_cluster(client: Any, inputs: Inputs, settings: Settings) -> Scores:
     truth, remote_truth, parts, counts, coverage, meta = read_on_cluster(client, inputs)
     settings = settings.for_truth(truth)
     bucket = _buckets(sum(counts, np.zeros(len(truth.class_names), np.int64)), len(client.nthreads()))
-    job = submit(client, partial(_make_job, settings, bucket), remote_truth)
+    job = submit(client, partial(Job, settings, bucket))
     sampled = submit(client, partial(np.asarray, diagnosis.sample_images(coverage)))
-    pieces = [submit(client, _split, job, part, sampled) for part in parts]
+    pieces = [submit(client, _split, job, remote_truth, part, sampled) for part in parts]
     del parts  # A worker can then free each part's boxes once they are split.
 
     shards: dict[int, list[Any]] = {}
@@ -110,7 +109,7 @@ def score_on_cluster(client: Any, inputs: Inputs, settings: Settings) -> Scores:
         for number in set(bucket[count > 0].tolist()):
             shards.setdefault(number, []).append(submit(client, getitem, piece, number))
     samples = [submit(client, getitem, piece, _SAMPLE) for piece in pieces]
-    buckets = {number: submit(client, score_bucket, job, *shards[number]) for number in sorted(shards)}
+    buckets = {number: submit(client, score_bucket, job, remote_truth, *shards[number]) for number in sorted(shards)}
     del pieces, shards
     buckets, samples = client.gather([buckets, samples])
 
@@ -125,10 +124,6 @@ def _buckets(sizes: Ints, workers: int) -> Ints:
     return np.unique((np.cumsum(sizes) - sizes) // size, return_inverse=True)[1].astype(np.int32)
 
 
-def _make_job(settings: Settings, bucket: Ints, truth: GroundTruth) -> Job:
-    return Job(truth, settings, bucket, index_objects(truth, settings))
-
-
-def _split(job: Job, detections: Detections, sampled: Flags) -> dict[int, Any]:
+def _split(job: Job, truth: GroundTruth, detections: Detections, sampled: Flags) -> dict[int, Any]:
     """A part's shard of each bucket, and its detections in the images that a diagnosis looks at."""
-    return {**split_by_class(job, detections), _SAMPLE: diagnosis.in_images(detections, sampled)}
+    return {**split_by_class(job, truth, detections), _SAMPLE: diagnosis.in_images(detections, sampled)}

@@ -12,7 +12,7 @@ import numpy as np
 
 from vocEval.core.arrays import Floats, Ints, offsets, stable_order
 from vocEval.core.details import MatchDetails
-from vocEval.core.matching import Assignment, Targets, assign, find_targets
+from vocEval.core.matching import Assignment, Targets, assign, find_targets, index_objects
 from vocEval.core.overlap import ObjectIndex
 from vocEval.core.protocol import Protocol
 from vocEval.core.ranking import rank
@@ -20,13 +20,26 @@ from vocEval.core.settings import Settings
 from vocEval.core.tables import Detections, GroundTruth, pair
 
 
-class Job(NamedTuple):
-    """What every task needs."""
+class Job:
+    """What every task needs besides the ground truth.
 
-    truth: GroundTruth
-    settings: Settings
-    bucket: Ints  # of each class
-    objects: ObjectIndex
+    Args:
+        settings: With the protocol settled.
+        bucket: Shape (classes,), the bucket of each class.
+    """
+
+    def __init__(self, settings: Settings, bucket: Ints) -> None:
+        self.settings, self.bucket = settings, bucket
+        self._objects: ObjectIndex | None = None
+
+    def objects(self, truth: GroundTruth) -> ObjectIndex:
+        """The index of the objects. Each worker builds its own once, which is quicker than sending it."""
+        if self._objects is None:
+            self._objects = index_objects(truth, self.settings)
+        return self._objects
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self.settings, self.bucket)
 
 
 class Shard(NamedTuple):
@@ -44,15 +57,17 @@ class BucketScores(NamedTuple):
     class_metrics: Mapping[str, Floats]
 
 
-def split_by_class(job: Job, detections: Detections) -> Mapping[int, Shard | Detections]:
+def split_by_class(job: Job, truth: GroundTruth, detections: Detections) -> Mapping[int, Shard | Detections]:
     """Divide one part among the buckets, keeping the order of the rows within each class."""
+    _align(truth)
+    _align(detections)
     order = stable_order(detections.label)  # The search for targets is fastest class by class.
     bounds = offsets(np.bincount(job.bucket.take(detections.label)))
     spans = {number: bounds[number : number + 2] for number in np.flatnonzero(np.diff(bounds)).tolist()}
     if _needs_boxes(job.settings.protocol):
         return {number: detections.select(order[start:stop]) for number, (start, stop) in spans.items()}
 
-    det_index, gt_index, iou = find_targets(job.truth, detections, order, job.settings.min_iou, index=job.objects)
+    det_index, gt_index, iou = find_targets(truth, detections, order, job.settings.min_iou, index=job.objects(truth))
     shards = {}
     for number, (start, stop) in spans.items():
         rows, own = order[start:stop], slice(*np.searchsorted(det_index, (start, stop)))
@@ -61,9 +76,10 @@ def split_by_class(job: Job, detections: Detections) -> Mapping[int, Shard | Det
     return shards
 
 
-def score_bucket(job: Job, *shards: Any) -> BucketScores:
+def score_bucket(job: Job, truth: GroundTruth, *shards: Any) -> BucketScores:
     """Rank and assign what `split_by_class` gave for one bucket, in input order."""
-    truth, settings = job.truth, job.settings
+    settings = job.settings
+    _align(truth)
     if _needs_boxes(settings.protocol):
         return _score_boxes(truth, Detections.concatenate(shards), settings)
 
@@ -95,6 +111,13 @@ def join_buckets(
             class_metrics[name][bucket == number] = values[bucket == number]
     in_order = [undetected.assignments, *(scored[number].assignments for number in sorted(scored))]
     return BucketScores([_join_assignments(parts) for parts in zip(*in_order, strict=True)], class_metrics)
+
+
+def _align(table: GroundTruth | Detections) -> None:
+    """Arrays that came over the network may be unaligned in memory, and each `take` would then copy them whole."""
+    for name, column in list(vars(table).items()):
+        if isinstance(column, np.ndarray) and not column.flags.aligned:
+            setattr(table, name, column.copy())
 
 
 def _needs_boxes(protocol: Protocol) -> bool:

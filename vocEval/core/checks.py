@@ -29,7 +29,7 @@ def numbers(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> NDAr
 
 def finite(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
     """`values` as float64, none of them `nan` or infinite."""
-    array = np.ascontiguousarray(numbers(name, values, shape), dtype=np.float64)
+    array = np.require(numbers(name, values, shape), np.float64, ["C_CONTIGUOUS", "ALIGNED"])
     if not all(np.isfinite(array[block]).all() for block in blocks(len(array))):
         row = int(np.argwhere(~np.isfinite(array))[0, 0])
         raise InputError(f"{name} must be finite; row {row} is {array[row].tolist()}")

@@ -57,14 +57,14 @@ class ObjectIndex:
 
     Args:
         objects: Their table.
-        group: Shape (objects,), from 0 up. An object of a negative group is never found.
+        group: Shape (objects,), from 0 up. An object of group -1 is never found.
         continuous: Compute IoU from `x y w h`, as COCO does.
         crowd: Shape (objects,). An overlap with a crowd is the share of the detection that it covers.
     """
 
     def __init__(self, objects: Table, group: Ints, *, continuous: bool = False, crowd: Flags | None = None) -> None:
         self._objects, self._continuous, self._crowd = objects, continuous, crowd
-        self._rows = np.argsort(group)
+        self._rows = stable_order(group + 1)
         sorted_group = group.take(self._rows)
         self._first = run_starts(sorted_group)
         self._groups = sorted_group.take(self._first)
