@@ -1,4 +1,4 @@
-"""The one exception and the one warning that the package raises about users' data."""
+"""The exception and the warning that the package raises about users' data, and the messages of the warning."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -6,11 +6,23 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """The input cannot be scored. The message gives the place, the cause and the remedy."""
+    """The input cannot be scored. The message gives the place, the cause and the remedy.
+
+    Examples:
+        >>> from vocEval import load_ground_truth
+        >>> load_ground_truth("nowhere")
+        Traceback (most recent call last):
+        vocEval.errors.InputError: the ground truth nowhere does not exist; check the path
+    """
 
 
 class DataWarning(UserWarning):
-    """The input was scored, but something about it deserves a look."""
+    """The input was scored, but something about it deserves a look.
+
+    Examples:
+        >>> with warnings.catch_warnings():
+        ...     warnings.simplefilter("error", DataWarning)  # Here, such input stops the program.
+    """
 
 
 class Notice(str):
@@ -19,11 +31,14 @@ class Notice(str):
     Args:
         code: What the message is about, such as `empty_class_file`.
         template: The English text, with a `{slot}` for each parameter.
-        places: Where in the input it applies. They follow the text, with their `total`.
+        places: Where in the input it applies. They follow the text.
+        total: How many places there are, if not all are given.
+        parameters: The value of each slot.
 
-    >>> notice = Notice("few_images", "Only {count} images.", count=3)
-    >>> notice, notice.code, notice.parameters
-    ('Only 3 images.', 'few_images', {'count': 3})
+    Examples:
+        >>> notice = Notice("few_images", "Only {count} images.", count=3)
+        >>> notice, notice.code, notice.parameters
+        ('Only 3 images.', 'few_images', {'count': 3})
     """
 
     code: str
@@ -42,6 +57,19 @@ class Notice(str):
         notice = super().__new__(cls, text)
         notice.code, notice.parameters, notice.places, notice.total = code, parameters, tuple(places), total
         return notice
+
+    def at(self, places: Sequence[str], total: int) -> "Notice":
+        """The same message, followed by the first places where it applies and their total.
+
+        Args:
+            places: Where in the input it applies.
+            total: How many such places there are.
+
+        Returns:
+            A new notice.
+        """
+        template = self.replace("{", "{{").replace("}", "}}")
+        return Notice(self.code, template, places=places, total=total if places else 0, **self.parameters)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the finished text, which must not be filled in a second time."""

@@ -1,15 +1,11 @@
 """The public scoring functions, where reading, matching and diagnosis meet."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vocEval.analysis import diagnosis
-from vocEval.core.arrays import Flags
+from vocEval.analysis.diagnosis import diagnose_parts as diagnose_parts
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import Protocol
-from vocEval.core.scores import Scores
 from vocEval.core.settings import Thresholds, make_settings
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, warn
@@ -78,33 +74,7 @@ def diagnose(result: Evaluation) -> tuple[str, ...]:
         >>> diagnose(evaluate(truth, Detections(image=[0], label=[0], box=[[1, 1, 10, 9]], score=[0.9])))
         ()
     """
-    truth, detections = result.truth, result.detections
-    return diagnose_parts(
-        truth, result, diagnosis.coverage(truth, detections), lambda images: diagnosis.in_images(detections, images)
-    )
-
-
-def diagnose_parts(
-    truth: GroundTruth, scores: Scores, coverage: diagnosis.Coverage, fetch: Callable[[Flags], Detections]
-) -> tuple[str, ...]:
-    """`diagnose` for detections that need not be in memory. `fetch` gives those of some images."""
-    notes = [
-        diagnosis.low_score(truth, scores, coverage, fetch),
-        diagnosis.wrong_split(truth, coverage, lambda: _image_sets(truth)),
-        diagnosis.cut_short(scores, coverage),
-    ]
-    return tuple(filter(None, notes))
-
-
-def _image_sets(truth: GroundTruth) -> dict[str, list[str]]:
-    from vocEval.formats.image_sets import list_sets, read_image_set
-    from vocEval.formats.problems import Problems
-
-    sets, known = {}, set(truth.image_ids)
-    for name, path in list_sets(Path(truth.meta.image_sets)).items() if truth.meta.image_sets else ():
-        with suppress(InputError, OSError):  # a hint must not fail the run
-            sets[name] = read_image_set(path, truth.meta.encoding, known.__contains__, Problems())
-    return sets
+    return diagnosis.diagnose(result)
 
 
 def evaluate_classification(
@@ -135,7 +105,7 @@ def evaluate_classification(
         '11point'
     """
     from vocEval.analysis.classification import classify
-    from vocEval.formats.classification import read_classification
+    from vocEval.loading.classification import read_classification
 
     settings = make_settings(None, protocol, False, metric)
     if settings.protocol.second_choices or metric not in (None, "11point", "area"):

@@ -23,7 +23,7 @@ def load(sample, tmp_path):
 
 def test_a_warm_cache_parses_nothing(load, monkeypatch):
     cold = load()
-    monkeypatch.setattr("vocEval.formats.annotation.parse_annotations", None)
+    monkeypatch.setattr("vocEval.formats.voc_xml.read", None)
     assert load() == cold
 
 
@@ -78,7 +78,7 @@ def test_an_entry_of_another_version_is_rebuilt(load, tmp_path, monkeypatch):
     right = load()
     (entry,) = (tmp_path / "cache").iterdir()
     old = entry.read_bytes()
-    monkeypatch.setattr("vocEval.formats.cache._LAYOUT", -1)
+    monkeypatch.setattr("vocEval.loading.cache._LAYOUT", -1)
     assert load() == right
     assert entry.read_bytes() != old
 
@@ -101,7 +101,7 @@ def test_eight_processes_and_one_is_killed_while_writing(load, sample, tmp_path)
         "import os, sys, vocEval; {}print(vocEval.load_ground_truth(sys.argv[1], cache_dir=sys.argv[2]).box.tolist())"
     )
     dies = (
-        "os.replace = lambda *_: os._exit(9); import vocEval.formats.cache as c; c.CacheEntry.load = lambda _: None; "
+        "os.replace = lambda *_: os._exit(9); import vocEval.loading.cache as c; c.CacheEntry.load = lambda _: None; "
     )
     processes = [
         subprocess.Popen(

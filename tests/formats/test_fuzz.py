@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import vocEval
 from tests import writers
 from tests.scenes import seeded
-from vocEval.formats.name_index import NameIndex
-from vocEval.formats.scored_labels import read_scored_labels
-from vocEval.formats.tokens import split_lines
-from vocEval.parsing import arrow
+from vocEval.loading.scored_labels import read_scored_labels
+from vocEval.parsing.problems import Problems
+from vocEval.parsing.text import read_chunks
+from vocEval.parsing.words import LineForm, read_rows
 
 CASE = seeded(images=2)
 PIECES = [
@@ -126,29 +126,18 @@ NAMES = st.from_regex(r"[a猫0-9(]([a-z0-9 .#]{0,6}[a-z0-9)])?", fullmatch=True)
 
 
 @given(st.lists(st.tuples(NAMES, NUMBERS, st.sampled_from([" ", "\t", "  ", ", ", ";", "\u3000"])), min_size=1))
-def test_the_tokeniser_inverts_any_way_of_joining(lines):
-    data = "".join(gap.join([name, *map(repr, numbers)]) + "\n" for name, numbers, gap in lines).encode()
-    split = split_lines(data, 3, 3, "a.txt")
-    names = arrow.to_names(split.name)
-    assert [names.values[code] for code in names.code] == [name for name, _, _ in lines]
-    np.testing.assert_array_equal(split.values, [numbers for _, numbers, _ in lines])
-
-
-SHORT = st.text("ab\0猫", max_size=12) | st.sampled_from(["x" * 256, "x" * 256 + "a", "x" * 256 + "b"])
-
-
-@given(st.lists(SHORT, unique=True), st.lists(SHORT))
-def test_the_name_index_equals_a_dict(known, others):
-    right = {name: at for at, name in enumerate(known) if len(name) <= 256}  # longer ones are left to the caller
-    names = others + known
-    assert NameIndex(arrow.strings(known)).find(arrow.strings(names)).tolist() == [
-        right.get(name, -1) for name in names
-    ]
+def test_reading_inverts_any_way_of_joining(tmp_path_factory, lines):
+    text = "".join(gap.join([name, *map(repr, numbers)]) + "\n" for name, numbers, gap in lines)
+    path, problems = writers.write(tmp_path_factory.getbasetemp() / "joined.txt", text), Problems()
+    (chunk,) = read_chunks([str(path)], None, problems)
+    rows = read_rows(chunk, LineForm("", 3, 3, lambda words: False), problems)
+    assert [rows.name.values[code] for code in rows.name.code] == [name for name, _, _ in lines]
+    np.testing.assert_array_equal(rows.matrix(3), [numbers for _, numbers, _ in lines])
 
 
 @pytest.mark.parametrize("extra", [{}, {"note": "}, {", "parts": [{"a": 1}, {"b": 2}]}])
 def test_json_cut_into_pieces(extra, tmp_path, monkeypatch):
-    monkeypatch.setattr("vocEval.formats.coco_json._PIECE", 10)
+    monkeypatch.setattr("vocEval.parsing.json_rows._PIECE", 10)
     rows = [{"image_id": 1, "category_id": "dog", "bbox": [0, 0, 9, n], "score": n, **extra} for n in range(5, 25)]
     found = vocEval.load_detections(writers.write(tmp_path / "r.json", json.dumps(rows, indent=1)), CASE.truth())
     assert found.score.tolist() == found.box[:, 3].tolist() == list(range(5, 25))

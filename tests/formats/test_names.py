@@ -75,7 +75,7 @@ def test_a_json_integer_names_the_only_image_with_that_number(on_disk, tmp_path,
         tmp_path / "r.json", json.dumps([{"image_id": 1, "category_id": "dog", "bbox": [0, 0, 10, 10], "score": 0.1}])
     )
     assert cli.json("eval", on_disk(scene([B], [])).voc, results)["map"] == 1
-    assert "outside the set" in cli.error("eval", on_disk(scene([B], [], ids=["000001", "01"])).voc, results)
+    assert "fits several images" in cli.error("eval", on_disk(scene([B], [], ids=["000001", "01"])).voc, results)
 
 
 def test_letter_case_and_spaces_in_a_class(dog, cli):
@@ -134,11 +134,12 @@ def test_the_split_in_a_name_only_chooses(dog, cli):
     assert "split val" in cli("eval", dog.voc, dog.results).out
 
 
-def test_without_a_test_set_the_error_lists_the_sets(dog, cli):
+def test_the_only_set_is_scored_and_a_wrong_name_lists_the_sets(dog, cli):
     sets = dog.voc / "ImageSets/Main"
     (sets / "test.txt").rename(sets / "val.txt")
     write(sets / "dog_val.txt", "000001 1\n")
-    assert "Its sets: val. Pass --split" in cli.error("eval", dog.voc, dog.results)
+    assert "split val" in cli("eval", dog.voc, dog.results).out
+    assert "Its sets: val. Pass --split" in cli.error("eval", dog.voc, dog.results, "--split", "test")
 
 
 def test_two_files_for_one_class(dog, cli):
@@ -192,7 +193,7 @@ def test_a_devkit_with_two_years(dog, tmp_path, cli):
 def test_class_lists(name, content, dog, tmp_path, cli):
     results = write(tmp_path / "r" / "000001.txt", "1 0.1 1 1 10 10\n").parent
     got = cli.json("eval", dog.voc, results, "--classes", write(tmp_path / name, content))
-    assert (set(got["classes"]), got["map"]) == ({"no", "dog"}, 1)
+    assert (set(got["classes"]), got["map"]) == ({"dog"}, 1)
 
 
 def test_numeric_ids_need_names_and_a_base(on_disk, tmp_path, cli):

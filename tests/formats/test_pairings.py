@@ -104,7 +104,7 @@ def test_results_as_people_save_them(form, mess, tmp_path):
 
 @pytest.mark.parametrize("form", ["voc", "csv", "coco"])
 def test_files_of_several_blocks(form, sample, tmp_path, monkeypatch, cli):
-    monkeypatch.setattr("vocEval.formats.text.BLOCK_SIZE", 100)
+    monkeypatch.setattr("vocEval.parsing.text.BLOCK_SIZE", 100)
     path = writers.RESULTS[form](tmp_path, sample.truth, sample.found)
     args = ["eval", sample.voc, path, "--classes", write(tmp_path / "a.names", "\n".join(sample.scene.names))]
     assert cli.json(*args)["map_area"] == sample.map
@@ -159,7 +159,7 @@ ROW = {"image_id": "000001", "category_id": "dog", "bbox": [0, 0, 10, 10], "scor
         ("dog.txt", "x" * (2 << 20), "limit of 1,048,576"),
         ("000001.txt", "0 0.5 0.5 0.2 0.2\n", "save_conf"),
         ("000001.txt", "0 0.5 0.5 0.2 0.2 1\n0 0.5 0.5 0.2 0.2 2\n", "save_conf"),
-        ("000001.txt", "0 0.1 0.1 0.2 0.1 0.2 0.2 0.1 0.2 0.9\n", "Polygons"),
+        ("000001.txt", "0 0.1 0.1 0.2 0.1 0.2 0.2 0.1 0.2 0.9\n", "--boxes rotated"),
         ("000001.txt", "dog 0.5 1 1 10 10\ndog 0.5 1 1 10\n", "line 2"),
         ("000001.txt", "0 0.95 0.5 0.5 0.6 0.2\n", "cxcywh-rel"),
         ("000001.txt", "dog 0.5 50 50 10 10\n" * 3, "--detection-format xywh"),
@@ -172,8 +172,8 @@ ROW = {"image_id": "000001", "category_id": "dog", "bbox": [0, 0, 10, 10], "scor
         ("r.csv", HEAD + "000001,dog,0.5,1,1,10,10\n000001,dog,0.5\n", r"(?s)cut short.*line 3"),
         ("r.csv", HEAD + "000001,dog,0.5,.1,.1,.2,.2\n", "xyxy-rel"),
         ("r.csv", HEAD.replace("\n", ",Score\n"), "two columns"),
-        ("r.json", json.dumps([ROW, ROW | {"bbox": [1, 2, 3]}]), r"\$\[1\]\.bbox"),
-        ("r.json", json.dumps([ROW | {"score": float("nan")}], indent=1), "line 11.*NaN"),
+        ("r.json", json.dumps([ROW, ROW | {"bbox": [1, 2, 3]}]), r"results\[1\]\.bbox"),
+        ("r.json", json.dumps([ROW | {"score": float("nan")}], indent=1), r"(?s)nan or inf.*results\[0\]"),
         ("r.json", json.dumps([ROW | {"score": "nan"}]), "nan or inf"),
         ("r.json", json.dumps([ROW | {"bbox": [0.1, 0.1, 0.2, 0.2]}]), r"0\.\.1"),
         ("r.json", json.dumps([ROW])[:-9], "one complete document"),

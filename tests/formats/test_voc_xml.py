@@ -106,9 +106,10 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (wrapped("<object><name>ship</name><robndbox><cx>1</cx></robndbox></object>"), "rotated"),
-        ("<HRSC_Image/>", "not a VOC annotation"),
-        ("<annotations><image><box/></image></annotations>", "not a VOC annotation"),
+        (wrapped("<object><name>ship</name><robndbox><cx>1</cx></robndbox></object>"), "not a number"),
+        (wrapped(xml_object("dog", B, "<angle>30</angle>")), "unit is unknown"),
+        ("<dataset/>", "not a VOC annotation"),
+        ("<annotations><image><box/></image></annotations>", "not a number"),
         (wrapped(f"<outputs><item>{BOX}</item></outputs>"), "boxes outside"),
         (wrapped(f"<object>{BOX}</object>"), "no <name>"),
         (wrapped("<object><name>dog</name></object>"), "no <bndbox>"),

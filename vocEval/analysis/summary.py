@@ -1,22 +1,14 @@
-"""What is in a data set, and what in it is odd though it can be scored."""
+"""What is in a data set."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from vocEval.analysis.breakdown import SIZES, size_of
-from vocEval.core.arrays import Flags, Ints
-from vocEval.core.geometry.upright import inverted, sides
+from vocEval.core.arrays import Ints
+from vocEval.core.geometry.upright import sides
 from vocEval.core.tables import Detections, GroundTruth
-
-
-class Oddity(NamedTuple):
-    """Rows of a table that deserve a look."""
-
-    kind: str
-    table: GroundTruth | Detections
-    rows: Flags
+from vocEval.dataset.pictures import catalog_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +18,7 @@ class Summary:
     class_names: tuple[str, ...]
     images: int
     empty_images: int
+    sets: dict[str, int]  # the images of each set
     objects: Ints  # including the difficult ones
     difficult: Ints
     detections: Ints | None
@@ -48,6 +41,7 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
         truth.class_names,
         images,
         int((np.bincount(truth.image, minlength=images) == 0).sum()),
+        {name: len(one.images) for name, one in catalog_of(truth)[0].sets.items()},
         np.bincount(truth.label, minlength=classes),
         np.bincount(truth.label[truth.difficult], minlength=classes),
         None if detections is None else np.bincount(detections.label, minlength=classes),
@@ -55,24 +49,3 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
         tuple(np.median(sides(truth.box), axis=1).tolist()) if measured else None,
         tuple(np.median(known, axis=0).tolist()) if len(known) else None,
     )
-
-
-def oddities(truth: GroundTruth, detections: Detections | None = None) -> list[Oddity]:
-    """Likely slips of labelling or of export."""
-    size = truth.image_size[truth.image]
-    outside = (size > 0).all(axis=1) & ((truth.box[:, 2:] > size + 1) | (truth.box[:, :2] < -1)).any(axis=1)
-    columns = np.column_stack([truth.image, truth.label, truth.box])
-    order = np.lexsort(columns.T)
-    repeated = np.zeros(len(truth), bool)
-    repeated[order[1:]] = (columns[order[1:]] == columns[order[:-1]]).all(axis=1)
-    found = [
-        Oddity("An object reaches outside its image. Check the box and the image's size.", truth, np.asarray(outside)),
-        Oddity(
-            "An object is only a pixel wide or high, perhaps a stray click.", truth, np.minimum(*sides(truth.box)) <= 1
-        ),
-        Oddity("An object is labelled twice with one box; only the first can be found.", truth, repeated),
-    ]
-    if detections is not None:
-        kind = "A detection ends before it begins (x2 < x1 or y2 < y1); it is scored by the rule."
-        found.append(Oddity(kind, detections, inverted(detections.box)))
-    return [oddity for oddity in found if oddity.rows.any()]

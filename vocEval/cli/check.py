@@ -17,29 +17,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     """Read as much as can be read. The status is 0 if the data can be scored."""
-    from vocEval.analysis.summary import oddities, summarise
-    from vocEval.cli.inputs import reading_options
+    from vocEval.analysis import label_checks
+    from vocEval.analysis.diagnosis import diagnose
+    from vocEval.analysis.summary import summarise
+    from vocEval.cli.inputs import inputs_of
     from vocEval.core.evaluation import Evaluation
     from vocEval.core.settings import make_settings
-    from vocEval.formats.detections import read_detections
-    from vocEval.formats.problems import Problems
-    from vocEval.formats.result_names import named_sets
-    from vocEval.formats.truth import read_truth
-    from vocEval.output.check import box_place, check_record, check_text
-    from vocEval.scoring import diagnose
+    from vocEval.loading.inspection import inspect_inputs
+    from vocEval.output.check import check_record, check_text
 
-    for_truth, for_detections = reading_options(args)
-    problems, summary, readings = Problems(), None, []
-    paths = [args.detections] if args.detections else []
-    truth = read_truth(args.truth, args.split, for_truth, problems, named_sets(paths))
+    problems, truth, detections, rest = inspect_inputs(inputs_of(args))
+    summary = None
     if truth is not None:
-        detections = read_detections(paths[0], truth, for_detections, problems) if paths else None
-        readings = [table.meta.reading for table in (truth, detections) if table is not None]
         summary = summarise(truth, detections)
-        for kind, table, rows in oddities(truth, detections):
-            problems.rows(kind, rows, box_place(truth, table), fatal=False)
+        label_checks.check_sets(truth.meta.catalog, problems)
+        for objects in [truth] if rest is None else [truth, rest]:
+            label_checks.check_objects(objects, problems)
+            label_checks.check_pictures(objects, problems)
+        if detections is not None:
+            label_checks.check_detections(truth, detections, problems)
         if detections is not None and not problems.failed:
-            for note in diagnose(Evaluation(truth, detections, make_settings(0.5, "voc", False, None))):
+            for note in diagnose(Evaluation(truth, detections, make_settings())):
                 problems.warning(note)
-    show(args, lambda: check_record(problems, summary, readings), lambda: check_text(problems, summary, readings))
+    inputs = [table.meta for table in (truth, detections) if table is not None]
+    show(args, lambda: check_record(problems, summary, inputs), lambda: check_text(problems, summary, inputs))
     return 2 if problems.failed else 0

@@ -6,25 +6,38 @@ from argparse import ArgumentParser
 def add_inputs(parser: ArgumentParser, detections: str | None = None) -> None:
     """TRUTH, DETECTIONS (as many as argparse's `nargs` says), and how to read them."""
     parser.add_argument(
-        "truth", metavar="TRUTH", help="a VOC2007-style folder, a devkit, a folder of annotations, or a file"
+        "truth",
+        metavar="TRUTH",
+        help="a VOC2007-style folder, a devkit, a data.yaml, a folder of annotations, or a file",
     )
     parser.add_argument(
-        "detections", metavar="DETECTIONS", nargs=detections or 1, help="a folder of result files, or a file"
+        "detections",
+        metavar="DETECTIONS",
+        nargs=detections or 1,
+        help="a folder of result files, a file, or a template such as results/no_flip_{}.txt",
     )
-    group = parser.add_argument_group("reading")
-    group.add_argument("--split", help="an image set's name, a list file, or a folder of pictures")
-    group.add_argument("--classes", metavar="FILE", help="class names in id order: a list, or a data.yaml")
-    group.add_argument(
-        "--first-class-id", type=int, choices=(0, 1), help="what numeric class ids in results count from"
+    add = parser.add_argument_group("reading").add_argument
+    add("--split", help="an image set's name, a list file, or a folder of pictures (default: the detections' set)")
+    add(
+        "--classes", metavar="FILE", help="the detector's classes in id order: a list, a data.yaml, voc, coco or coco91"
     )
-    layouts = "and/or a layout: yolo, or xyxy, xywh or cxcywh, with -rel for relative values"
-    group.add_argument("--truth-format", metavar="FORMAT", help=f"voc, text, coco or table, {layouts}")
-    group.add_argument(
+    add("--rename", nargs="+", action="extend", metavar="OLD=NEW", help="rename or merge classes, on both sides")
+    add("--only", nargs="+", action="extend", metavar="CLASS", help="score only these classes")
+    add("--first-class-id", type=int, choices=(0, 1), help="what numeric class ids in results count from")
+    add(
+        "--truth-format",
+        metavar="FORMAT",
+        help="a format (voc, yolo, coco, text, table, labelme, cvat, dota, lines); a layout (xyxy, xywh or cxcywh, with "
+        "-rel for relative values); or the fields of a line, such as image,x1,y1,x2,y2,class, with _ to skip one",
+    )
+    add(
         "--detection-format",
         metavar="FORMAT",
-        help=f"voc, pickle, text, coco or table, {layouts} and -score where the score comes last",
+        help="a format (voc, yolo, coco, text, table, pickle, darknet); a layout, with -score where the score comes "
+        "last; or the fields of a line",
     )
-    group.add_argument("--images", metavar="DIR", help="the folder of pictures, if it is not in its usual place")
+    add("--boxes", choices=("rotated", "upright"), help="which to score, if only one side has rotated boxes")
+    add("--images", metavar="DIR", help="the folder of pictures, if it is not in its usual place")
     add_encodings(parser)
 
 

@@ -1,36 +1,46 @@
-"""From the shared arguments to tables and results."""
+"""From the shared arguments to tables."""
 
 import os
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError
 from vocEval.files import from_system
-from vocEval.formats.detections import require_detections
-from vocEval.formats.options import Options, make_options
-from vocEval.formats.result_names import named_sets
-from vocEval.formats.truth import require_truth
-from vocEval.loading.inputs import Inputs
+from vocEval.loading import inputs
 
 
-def reading_options(args: Namespace) -> tuple[Options, Options]:
-    """The options for the ground truth and for the detections."""
-    shared = {"encoding": args.encoding, "images": args.images}
-    truth = make_options(format=args.truth_format, classes=args.classes, xml_encoding=args.xml_encoding, **shared)
-    return truth, make_options(format=args.detection_format, first_class_id=args.first_class_id, **shared)
-
-
-def inputs_of(args: Namespace) -> Inputs:
+def inputs_of(args: Namespace) -> inputs.Inputs:
     """What the arguments say to read."""
-    return Inputs(args.truth, args.detections, args.split, *reading_options(args))
+    paths = [args.detections] if isinstance(args.detections, str) else args.detections or []
+    names = (
+        "classes",
+        "truth_format",
+        "detection_format",
+        "first_class_id",
+        "boxes",
+        "encoding",
+        "xml_encoding",
+        "images",
+    )
+    options = {name: getattr(args, name) for name in names}
+    return inputs.make_inputs(args.truth, paths, args.split, **options, **class_choices(args))
+
+
+def class_choices(args: Namespace) -> dict[str, Any]:
+    """--rename and --only, as the loaders take them."""
+    rename: dict[str, str] = {}
+    for word in map(from_system, args.rename or ()):
+        old, _, new = word.rpartition("=")
+        if not old.strip() or not new.strip() or rename.setdefault(old, new) != new:
+            raise InputError(f"--rename takes OLD=NEW, once for each old name; got {word!r}. Put the paths before it.")
+    return {"rename": rename, "only": list(map(from_system, args.only or ()))}
 
 
 def load_inputs(args: Namespace) -> tuple[GroundTruth, dict[str, Detections]]:
     """Read the ground truth, and each result set by a short name."""
-    for_truth, for_detections = reading_options(args)
-    truth = require_truth(args.truth, args.split, for_truth, named_sets(args.detections))
-    found = [require_detections(path, truth, for_detections) for path in args.detections]
+    truth, found = inputs.load_inputs(inputs_of(args))
     return truth, dict(zip(short_names(args.detections), found, strict=True))
 
 
@@ -50,7 +60,7 @@ def short_names(paths: list[str]) -> list[str]:
 
 def protect_inputs(args: Namespace, *outputs: Path) -> None:
     """Refuse to write over a file that was given as input."""
-    given = [getattr(args, name, None) for name in ("truth", "scores", "classes", "split")]
+    given = [getattr(args, name, None) for name in ("truth", "scores", "classes", "split", "slices", "groups")]
     for path in filter(None, [*given, *getattr(args, "detections", ())]):
         for output in outputs:
             if output.is_file() and os.path.isfile(path) and output.samefile(path):

@@ -33,28 +33,30 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Find the data, score, print and write."""
     from vocEval.core.nms import suppress
-    from vocEval.formats.detections import require_detections
-    from vocEval.formats.devkit import find_devkit, find_results, read_split
-    from vocEval.formats.options import make_options
-    from vocEval.loading.classes import NEEDS_CLASSES, UNKNOWN_CLASS
+    from vocEval.core.tables import pair
+    from vocEval.loading.classes import NEEDS_CLASSES
+    from vocEval.loading.detections import UNKNOWN_CLASS
+    from vocEval.loading.devkit import find_devkit, read_output, read_split
     from vocEval.output.scores import reval_text, write_curves, write_submission
     from vocEval.output.text import printable
+    from vocEval.raw.options import make_options
     from vocEval.scoring import evaluate
 
     year, split = _year_and_set(args)
-    if args.matlab and args.protocol == "py-faster-rcnn":
-        raise InputError("--matlab and --protocol py-faster-rcnn contradict each other; drop one")
+    if args.matlab and args.protocol not in (None, "voc", "matlab"):
+        raise InputError(f"--matlab and --protocol {args.protocol} contradict each other; drop one")
     options = make_options(classes=args.classes, encoding=args.encoding, xml_encoding=args.xml_encoding)
     dataset = find_devkit(args.voc_dir, year)
     if (args.year or args.imdb) and dataset.name.lower() != f"voc{year}":
         raise InputError(f"{dataset} is not VOC{year}; drop the year, or pass the devkit that holds VOC{year}")
     truth, annotated = read_split(dataset, split, options, unannotated_ok=args.comp)
-    source = find_results(args.output_dir, dataset, truth)
-    detections = require_detections(source, truth, options)
+    detections = read_output(args.output_dir, dataset, truth, options._replace(classes=None))
+    source = Path(detections.meta.path)
     if not (annotated or args.classes) and any(UNKNOWN_CLASS in note for note in detections.meta.warnings):
         raise InputError(f"{source} has classes beyond VOC's twenty, and no annotations name them; {NEEDS_CLASSES}")
     warn(truth.meta.warnings + detections.meta.warnings)
     print(printable(f"Reading detections from {detections.meta.reading}"))
+    truth, detections = pair(truth, detections)
     if args.nms:
         detections = suppress(truth, detections)
 
@@ -70,8 +72,8 @@ def run(args: Namespace) -> None:
         return
     protocol = "matlab" if args.matlab else args.protocol
     result = evaluate(truth, detections, args.iou, protocol, args.use_difficult, metric=args.metric)
-    print(reval_text(result))
     write_curves(result, out, args.lang)
+    print(reval_text(result))
     if args.show:
         from vocEval.output.plots import show_plot
 

@@ -1,27 +1,26 @@
-"""Read result files on the workers of a cluster, where their boxes stay."""
+"""Read result files on the workers of a cluster, where their boxes stay. The client resolves their names."""
 
 import os
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
+from operator import getitem
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vocEval.analysis import diagnosis
+from vocEval.analysis.coverage import Coverage
 from vocEval.core.arrays import Ints
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth
-from vocEval.formats.detections import BatchJoiner, describe, plan_reading, read_part, settle_classes
-from vocEval.formats.problems import Problems
-from vocEval.formats.reader import Batch, DetectionJob
-from vocEval.formats.result_names import named_sets
-from vocEval.formats.truth import require_truth
-from vocEval.loading.inputs import Inputs
-
-_Read = tuple[list[Batch], Problems]
+from vocEval.formats import Format
+from vocEval.loading.annotations import read_part
+from vocEval.loading.detections import Plan, convert, describe, plan
+from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
+from vocEval.loading.results import Results, Survey, combine, survey
+from vocEval.parsing.problems import Problems
+from vocEval.raw.boxes import RawBoxes, Source, concatenate
 
 
 class RemoteDetections(NamedTuple):
@@ -31,16 +30,17 @@ class RemoteDetections(NamedTuple):
     remote_truth: Any  # a future of `truth`
     parts: list[Any]  # futures of `Detections`, in input order
     counts: list[Ints]  # for each part, its detections of each class
-    coverage: diagnosis.Coverage
+    coverage: Coverage
     meta: Metadata
 
 
-class _Survey(NamedTuple):
-    """What the client must learn about a part before the classes can be settled and shared out."""
+class _Tally(NamedTuple):
+    """What the client learns about a part that has been converted."""
 
     problems: Problems
-    counts: Counter[str]  # of each class as written
-    images: Ints
+    per_class: Ints
+    images: Ints  # those with detections
+    per_image: Ints
     lowest: float
 
 
@@ -59,51 +59,66 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
         return list(client.gather([submit(client, partial(work, item)) for item in items]))
 
     # Workers have another working directory.
-    path = os.path.abspath(inputs.detections[0])
-    truth = require_truth(os.path.abspath(inputs.truth), inputs.split, inputs.for_truth, named_sets([path]), on_workers)
-    problems = Problems()
+    absolute = inputs._replace(truth=os.path.abspath(inputs.truth), detections=[os.path.abspath(inputs.detections[0])])
+    opened, problems = open_inputs(absolute, partial(_read_on_workers, client), on_workers), Problems()
+    opened.problems.raise_errors()
+    (results,) = opened.results
     with problems.catching():
-        job, plan = plan_reading(path, truth, inputs.for_detections, problems)
-        remote = submit(client, partial(replace, replace(job)))
-        reads = [submit(client, partial(read_part, part=part), remote) for part in plan.parts]
-        surveys: list[_Survey] = client.gather([submit(client, _survey, read) for read in reads])
-        written: Counter[str] = Counter()
-        seen = np.zeros(len(truth.image_ids), bool)
-        for survey in surveys:
-            problems.merge(survey.problems)
-            written.update(survey.counts)
-            seen[survey.images] = True
-        labels = dict(zip(written, settle_classes(job, plan, list(written), problems).tolist(), strict=True))
+        whole = plan(results, opened.truth, problems, opened.fits[0])
+        truth = narrowed(opened.truth, [whole.classes])
+        check_renames(truth, [results])
+        labels = {name: label for label, name in enumerate(truth.class_names)}
+        renumbered = np.array([labels.get(name, -1) for name in opened.truth.class_names], np.int32)
+        whole = whole._replace(label=np.where(whole.label >= 0, renumbered.take(whole.label, mode="clip"), whole.label))
+        converted = [
+            submit(client, partial(_convert, whole.of_part(results, number), len(labels)), part)
+            for number, part in enumerate(results.parts)
+        ]
+        results.parts.clear()  # A worker can then free each part's raw columns once they are converted.
+        tallies: list[_Tally] = client.gather([submit(client, getitem, part, 1) for part in converted])
+        per_image = np.zeros(len(truth.image_ids), np.int64)
+        for tally in tallies:
+            problems.merge(tally.problems)
+            per_image[tally.images] += tally.per_image
+        meta = describe(results, whole, int(per_image.sum()), problems)
     problems.raise_errors()
-    counts = []
-    for survey in surveys:
-        count = np.zeros(len(truth.class_names) + 1, np.int64)
-        np.add.at(count, [labels[name] for name in survey.counts], list(survey.counts.values()))
-        counts.append(count[:-1])
+
+    bare = truth.select(np.arange(len(truth)))
+    bare.meta = truth.meta._replace(catalog=None, catalog_index=())  # The workers need no list of files.
     return RemoteDetections(
         truth,
-        submit(client, getattr, remote, "truth"),
-        [submit(client, partial(_table, labels), remote, read) for read in reads],
-        counts,
-        diagnosis.Coverage(seen, min((survey.lowest for survey in surveys), default=np.inf)),
-        describe(job, plan, problems),
+        submit(client, partial(getitem, [bare], 0)),
+        [submit(client, getitem, part, 0) for part in converted],
+        [tally.per_class for tally in tallies],
+        Coverage(per_image, min(tally.lowest for tally in tallies)),
+        meta,
     )
 
 
-def _table(labels: dict[str, int], job: DetectionJob, read: _Read) -> Detections:
-    joiner = BatchJoiner()
-    for batch in read[0]:
-        joiner.add(batch)
-    return joiner.table(np.array([labels[name] for name in joiner.classes], np.int32), job.truth.meta)
+def _read_on_workers(client: Any, path: Path, format: Format, source: Source, problems: Problems) -> Results:
+    reads = [submit(client, partial(_read, format, part)) for part in format.split(source)]
+    parts, surveys = [], []
+    for read, (found, own) in zip(
+        reads, client.gather([submit(client, getitem, one, 1) for one in reads]), strict=True
+    ):
+        problems.merge(own)
+        if found is not None:
+            parts.append(submit(client, getitem, read, 0))
+            surveys.append(found)
+    return combine(path, format, source, parts, surveys, problems)
 
 
-def _survey(read: _Read) -> _Survey:
-    batches, problems = read
-    counts: Counter[str] = Counter()
-    for label in (batch.label for batch in batches):
-        for name, count in zip(
-            label.values, np.bincount(label.code, minlength=len(label.values)).tolist(), strict=True
-        ):
-            counts[name.strip()] += count
-    images = np.unique(np.concatenate([np.zeros(0, np.int32), *(batch.image for batch in batches)]))
-    return _Survey(problems, counts, images, min((float(b.score.min(initial=np.inf)) for b in batches), default=np.inf))
+def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[Survey | None, Problems]]:
+    pieces, problems = read_part(format, source)
+    raw = concatenate(pieces) if pieces else None
+    return raw, (None if raw is None else survey(raw), problems)
+
+
+def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, _Tally]:
+    detections, problems = convert(raw, part_plan)
+    per_image = np.bincount(detections.image)
+    images = np.flatnonzero(per_image)
+    per_class = np.bincount(detections.label, minlength=classes)
+    return detections, _Tally(
+        problems, per_class, images, per_image[images], float(detections.score.min(initial=np.inf))
+    )

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vocEval.core import checks
+from vocEval.core import checks, metadata
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.geometry.rotated import corners_from_angle, enclosing_box
 from vocEval.core.geometry.upright import from_continuous
@@ -45,6 +45,8 @@ class _Table:
         for name, column in self.attributes.items():
             if column.shape != (len(self),):
                 raise InputError(f"the attribute {name!r} must have shape ({len(self)},); got {column.shape}")
+        if self.corners is not None and checks.width(box) == 5:
+            self.attributes["angle"] = np.asarray(box, float)[:, 4]  # The corners cannot tell 1 from 1 + 2 pi.
         self.meta = meta
 
     def __len__(self) -> int:
@@ -55,6 +57,9 @@ class _Table:
 
         Args:
             rows: Row numbers, or a boolean mask of shape (n,).
+
+        Returns:
+            A new table.
 
         >>> found = Detections(image=[0, 0], label=[0, 0], box=[[1, 1, 9, 9]] * 2, score=[0.9, 0.1])
         >>> found.select(found.score > 0.5)
@@ -75,6 +80,9 @@ class _Table:
             images: Image ids, indices into `image_ids`, or a boolean mask over them.
             classes: Class names, indices into `class_names`, or a boolean mask over them.
 
+        Returns:
+            A new table. Rows of other images and classes are left out.
+
         >>> truth = GroundTruth(["a", "b"], ["cat", "dog"], image=[0, 1], label=[0, 1], box=[[1, 1, 9, 9]] * 2)
         >>> truth.subset(images=["b"], classes=["dog"])
         <GroundTruth: 1 images, 1 classes, 1 objects>
@@ -86,7 +94,7 @@ class _Table:
             chosen = _chosen("classes", classes, self.class_names)
             part = part._renumber("label", _new_numbers(chosen, len(self.class_names)))
             part.class_names = tuple(self.class_names[label] for label in chosen.tolist())
-            part.meta = part.meta._replace(class_total=max(self.meta.class_total, len(self.class_names)))
+            part.meta = metadata.of_classes(part.meta, self.class_names, part.class_names)
         return part
 
     def rename(self: _Self, names: Mapping[str, str]) -> _Self:
@@ -94,6 +102,9 @@ class _Table:
 
         Args:
             names: The new name for each old one.
+
+        Returns:
+            A new table.
 
         >>> truth = GroundTruth(["a"], ["cat", "dog"], image=[0, 0], label=[0, 1], box=[[1, 1, 9, 9]] * 2)
         >>> truth.rename({"cat": "pet", "dog": "pet"}).class_names
@@ -104,11 +115,17 @@ class _Table:
         labels = {name: label for label, name in enumerate(dict.fromkeys(renamed))}
         part = self._renumber("label", np.array([labels[name] for name in renamed], np.int32))
         part.class_names = tuple(labels)
-        part.meta = self.meta.renamed(names, merged=len(renamed) - len(labels))
+        part.meta = metadata.renamed(self.meta, names, merged=len(renamed) - len(labels))
         return part
 
     def with_boxes(self: _Self, box: ArrayLike) -> _Self:
         """The same rows with other boxes, of any shape that the constructor takes.
+
+        Args:
+            box: Shape (n, 4), (n, 5) or (n, 8).
+
+        Returns:
+            A new table.
 
         >>> found = Detections(image=[0], label=[0], box=[[1, 1, 9, 9]], score=[0.9])
         >>> found.with_boxes(found.box * 2).box.tolist()
@@ -117,6 +134,7 @@ class _Table:
         part = copy(self)
         part.box, part.corners = _boxes_and_corners(box)
         part.xywh = None
+        part.attributes = {name: column for name, column in self.attributes.items() if name != "angle"}
         if len(part) != len(self):
             raise InputError(f"box must have {len(self):,} rows; got {len(part):,}")
         return part
@@ -124,7 +142,7 @@ class _Table:
     def _keep_images(self: _Self, chosen: Ints) -> _Self:
         part = self._renumber("image", _new_numbers(chosen, len(self.image_ids)))
         part.image_ids = tuple(self.image_ids[image] for image in chosen.tolist())
-        part.meta = self.meta.of_images(chosen.tolist())
+        part.meta = metadata.of_images(self.meta, chosen.tolist())
         return part
 
     def _renumber(self: _Self, column: str, numbers: Ints) -> _Self:
@@ -161,8 +179,9 @@ class GroundTruth(_Table):
         image_size: Shape (images, 2), width and height, 0 where unknown.
         meta: Set by the loaders: how the files were read, and what was left out.
 
-    >>> GroundTruth(["a", "b"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
-    <GroundTruth: 2 images, 1 classes, 1 objects>
+    Examples:
+        >>> GroundTruth(["a", "b"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
+        <GroundTruth: 2 images, 1 classes, 1 objects>
     """
 
     _COLUMNS = (*_Table._COLUMNS, "difficult", "truncated", "crowd", "area")
@@ -206,7 +225,14 @@ class GroundTruth(_Table):
         return not self.meta.unscaled or bool(self.image_size[self.image].all())
 
     def same_as(self, other: "GroundTruth") -> bool:
-        """Whether both have the same images, classes and objects, in the same order."""
+        """Whether both have the same images, classes and objects, in the same order.
+
+        Args:
+            other: Another ground truth.
+
+        Returns:
+            True if a score on one is a score on the other.
+        """
         if self is other:
             return True
         if (self.image_ids, self.class_names) != (other.image_ids, other.class_names):
@@ -215,7 +241,15 @@ class GroundTruth(_Table):
         return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in columns)
 
     def group(self, label: Ints, image: Ints) -> Ints:
-        """One number for each pair of class and image: boxes can only match within a group."""
+        """One number for each pair of class and image: boxes can only match within a group.
+
+        Args:
+            label: Shape (n,), indices into `class_names`.
+            image: Shape (n,), indices into `image_ids`.
+
+        Returns:
+            Shape (n,).
+        """
         group: Ints = np.multiply(label, len(self.image_ids), dtype=np.int64)
         group += image
         return group
@@ -242,8 +276,9 @@ class Detections(_Table):
         attributes: Further columns of shape (n,), by name.
         meta: Set by the loaders: how the files were read, and what was left out.
 
-    >>> Detections(image=[0], label=[0], box=[[1, 1, 10, 9]], score=[0.9])
-    <Detections: 1 boxes>
+    Examples:
+        >>> Detections(image=[0], label=[0], box=[[1, 1, 10, 9]], score=[0.9])
+        <Detections: 1 boxes>
     """
 
     _COLUMNS = (*_Table._COLUMNS, "score")
@@ -275,13 +310,37 @@ class Detections(_Table):
 
     @staticmethod
     def concatenate(parts: Sequence["Detections"]) -> "Detections":
-        """Tables of the same images and classes, end to end."""
-        whole = copy(parts[0])
-        for name in whole._COLUMNS:
-            columns = [getattr(part, name) for part in parts]
-            setattr(whole, name, None if any(one is None for one in columns) else np.concatenate(columns))
-        whole.attributes = {name: np.concatenate([one.attributes[name] for one in parts]) for name in whole.attributes}
-        return whole
+        """Join tables of the same images and classes.
+
+        Args:
+            parts: One table or more.
+
+        Returns:
+            A table of all their rows, in order.
+        """
+        return join_detections(list(parts))
+
+
+def join_detections(parts: list[Detections]) -> Detections:
+    """The tables end to end. The list is emptied on the way, so that no more than one part exists twice."""
+    if len(parts) == 1:
+        return copy(parts.pop())
+    whole, rows = copy(parts[0]), sum(map(len, parts))
+    attributes = [name for name in whole.attributes if all(name in part.attributes for part in parts)]
+    whole.attributes = {name: np.concatenate([part.attributes[name] for part in parts]) for name in attributes}
+    columns = {}
+    for name in whole._COLUMNS:
+        own = [getattr(part, name) for part in parts]
+        if all(column is not None for column in own):
+            columns[name] = np.empty((rows, *own[0].shape[1:]), np.result_type(*(column.dtype for column in own)))
+        setattr(whole, name, columns.get(name))
+    del own
+    while parts:
+        part = parts.pop()
+        for name, column in columns.items():
+            column[rows - len(part) : rows] = getattr(part, name)
+        rows -= len(part)
+    return whole
 
 
 def pair(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:
@@ -304,15 +363,18 @@ def pair(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detec
                 "it, or keep its images with detections.subset(images=truth.image_ids)."
             )
         detections = detections._renumber("image", numbers)
-    if detections.class_names and detections.class_names != truth.class_names:
-        shared = _numbers_among(truth.class_names, detections.class_names) >= 0
+    if truth.meta.detector_only or (detections.class_names and detections.class_names != truth.class_names):
+        own = detections.class_names or truth.class_names
+        detections._check_indices(truth.image_ids, own)
+        shared = _numbers_among(truth.class_names, own) >= 0
+        shared &= _numbers_among(truth.class_names, truth.meta.detector_only) < 0
         if not shared.any():
             raise InputError(
-                f"the detections' classes ({some(detections.class_names, 4)}) are none of the ground truth's "
+                f"the detections' classes ({some(own, 4)}) are none of the ground truth's "
                 f"({some(truth.class_names, 4)}); rename them, or load them against it"
             )
         truth = truth.subset(classes=shared)
-        detections = detections._renumber("label", _numbers_among(detections.class_names, truth.class_names))
+        detections = detections._renumber("label", _numbers_among(own, truth.class_names))
     detections._check_indices(truth.image_ids, truth.class_names)
     if len(truth) and len(detections) and (truth.corners is None) != (detections.corners is None):
         raise InputError(

@@ -5,23 +5,22 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vocEval.core import checks
+from vocEval.dataset.data_yaml import YAML_SUFFIXES, is_yaml, read_yaml
+from vocEval.dataset.folders import list_files, stem
+from vocEval.dataset.known_classes import KNOWN_LISTS
 from vocEval.errors import InputError
 from vocEval.files import PathLike
-from vocEval.formats.folders import Source
-from vocEval.formats.problems import UNREADABLE, Refusal
-from vocEval.formats.text import read_text
+from vocEval.parsing.problems import UNREADABLE, Refusal
+from vocEval.parsing.text import read_text
 
 BACKGROUND = "__background__"
-VOC_CLASSES = (
-    *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable"),
-    *("dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor"),
-)
-CLASS_LIST_STEMS = ("classes", "labels", "class_names", "class_list", "predefined_classes")
-YAML_SUFFIXES = (".yaml", ".yml")
+CLASS_LIST_STEMS = ("classes", "labels", "class_names", "class_list", "predefined_classes", "_classes")
 
+_PLACEHOLDERS = ("_background_", "N/A")  # LabelMe's background, and the gaps in torchvision's and Hugging Face's lists
+_MOST_CLASSES = 1_000_000  # that `nc` may ask for
 _HEADER = re.compile(r'("?(class|label|category|index|id|name)(e?s)?"?[\s_,;]*){1,4}', re.IGNORECASE)
 _NUMBERED = (
     re.compile(r"(?P<id>\d{1,9})[\s:,;]+(?P<name>[^\s:,;].*)"),
@@ -29,62 +28,83 @@ _NUMBERED = (
 )
 
 
+class OwnClasses(NamedTuple):
+    """What a data set's own class list says."""
+
+    path: str
+    names: dict[int, str]
+    named: bool = True  # False for `nc` without `names`, which gives `class_0` and so on.
+    keypoints: int = 0  # how many numbers follow the box in a pose data set's rows
+
+
 def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> dict[int, str]:
     """The name of each class id. `__background__` keeps its id, though it is never a class."""
     where = "classes"
     names: Mapping[Any, object]
+    if isinstance(source, str) and source.lower() in KNOWN_LISTS and not os.path.isfile(source):
+        return KNOWN_LISTS[source.lower()]
     if isinstance(source, str | os.PathLike):
-        where = str(source)
-        try:
-            suffix, text = Path(source).suffix.lower(), read_text(source, encoding)
-            if suffix in YAML_SUFFIXES or text.lstrip()[:1] in ("[", "{"):
-                names = _from_yaml(source, encoding)
-            else:
-                names = _from_label_map(text) or _from_lines(text, suffix == ".csv")
-        except OSError as error:
-            raise Refusal(UNREADABLE, f"{where}: {error.strerror}") from None
+        where, names = str(source), _from_file(Path(source), encoding)
     else:
         names = source if isinstance(source, Mapping) else dict(enumerate(source))
     if not names or not all(re.fullmatch(r"\d{1,9}", str(number)) for number in names):
         raise InputError(f"{where} must list the class names in id order, one on each line")
     ordered = dict(sorted((int(number), str(name).strip()) for number, name in names.items()))
-    ordered = {number: BACKGROUND if name == "_background_" else name for number, name in ordered.items()}  # LabelMe's
-    checks.distinct_names(f"the names in {where}", ordered.values())
+    ordered = {number: BACKGROUND if name in _PLACEHOLDERS else name for number, name in ordered.items()}
+    checks.distinct_names(f"the names in {where}", [name for name in ordered.values() if name != BACKGROUND])
     return ordered
 
 
-def find_class_list(labels: Path, encoding: str | None) -> PathLike | None:
-    """A `data.yaml` itself, or the class list in a folder of labels or the nearest of the two above it."""
-    if labels.suffix.lower() in YAML_SUFFIXES and labels.is_file():
-        return labels
-    for folder in [labels, *labels.absolute().parents[:2]]:
-        source = Source(folder)
-        files = [path for stem, path in source.files(".txt").items() if stem.lower() in CLASS_LIST_STEMS]
-        files += source.files(".names", ".labels").values()
-        for path in source.files(*YAML_SUFFIXES).values():
-            with suppress(InputError):  # any other program's settings may lie here
-                files += [path] if "names" in (read_yaml(path, encoding) or ()) else []
-        lists = [read_class_list(path, encoding) for path in files]
-        if any(other != lists[0] for other in lists):
-            raise InputError(f"the class lists {' and '.join(files)} differ; choose one with --classes")
-        if lists:
-            return files[0]
+def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str] | None) -> OwnClasses | None:
+    """The classes of a `data.yaml` itself, or of the list in a folder of labels or the nearest of the two above it.
+
+    Where several lists differ, a `data.yaml` stands, or else the one that equals the `given` class list.
+    """
+    if labels.is_file() and is_yaml(labels) and (own := _of_data_yaml(str(labels), encoding)):
+        return own
+    start = Path(os.path.abspath(labels if labels.is_dir() else labels.parent))
+    for folder in [start, *start.parents[:2]]:
+        listing = list_files(folder, deep=False)
+        names = [name for name in listing.with_suffix(".txt") if stem(name).lower() in CLASS_LIST_STEMS]
+        names += listing.with_suffix(".names", ".labels")
+        found: list[OwnClasses] = []
+        for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
+            with suppress(InputError):  # Any other program's settings may lie here.
+                found += filter(None, [_of_data_yaml(path, encoding)])
+        lists = [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
+        keypoints = max((one.keypoints for one in found), default=0)
+        found = [one for one in found if one.named] or lists or found
+        found = [one for one in found if one.names == given] or found
+        if any(other.names != found[0].names for other in found):
+            raise InputError(
+                f"the class lists {' and '.join(one.path for one in found)} differ; choose one with --classes"
+            )
+        if found:
+            return found[0]._replace(keypoints=keypoints)
     return None
 
 
-def read_yaml(path: PathLike, encoding: str | None) -> Any:
-    """A YAML file with every value as text, so that a class called `no` or `010` keeps its name."""
-    import yaml
+def _of_data_yaml(path: str, encoding: str | None) -> OwnClasses | None:
+    document = read_yaml(path, encoding)
+    if not isinstance(document, dict):
+        return None
+    shape = re.findall(r"\d{1,4}", str(document.get("kpt_shape", "")))
+    keypoints = int(shape[0]) * int(shape[1]) if len(shape) == 2 else 0
+    if document.get("names"):
+        return OwnClasses(path, read_class_list(path, encoding), True, keypoints)
+    count = re.fullmatch(r"(\d{1,9})(\.0)?", str(document.get("nc")))
+    if count is None or not 0 < int(count[1]) <= _MOST_CLASSES:
+        return None
+    return OwnClasses(path, {number: f"class_{number}" for number in range(int(count[1]))}, False, keypoints)
 
+
+def _from_file(path: Path, encoding: str | None) -> Mapping[Any, object]:
     try:
-        return yaml.load(read_text(path, encoding), yaml.BaseLoader)  # builds only lists, dicts and strings
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{path} is not valid YAML; fix it or pass a .names file. {error}") from None
-
-
-def _from_yaml(path: PathLike, encoding: str | None) -> dict[Any, str]:
+        text = read_text(path, encoding)
+    except OSError as error:
+        raise Refusal(UNREADABLE, f"{path}: {error.strerror}") from None
+    if not is_yaml(path) and text.lstrip()[:1] not in ("[", "{"):
+        return _from_label_map(text) or _from_lines(text, path)
     document = read_yaml(path, encoding)
     names = document.get("names", document) if isinstance(document, dict) else document
     names = dict(enumerate(names)) if isinstance(names, list) else names
@@ -103,15 +123,26 @@ def _from_label_map(text: str) -> dict[int, str]:
     return names
 
 
-def _from_lines(text: str, may_have_header: bool) -> dict[int, str]:
-    lines = [line for line in (line.strip(" \t,;") for line in text.split("\n")) if line and line[:2] != "# "]
+def _from_lines(text: str, path: Path) -> dict[int, str]:
+    stripped = (line.strip(" \t,;") for line in text.split("\n"))
+    filled = {number: line for number, line in enumerate(stripped, 1) if line and line[:2] != "# "}
+    lines, numbers = list(filled.values()), list(filled)
     if len(lines) == 1:
         lines = re.split(r"\s*[,;，]\s*", lines[0])
     # A class may well be called "name" or "label", so one word is a header only in a CSV file.
-    if lines and _HEADER.fullmatch(lines[0]) and (may_have_header or not lines[0].isalpha()):
-        del lines[0]
+    if lines and _HEADER.fullmatch(lines[0]) and (path.suffix.lower() == ".csv" or not lines[0].isalpha()):
+        del lines[0], numbers[0]
     for form in _NUMBERED:
         numbered = {int(found["id"]): found["name"].strip('"') for found in map(form.fullmatch, lines) if found}
         if len(numbered) == len(lines) > 1 and min(numbered) < 2 and max(numbered) - min(numbered) < len(lines):
             return numbered
+
+    # Some tools count an empty line as a class and some do not. One after every name is only a line end.
+    written = text.split("\n")
+    gaps = [number + 1 for number in numbers[:-1] if not written[number].strip(" \t,;")]
+    if 0 < len(gaps) < len(numbers) - 1:
+        raise InputError(
+            f"{path}, line {gaps[0]} is empty, so the ids of the classes below it are in doubt. Remove the blank "
+            f"line, or write {BACKGROUND} there if it takes up an id."
+        )
     return {number: line.strip('"') for number, line in enumerate(lines)}

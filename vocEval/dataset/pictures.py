@@ -1,15 +1,18 @@
 """Find an image's picture file, and its size."""
 
+import os
 import warnings
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints
+from vocEval.core.arrays import Floats
 from vocEval.core.tables import GroundTruth
-from vocEval.files import PathLike
-from vocEval.formats.folders import PICTURE_SUFFIXES, Source
+from vocEval.dataset.catalog import Catalog
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, without_suffix
+from vocEval.dataset.images import ImageFinder
+from vocEval.files import PathLike, from_system, to_system
 from vocEval.progress import track
 
 # IoU does not change when an axis is stretched. So where both sides are relative and no picture
@@ -19,63 +22,71 @@ NOMINAL_SIDE = 1024.0
 _ORIENTATION = 0x0112  # the EXIF tag; from 5 up, the picture is shown turned by a quarter
 
 
+def catalog_of(truth: GroundTruth) -> tuple[Catalog, Sequence[int]]:
+    """The catalog that a ground truth was loaded from, or one of its own images; and their indices there."""
+    if truth.meta.catalog is not None:
+        return truth.meta.catalog, truth.meta.catalog_index
+    ids, coco_ids = list(truth.image_ids), truth.meta.coco_ids
+    return Catalog(ids, ids, [None] * len(ids), list(coco_ids) if coco_ids else None), range(len(ids))
+
+
+def image_finder(truth: GroundTruth) -> ImageFinder:
+    """Finds a ground truth's images, also by their paths."""
+    catalog, images = catalog_of(truth)
+    return ImageFinder(truth.image_ids, truth.meta.coco_ids, [catalog.paths[image] for image in images])
+
+
 def find_pictures(truth: GroundTruth, folder: PathLike | None = None) -> list[str | None]:
     """The path of each image's picture, or None. `folder` is searched in place of the data set's own."""
-    pictures = Pictures([str(folder)] if folder else truth.meta.picture_folders)
-    return [pictures.find(image_id) for image_id in truth.image_ids]
+    return pictures_of(*catalog_of(truth), folder)
 
 
-class Pictures:
-    """The picture files in some folders. An earlier folder wins."""
+def pictures_of(catalog: Catalog, images: Sequence[int], folder: PathLike | None = None) -> list[str | None]:
+    """The pictures of some images of a catalog."""
+    found = [None if folder else catalog.pictures.get(image) for image in images]
+    for base in [Path(folder)] if folder else catalog.picture_folders:
+        if all(found):
+            break
+        # The folder around an annotation file may be anything, even a home folder, so it is not searched deeply.
+        listing = list_files(base, deep=not base.is_file()) if base.is_dir() else list_files(base.parent, deep=False)
+        names = listing.with_suffix(*PICTURE_SUFFIXES)
+        written = [from_system(name) for name in names]
+        finder = ImageFinder([without_suffix(name) for name in written], paths=written)
+        for at, image in enumerate(images):
+            path = catalog.paths[image]
+            if found[at] is None and _is_inside(listing.folder, path):
+                found[at] = os.path.join(listing.folder, to_system(path))
+            picture = finder.find(path) if found[at] is None else -1
+            # A picture named `b` belongs to the image `b`, if there is one, and not to `night/b`.
+            if picture >= 0 and catalog.finder.find(written[picture]) in (-1, image):
+                found[at] = os.path.join(listing.folder, names[picture])
+    return found
 
-    def __init__(self, folders: Iterable[str]) -> None:
-        self._folders = [Path(folder) for folder in folders]
-        self._listed: dict[Path, dict[str, str]] = {}
 
-    def find(self, image_id: str) -> str | None:
-        """The path of an image's picture. An id may name a subfolder, but cannot lead out of the folder."""
-        inner, _, name = image_id.rpartition("/")
-        inside = [inner, ""] if inner and ".." not in inner and not Path(inner).anchor else [""]
-        for folder in (base / part if part else base for base in self._folders for part in inside):
-            if folder not in self._listed:
-                self._listed[folder] = Source(folder).files(*PICTURE_SUFFIXES) if folder.is_dir() else {}
-            found = self._listed[folder].get(name)
-            if found is None and name.lower().endswith(PICTURE_SUFFIXES) and (folder / name).is_file():
-                found = str(folder / name)
-            if found is not None:
-                return found
-        return None
+def picture_sizes(paths: Sequence[str | None]) -> Floats:
+    """Width and height as shown, which is what labelling tools and Ultralytics use; 0 where unreadable."""
+    if not any(paths):
+        return np.zeros((len(paths), 2))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Pillow warns about pixels and metadata that are never decoded here.
+        sizes = [_picture_size(path) if path else (0, 0) for path in track(paths, "Measuring pictures", len(paths))]
+    return np.array(sizes, float)
 
-    def fill_sizes(self, size: Floats, image_ids: Sequence[str], wanted: Ints) -> Floats:
-        """A copy of `size`, shape (images, 2), with what the pictures tell of the unknown `wanted` ones."""
-        size = size.copy()
-        needed = np.zeros(len(size), bool)
-        needed[wanted] = True
-        unknown = np.flatnonzero(needed & (size <= 0).any(axis=1)).tolist() if self._folders else []
-        for image in track(unknown, "Measuring pictures", len(unknown)):
-            path = self.find(image_ids[image])
-            size[image] = _picture_size(path) if path else (0, 0)
-        return size
+
+def _is_inside(folder: Path, path: str) -> bool:
+    """Whether a picture's path leads to a file in the folder. It cannot lead out of it."""
+    if not path.lower().endswith(PICTURE_SUFFIXES) or PureWindowsPath(path).anchor or ".." in path:
+        return False
+    return os.path.isfile(os.path.join(folder, to_system(path)))
 
 
 def _picture_size(path: str) -> tuple[int, int]:
-    """Width and height as shown, which is what labelling tools and Ultralytics use. (0, 0) if unreadable."""
     from PIL import Image
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about pixels and metadata that are never decoded here
-            with Image.open(path) as picture:
-                width, height = picture.size
-                turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
-    except Exception:  # Pillow has no closed list of what a damaged file raises
+        with Image.open(path) as picture:
+            width, height = picture.size
+            turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
+    except Exception:  # Pillow has no closed list of what a damaged file raises.
         return 0, 0
     return (height, width) if turned else (width, height)
-
-
-def scale_up(box: Floats, size: Floats) -> Floats:
-    """Relative boxes in pixels, given each row's image size."""
-    known = (size > 0).all(axis=1, keepdims=True)
-    with np.errstate(over="ignore"):
-        pixels: Floats = box * np.tile(np.where(known, size, NOMINAL_SIDE), 2)
-    return pixels

@@ -1,23 +1,18 @@
-"""Tell which class a name or a numeric id in a file stands for."""
+"""Which class a name or a numeric id in a file stands for."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
 
-from vocEval.dataset.class_lists import BACKGROUND, VOC_CLASSES
+from vocEval.core.tables import GroundTruth
+from vocEval.dataset.class_lists import BACKGROUND
+from vocEval.dataset.known_classes import COCO_CLASSES, COCO_IDS, COCO_SPELLINGS, VOC_CLASSES
 from vocEval.errors import InputError, some
-
-# What a whole number in a class column is. `index` counts along the class list from 0. `category` is
-# COCO's: the truth's own ids, else an index from 0 or 1. `either` is a name if the classes have such
-# names, and otherwise an index.
-Numerals: TypeAlias = Literal["name", "index", "category", "either"]
+from vocEval.parsing.numbers import whole_number
+from vocEval.raw.boxes import FROM_ONE, Meaning
 
 NEEDS_CLASSES = "pass --classes FILE (classes= in Python) with the class names in id order"
-UNKNOWN_CLASS = "Results for a class that the ground truth lacks are not scored."
-
-_WHOLE = re.compile(r"-?\d{1,18}(\.0*)?|\d\.\d+e\+0\d", re.ASCII)  # also as numpy.savetxt writes it
 
 
 def fold(name: str) -> str:
@@ -25,33 +20,52 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
-def _loose(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", fold(unicodedata.normalize("NFKC", name)))
+def loose(name: str) -> str:
+    """A name without letter case, spaces, `_` and `-`, and in COCO's spelling if it is one of VOC's.
 
-
-def as_id(name: str) -> int | None:
-    """The whole number that `name` spells, if any."""
-    name = name.strip()
-    return int(float(name)) if _WHOLE.fullmatch(name) and float(name).is_integer() else None
+    >>> loose("Traffic_Light"), loose("TV monitor")
+    ('trafficlight', 'tv')
+    """
+    joined = re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", fold(unicodedata.normalize("NFKC", name)))
+    return COCO_SPELLINGS.get(joined, joined)
 
 
 class ClassFinder:
-    """Finds a class by its exact name, else by a spelling that only one class has."""
+    """Finds a class by its exact name, else by a spelling that only one class has.
 
-    def __init__(self, names: Sequence[str]) -> None:
+    Args:
+        names: The classes.
+        rename: Old names and their new ones. A name is renamed before it is looked for.
+    """
+
+    def __init__(self, names: Sequence[str], rename: Mapping[str, str] | None = None) -> None:
         self._exact = {name: label for label, name in enumerate(names)}
-        self._near: list[dict[str, list[int]]] = [defaultdict(list), defaultdict(list)]
+        self._folded: dict[str, list[int]] = defaultdict(list)
+        self._loose: dict[str, list[int]] = defaultdict(list)
         for label, name in enumerate(names):
-            self._near[0][fold(name)].append(label)
-            self._near[1][_loose(name)].append(label)
-        self.twins = [[names[label] for label in same] for same in self._near[0].values() if len(same) > 1]
+            self._folded[fold(name)].append(label)
+            self._loose[loose(name)].append(label)
+        self.twins = [[names[label] for label in same] for same in self._folded.values() if len(same) > 1]
+        self._old = ClassFinder(list(rename)) if rename else None
+        self._new = list(rename.values()) if rename else []
+
+    def renamed(self, name: str) -> str:
+        """The name's new form, or the name itself."""
+        old = -1 if self._old is None else self._old.find(name)
+        return name.strip() if old < 0 else self._new[old]
 
     def find(self, name: str) -> int:
         """The class's index, or -1."""
-        if name.strip() in self._exact:
-            return self._exact[name.strip()]
-        labels = self._near[0].get(fold(name)) or self._near[1].get(_loose(name), [])
+        name = self.renamed(name)
+        if name in self._exact:
+            return self._exact[name]
+        labels = self._folded.get(fold(name)) or self._loose.get(loose(name), [])
         return labels[0] if len(labels) == 1 else -1
+
+
+def class_finder(truth: GroundTruth) -> ClassFinder:
+    """Finds the truth's classes, followed by those of its data set that are not scored."""
+    return ClassFinder([*truth.class_names, *truth.meta.skipped_classes], truth.meta.rename)
 
 
 def refuse_twins(twins: Iterable[list[str]], used: Iterable[str], where: str) -> None:
@@ -61,7 +75,8 @@ def refuse_twins(twins: Iterable[list[str]], used: Iterable[str], where: str) ->
         if not names.issuperset(same):
             raise InputError(
                 f"{where} has the classes {' and '.join(map(repr, same))}, which differ only by letter case. "
-                "Are they one class or two? Pass --classes FILE that lists one spelling to merge them, or both."
+                f"Are they one class or two? Merge them with --rename {same[0]}={same[1]}, or pass --classes FILE "
+                "that lists both."
             )
 
 
@@ -70,45 +85,93 @@ def implied_ids(names: Iterable[str]) -> dict[int, str] | None:
     return dict(enumerate(VOC_CLASSES)) if sorted(map(fold, names)) == list(VOC_CLASSES) else None
 
 
+def are_ids(values: Sequence[str]) -> bool:
+    """Whether all the values of a class column are whole numbers."""
+    return bool(values) and all(whole_number(value) is not None for value in values)
+
+
 def name_classes(
     values: Sequence[str],
-    numerals: Numerals,
+    meaning: Meaning,
     where: str,
     *,
-    class_names: Sequence[str] = (),
     class_ids: Mapping[int, str] | None,
-    category_ids: Mapping[int, str] | None = None,
     first_id: int | None,
+    truth_names: Sequence[str] | None = None,
+    category_ids: Mapping[int, str] | None = None,
 ) -> list[str]:
-    """The names that the distinct values of a class column stand for."""
-    numbers = [number for number in map(as_id, values) if number is not None]
-    if numerals == "name" or not values or len(numbers) < len(values):
-        return list(values)
-    if numerals == "category" and category_ids is not None and first_id is None:
-        return [category_ids.get(number, f"category {number}") for number in numbers]
-    known = {*class_names, *(class_ids or {}).values()}
-    if class_ids is None and numerals != "index" and known and all(as_id(name) is not None for name in known):
-        return list(map(str, numbers))
-    if numerals == "either" and first_id is None and known.issuperset(values):
-        return list(values)
-    if class_ids is None:
-        raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
+    """The names that the distinct values of a class column stand for.
 
+    Args:
+        class_ids: The class list, if there is one.
+        first_id: What the user said that the ids count from.
+        truth_names: The ground truth's classes, when the values are those of detections.
+        category_ids: The ids of COCO ground truth.
+    """
+    if meaning.classes == "single":
+        names = [name for name in (class_ids or {}).values() if name != BACKGROUND] or list(truth_names or ())
+        if len(names) != 1:
+            raise InputError(
+                f"{where} has no class column. Add one, or if all its boxes are of one class, pass --classes with "
+                "a file that holds that name."
+            )
+        return names * len(values)
+    if not are_ids(values) or meaning.categories:
+        return [value.strip() for value in values]
+    numbers = [whole_number(value) or 0 for value in values]
+    if meaning.classes == "category" and category_ids is not None and first_id is None:
+        return _by_own_ids(numbers, category_ids, where)
+    if class_ids is None:
+        # Without a list, numbers can only be names. They are, where the other side has such names.
+        if are_ids(truth_names) if truth_names is not None else meaning.classes != "index":
+            return list(map(str, numbers))
+        raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
+    if (
+        meaning.classes == "name"
+        and first_id is None
+        and {*class_ids.values(), *(truth_names or ())} >= set(map(str, numbers))
+    ):
+        return list(map(str, numbers))
+    return _by_list(numbers, meaning, class_ids, first_id, where)
+
+
+def _by_own_ids(numbers: Sequence[int], category_ids: Mapping[int, str], where: str) -> list[str]:
+    if not set(numbers) <= set(category_ids):
+        for first in (0, 1):
+            if min(category_ids) != first and all(first <= number < first + len(category_ids) for number in numbers):
+                raise InputError(
+                    f"{where} has the category ids {some(sorted(numbers))}, but the ground truth's are "
+                    f"{some(list(category_ids))}. If they count along its categories, pass --first-class-id {first}; "
+                    f"otherwise {NEEDS_CLASSES}."
+                )
+    return [category_ids.get(number, f"category {number}") for number in numbers]
+
+
+def _by_list(
+    numbers: Sequence[int], meaning: Meaning, class_ids: Mapping[int, str], first_id: int | None, where: str
+) -> list[str]:
     low, high = min(class_ids), max(class_ids)
+    may_be_cocos = (
+        meaning.classes == "category"
+        and list(map(loose, class_ids.values())) == list(map(loose, COCO_CLASSES))
+        and set(numbers) <= set(COCO_IDS)
+    )
+    shift = 0
     if first_id is not None:
-        shift = first_id - min((n for n, name in class_ids.items() if name != BACKGROUND), default=low)
-    elif numerals == "category" and low == 0 and class_ids[0] != BACKGROUND and min(numbers) > 0:
-        if max(numbers) <= high:
+        shift = first_id - min((number for number, name in class_ids.items() if name != BACKGROUND), default=low)
+    elif may_be_cocos and max(numbers) > len(COCO_CLASSES):
+        class_ids = dict(zip(COCO_IDS, class_ids.values(), strict=True))
+    elif meaning.classes == "category" and low == 0 and class_ids[0] != BACKGROUND and min(numbers) > 0:
+        if FROM_ONE not in meaning.notes and (max(numbers) <= high or may_be_cocos):
+            cocos = " If they are COCO's own ids, which run to 90, pass --classes coco91." if may_be_cocos else ""
             raise InputError(
                 f"{where} has the category ids {some(sorted(numbers))}, which fit the {len(class_ids)} classes "
-                "whether they count from 0 or from 1. Pass --first-class-id 0 or --first-class-id 1."
+                f"whether they count from 0 or from 1. Pass --first-class-id 0 or --first-class-id 1.{cocos}"
             )
         shift = 1
-    else:
-        shift = 0
     strays = sorted({number for number in numbers if number - shift not in class_ids})
     if strays:
-        remedy = "Check that --classes lists all the detector's classes, in its order."
+        remedy = "Check that --classes lists all the detector's classes, in its order; COCO's are --classes coco."
         if all(number - shift - 1 in class_ids for number in numbers):
             remedy = "The class ids seem to be off by one: if they count from 1, pass --first-class-id 1."
         raise InputError(

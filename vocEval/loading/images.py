@@ -1,151 +1,142 @@
-"""Tell which image a name in a file stands for."""
+"""Which image each name in the results stands for."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from vocEval.core.arrays import Ints
-from vocEval.formats.folders import PICTURE_SUFFIXES
-from vocEval.formats.name_index import NameIndex
-from vocEval.formats.problems import Place, Problems
-from vocEval.parsing import arrow
+from vocEval.core.arrays import Flags, Ints
+from vocEval.dataset.catalog import Catalog, ImageSet
+from vocEval.dataset.folders import without_suffix
+from vocEval.dataset.images import ImageFinder, are_spellings, is_integer
+from vocEval.errors import some
+from vocEval.parsing.numbers import is_number
+from vocEval.parsing.problems import Problems
+from vocEval.raw.boxes import DROPS_FOLDERS, Meaning
 
-_PICTURE = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)$", re.IGNORECASE)
-_DIGITS = re.compile(r"\d{1,30}", re.ASCII)
+# What a name gets in place of an image's position.
+UNKNOWN, OUTSIDE, UNCLEAR = -1, -2, -3
+
+UNCLEAR_IMAGE = (
+    "A name in the results fits several images of the set. Have the detector write each picture's path, or score "
+    "one folder at a time with --split."
+)
+_PATCH = re.compile(r"(.+?)(?:__[\d.]+__\d+___\d+|(?:_+\d+){2,3})")
 
 
-def without_suffix(name: str) -> str:
-    """A name without a picture's or an annotation's extension. Any other dot is part of the id."""
-    return _PICTURE.sub("", name)
+class Fits:
+    """The images of a catalog that each distinct name of a result set fits.
 
-
-def shorter_names(name: str) -> Iterator[str]:
-    """`name`, and then what is left as its extension and its folders are taken off, longest first.
-
-    >>> list(shorter_names("img/1.jpg"))
-    ['img/1.jpg', 'img/1', '1.jpg', '1']
+    Args:
+        by_name: For whole numbers: True if they are the pictures' names, False if they are a COCO data set's ids.
+            By default they are its ids, unless only the names fit all of them.
     """
-    parts = name.replace("\\", "/").split("/")[-64:]
-    if "\\" in name:
-        yield name
-    for start in range(len(parts)):
-        rest = "/".join(parts[start:])
-        yield rest
-        if (stem := without_suffix(rest)) != rest:
-            yield stem
 
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-class ImageFinder:
-    """Finds images by id, forgiving a folder, a picture's extension and letter case."""
-
-    def __init__(self, ids: Sequence[str], keys: Sequence[str] | None = None) -> None:
-        self.ids, self._keys = ids, keys
-        self._found: dict[str, int] = {}
-
-    @cached_property
-    def _index(self) -> NameIndex:
-        return NameIndex(arrow.strings(self.ids))
+    def __init__(self, catalog: Catalog, names: Sequence[str], meaning: Meaning, by_name: bool | None = None) -> None:
+        self.catalog, self.names, self.meaning = catalog, list(names), meaning
+        finder = catalog.finder
+        self.by_id = bool(catalog.coco_ids) and meaning.images != "name" and not by_name
+        if self.by_id and by_name is None:
+            self.by_id = all(self._by_id(finder, name) for name in names) or not all(
+                map(partial(self._by_name, finder), names)
+            )
+        find = self._by_id if self.by_id else self._by_name
+        plain = finder.plain if meaning.images == "name" or (meaning.images == "id" and not self.by_id) else {}
+        self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
+        self.several: dict[int, Sequence[int]] = {}
+        for at in np.flatnonzero(self.image < 0).tolist():
+            found = find(finder, self.names[at])
+            if len(found) == 1:
+                self.image[at] = found[0]
+            elif found:
+                self.several[at] = found
 
     @property
-    def short_ids(self) -> bool:
-        """Whether it is quicker to look up each row's id than to find the distinct ones first."""
-        return self._index.words <= 2
+    def any_known(self) -> bool:
+        """Whether some name fits an image."""
+        return bool(self.several) or bool((self.image >= 0).any())
 
-    @cached_property
-    def _exact(self) -> dict[str, int]:
-        return {name: image for image, name in enumerate(self.ids)}
+    def count_in(self, image_set: ImageSet) -> int:
+        """How many of the names fit an image of the set."""
+        inside = self._inside(image_set.images)
+        return int(inside[self.image].sum()) + sum(bool(inside[list(found)].any()) for found in self.several.values())
 
-    @cached_property
-    def _folded(self) -> dict[Hashable, int]:
-        last_parts = self._unique(lambda name: _fold(without_suffix(name.rpartition("/")[2])))
-        return last_parts | self._unique(lambda name: _fold(without_suffix(name)))
+    def held_by(self, image_set: ImageSet) -> bool:
+        """Whether the set holds every image that the data set knows."""
+        return self.count_in(image_set) == int((self.image >= 0).sum()) + len(self.several)
 
-    @cached_property
-    def _by_number(self) -> dict[Hashable, int]:
-        return self._unique(lambda name: int(name) if _DIGITS.fullmatch(name) else None)
+    def positions(self, images: Sequence[int]) -> Ints:
+        """For each name, the position of its image among `images`, or UNKNOWN, OUTSIDE or UNCLEAR."""
+        position = np.full(len(self.catalog) + 1, OUTSIDE, np.int32)
+        position[images], position[UNKNOWN] = np.arange(len(images)), UNKNOWN
+        result = position[self.image]
+        # If the tool drops folders, `a` may be the image `night/a` just as well as the image `a`.
+        is_flat = DROPS_FOLDERS in self.meaning.notes and not any("/" in name for name in self.names)
+        for at, found in self.several.items():
+            inside = [image for image in found if position[image] >= 0]
+            image = -1 if is_flat and len(inside) > 1 else self.catalog.finder.only(inside, self.names[at])
+            result[at] = position[image] if image >= 0 else UNCLEAR if inside else OUTSIDE
+        return result
 
-    @cached_property
-    def _by_key(self) -> dict[str, int]:
-        return {key: image for image, key in enumerate(self._keys or ())}
+    def refuse_merging(self, position: Ints, images: Sequence[int], one_file_each: bool, problems: Problems) -> None:
+        """Report different paths that would become one image."""
+        shared = np.bincount(position[position >= 0], minlength=1) > 1
+        groups: dict[int, list[str]] = {}
+        for at in np.flatnonzero((position >= 0) & shared[position.clip(0)]).tolist():
+            groups.setdefault(int(position[at]), []).append(self.names[at])
+        for at, names in groups.items():
+            place = " and ".join(map(repr, names[:4]))
+            if one_file_each:
+                problems.error("One image has several result files. Keep one, or name the folder of one run.", place)
+            elif self.meaning.images == "name" and not are_spellings(names, self.catalog.paths[images[at]]):
+                kind = "Different paths in the results fit one image. Remove the rows of the one that is not meant."
+                problems.error(kind, place)
 
-    @cached_property
-    def _keys_clash(self) -> bool:
-        """Whether one image's COCO id is another's name. Then an id must never be taken for a name."""
-        return any(self._exact.get(key, image) != image for key, image in self._by_key.items())
-
-    def _unique(self, key_of: Callable[[str], Hashable]) -> dict[Hashable, int]:
-        index: dict[Hashable, int] = {}
-        for image, key in enumerate(map(key_of, self.ids)):
-            index[key] = -1 if key in index else image
-        return index
-
-    def find(self, name: str) -> int:
-        """The index of the image of that name, or -1."""
-        image = self._exact.get(name, self._found.get(name))
-        if image is None:
-            names = list(shorter_names(name.strip()))
-            images = [self._exact.get(short, -1) for short in names]
-            if max(images) < 0:
-                images = [self._folded.get(_fold(short), -1) for short in names]
-            image = self._found[name] = next((image for image in images if image >= 0), -1)
-        return image
-
-    def find_key(self, key: int | str) -> int:
-        """The index of the image with that COCO id, or -1.
-
-        If the truth has no such ids, a number is the only image whose name is that number.
-        """
-        if str(key) in self._by_key or self._keys_clash:
-            return self._by_key.get(str(key), -1)
-        if isinstance(key, str):
-            return self.find(key)
-        return -1 if self._keys and _DIGITS.fullmatch(self._keys[0]) else self._by_number.get(key, -1)
-
-    def locate(self, column: arrow.Column, place: Place, problems: Problems) -> Ints:
-        """The image of each row of a column of names. Rows outside the set are reported, and get -1."""
-        strays: list[str] = []
-
-        def look_up(strings: arrow.Column) -> Ints:
-            image = self._index.find(strings)
-            if image.min(initial=0) < 0:
-                names, code = arrow.to_names(strings.filter(arrow.from_numpy(image < 0)))
-                found = [self.find(name) for name in names]
-                strays.extend(name for name, at in zip(names, found, strict=True) if at < 0)
-                image[image < 0] = np.array([*found, -1], np.int32)[code]
-            return image
-
-        parts = [
-            np.append(look_up(chunk.dictionary), np.int32(-1)).take(arrow.to_numpy(chunk.indices, np.int32, -1))
-            if chunk.type == arrow.NAME
-            else look_up(chunk)
-            for chunk in arrow.chunks(column)
-        ]
-        image: Ints = np.concatenate([np.zeros(0, np.int32), *parts])
-        if image.min(initial=0) < 0:
-            problems.rows(self.outside([name for name in strays if name.strip()][:1]), image < 0, place)
-        return image
-
-    def outside(self, names: Sequence[str]) -> str:
-        """The kind of problem that names outside the set make, with the likely cause."""
-        cause = (
-            "Likely cause: the results are for another split (choose it with --split), or the ground truth "
-            "leaves out pictures without objects (give --split the folder of pictures)."
-        )
-        if any(_DIGITS.fullmatch(name) and int(name) in self._by_number for name in names):
+    def unknown_image(self, names: Sequence[str], ids: Sequence[str]) -> str:
+        """The error for names that the data set lacks, with the likely cause."""
+        finder, name = self.catalog.finder, next((one.strip() for one in names if one.strip()), "")
+        start, _, last = name.rpartition(" ")
+        patch = _PATCH.fullmatch(without_suffix(name))
+        if self.meaning.images != "number" and name.isdecimal() and len(name) < 30 and finder.numbered(int(name)):
             cause = (
-                "Likely cause: the ids lost or gained leading zeros, as when a spreadsheet takes them for "
-                "numbers. Write them as the ground truth does."
+                "the ids lost or gained leading zeros, as when a spreadsheet takes them for numbers. "
+                "Write them as the ground truth does"
             )
-        elif any(
-            arrow.is_number(name.rpartition(" ")[2]) and self.find(name.rpartition(" ")[0]) >= 0 for name in names
-        ):
-            cause = "Likely cause: the lines have one number too many."
-        example = f", whose ids look like {self.ids[0]!r}" if self.ids else ""
-        return f"Results name an image outside the set of {len(self.ids):,}{example}. {cause}"
+        elif is_number(last) and any(finder.candidates(start.rsplit(" ", cut)[0]) for cut in range(9)):
+            cause = "the lines have one number too many, or more. Spell their fields with --detection-format"
+        elif patch and finder.candidates(patch[1]):
+            cause = (
+                "the results are on patches, and the labels are of whole images. Merge the patches first, as the "
+                "DOTA devkit's ResultMerge does, or score against the patches' labels"
+            )
+        elif finder.candidates(name.replace("\\", "/").rpartition("/")[2]):
+            cause = "the results are of pictures in another folder. If they are the same, write the truth's paths"
+        else:
+            cause = (
+                "the results are for another split or data set, or the ground truth leaves out pictures without "
+                "objects (give --split the folder of pictures)"
+            )
+        example = f", whose ids look like {ids[0]!r}" if ids else ""
+        return f"Results name an image outside the set of {len(ids):,}{example}. Likely cause: {cause}."
+
+    def all_outside(self, split: str | None) -> str:
+        """The error for results of which none is in the set, with the sets that would fit."""
+        sets = sorted(self.catalog.sets.values(), key=lambda one: len(one.images))
+        fitting = [one.name for one in sets if self.held_by(one)]
+        remedy = f"They fit the set {fitting[0]!r}: pass --split {fitting[0]}." if fitting else "Choose another split."
+        return f"All the detections are on images outside the set {split!r}, such as {some(self.names, 2)}. {remedy}"
+
+    def _inside(self, images: Sequence[int]) -> Flags:
+        inside = np.zeros(len(self.catalog) + 1, bool)  # The last entry stands for UNKNOWN.
+        inside[images] = True
+        return inside
+
+    @staticmethod
+    def _by_id(finder: ImageFinder, name: str) -> Sequence[int]:
+        name = name.strip()
+        return finder.candidates_of_key(int(name) if is_integer(name) else name)
+
+    def _by_name(self, finder: ImageFinder, name: str) -> Sequence[int]:
+        may_be_number = self.meaning.images == "number" or (self.meaning.images == "id" and finder.coco_ids)
+        return finder.numbered(int(name)) if may_be_number and is_integer(name) else finder.candidates(name)

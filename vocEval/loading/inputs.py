@@ -1,10 +1,35 @@
-"""A ground truth and its result sets, which are loaded together because each decides things for the other."""
+"""Load a ground truth and its result sets together, since each decides things for the other.
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+The results say which set is meant, and the truth says what the results' names stand for.
+"""
 
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from vocEval.core.tables import Detections, GroundTruth, pair
+from vocEval.dataset.catalog import ImageSet
+from vocEval.dataset.folders import stem
+from vocEval.dataset.image_sets import find_set
+from vocEval.errors import InputError, some
 from vocEval.files import PathLike
-from vocEval.formats.options import Options, make_options
+from vocEval.formats import Format
+from vocEval.loading.annotations import Annotations, Mapper, open_annotations
+from vocEval.loading.classes import ClassFinder, class_finder
+from vocEval.loading.detections import fits_of, load_results
+from vocEval.loading.images import Fits
+from vocEval.loading.positions import sets_of_that_length
+from vocEval.loading.result_names import ends_in_class, named_sets
+from vocEval.loading.results import Results, choose_results, list_results, read_results
+from vocEval.loading.sets import set_before_reading, set_of_detections, set_without_detections
+from vocEval.loading.truth import OTHER_CLASSES, load_truth
+from vocEval.parsing.problems import Problems
+from vocEval.raw.boxes import Source
+from vocEval.raw.options import Options, make_options
+
+Reader: TypeAlias = Callable[[Path, Format, Source, Problems], Results]
 
 
 class Inputs(NamedTuple):
@@ -17,6 +42,16 @@ class Inputs(NamedTuple):
     for_detections: Options
 
 
+class Opened(NamedTuple):
+    """The ground truth of the set that is meant, and result sets that are read but not yet resolved."""
+
+    annotations: Annotations
+    truth: GroundTruth
+    problems: Problems  # the truth's
+    results: list[Results]
+    fits: list[Fits | None]
+
+
 def make_inputs(
     truth: PathLike,
     detections: Sequence[PathLike],
@@ -27,7 +62,145 @@ def make_inputs(
     first_class_id: int | None = None,
     **shared: Any,
 ) -> Inputs:
-    """Check the reading options, which are named as on the command line."""
+    """Check the reading options, which are named as in `vocEval.load`."""
     for_truth = make_options(format=truth_format, **shared)
+    # The truth passes the class list on, together with what it makes of it.
+    shared = {name: value for name, value in shared.items() if name != "classes"}
     for_detections = make_options(format=detection_format, first_class_id=first_class_id, **shared)
-    return Inputs(truth, detections, split, for_truth, for_detections._replace(classes=None))
+    return Inputs(truth, detections, split, for_truth, for_detections)
+
+
+def load_inputs(inputs: Inputs) -> tuple[GroundTruth, list[Detections]]:
+    """The tables, over the same images and classes.
+
+    Raises:
+        InputError: With every problem of the ground truth, or else of the first result set that has any.
+    """
+    opened, tables = open_inputs(inputs), []
+    opened.problems.raise_errors()
+    for results, fits in zip(opened.results, opened.fits, strict=True):
+        problems = Problems()
+        with problems.catching():
+            tables.append(load_results(results, opened.truth, problems, fits))
+        problems.raise_errors()
+    truth = narrowed(opened.truth, [table.class_names for table in tables])
+    check_renames(truth, opened.results)
+    return truth, [pair(truth, _over_all_classes(table, truth))[1] for table in tables]
+
+
+def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = map) -> Opened:
+    """Read both sides and choose the set. A cluster passes its own `read` and `mapper`."""
+    listed = [list_results(path, [os.path.realpath(inputs.truth)]) for path in inputs.detections]
+    named = named_sets(stem(name) for one in listed for name in one.listing.with_suffix(".txt"))
+    elsewhere = [os.path.realpath(path) for path in inputs.detections]
+    annotations = open_annotations(inputs.truth, inputs.split, inputs.for_truth, named, elsewhere, mapper)
+    catalog, truths = annotations.catalog, _Truths(annotations)
+    image_set = set_before_reading(annotations, inputs.split, named)
+
+    def classes() -> ClassFinder:
+        sets = [catalog.sets[name] for name in annotations.default_sets]
+        return class_finder(truths.of(image_set or max(sets, key=lambda one: len(one.images)))[0])
+
+    def read_all() -> list[Results]:
+        return [read(one.path, format, source, problems) for one, (format, source), problems in chosen]
+
+    chosen = []
+    for one in listed:
+        problems = Problems()
+        format, source = choose_results(
+            one, inputs.for_detections, catalog, annotations.dataset.year, classes, problems
+        )
+        if format.name == "yolo" == annotations.format.name and annotations.own_classes is not None:
+            source = source._replace(keypoints=annotations.own_classes.keypoints)
+        chosen.append((one, (format, source), problems))
+    if image_set is None:
+        results = read_all()
+    else:  # Neither side needs the other to be read.
+        known = image_set
+        results = _side_by_side(read_all, lambda: truths.of(known))
+
+    fits = [None if one.sample.meaning.images == "position" else fits_of(one, catalog) for one in results]
+    by_name = [one for one in fits if one is not None]
+    is_named = inputs.split is None and len(annotations.default_sets) > 1
+    if image_set and is_named and any(one.any_known and not one.count_in(image_set) for one in by_name):
+        image_set = None  # YOLOX names its files after `test`, whichever set they are of.
+    if image_set is None and results and not by_name:
+        image_set = _set_of_pickle(annotations, results[0])
+    truth, problems = truths.of(image_set or set_of_detections(annotations, by_name, truths.same_labels))
+    return Opened(annotations, truth, problems, results, fits)
+
+
+def narrowed(truth: GroundTruth, detectors: Sequence[Sequence[str]]) -> GroundTruth:
+    """The truth without the classes that only a class list has, or that none of the detectors has."""
+    known = {name for names in detectors for name in names} if detectors else set(truth.class_names)
+    kept = [name for name in truth.class_names if name in known and name not in truth.meta.detector_only]
+    if len(kept) == len(truth.class_names):
+        return truth
+    part, problems = truth.subset(classes=kept), Problems()
+    problems.leave_out(OTHER_CLASSES, len(truth) - len(part), (name for name in truth.class_names if name not in known))
+    part.meta = part.meta._replace(left_out=part.meta.left_out + problems.left_out)
+    return part
+
+
+def check_renames(truth: GroundTruth, results: Sequence[Results]) -> None:
+    """Refuse to rename a class that neither side has, which can only be a slip."""
+    names = [*truth.meta.written_classes, *(truth.meta.class_ids or {}).values()]
+    names += [name for one in results for name in one.sample.label.values]
+    for old in truth.meta.rename:
+        alone = ClassFinder([old])
+        if not any(alone.find(name) == 0 or ends_in_class(name, alone) for name in names):
+            raise InputError(
+                f"--rename names the class {old!r}, which neither side has. The ground truth has "
+                f"{some(truth.meta.written_classes, 30)}."
+            )
+
+
+def _over_all_classes(detections: Detections, truth: GroundTruth) -> Detections:
+    """Among several result sets, one that lacks a class of the others scores 0 in it."""
+    detections.class_names = tuple(dict.fromkeys(detections.class_names + truth.class_names))
+    return detections
+
+
+def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
+    """A pickle names no image, so only a set's length can tell."""
+    sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
+    fitting = sets_of_that_length(results.sample, sets)
+    if not fitting:
+        return set_without_detections(annotations)
+    names = [str(one.name) for one in fitting]
+    if len({tuple(one.images) for one in fitting}) > 1 and not find_set("test", names):
+        raise InputError(f"{results.path} fits the sets {some(names)} by its length; say which with --split")
+    return annotations.catalog.sets[find_set("test", names) or find_set("val", names) or names[0]]
+
+
+class _Truths:
+    """Loads the ground truth of each set at most once."""
+
+    def __init__(self, annotations: Annotations) -> None:
+        self._annotations = annotations
+        self._loaded: dict[str | None, tuple[GroundTruth, Problems]] = {}
+
+    def of(self, image_set: ImageSet) -> tuple[GroundTruth, Problems]:
+        if image_set.name not in self._loaded:
+            problems = Problems()
+            with problems.catching():
+                self._loaded[image_set.name] = load_truth(self._annotations, image_set, problems), problems
+            if image_set.name not in self._loaded:
+                problems.raise_errors()
+        return self._loaded[image_set.name]
+
+    def same_labels(self, first: ImageSet, second: ImageSet) -> bool:
+        return self.of(first)[0].same_as(self.of(second)[0])
+
+
+_T = TypeVar("_T")
+
+
+def _side_by_side(work: Callable[[], _T], other: Callable[[], object]) -> _T:
+    """The result of `work`, with `other` done meanwhile. If both fail, the error is `other`'s."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(other)
+        try:
+            return work()
+        finally:
+            running.result()

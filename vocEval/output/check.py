@@ -3,39 +3,35 @@
 from collections.abc import Sequence
 
 from vocEval.analysis.summary import Summary
-from vocEval.core.tables import Detections, GroundTruth
-from vocEval.formats.problems import Place, Problems
+from vocEval.core.metadata import Metadata
+from vocEval.errors import some
 from vocEval.output import text
-from vocEval.output.scores import readings_text
+from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.text import Record
+from vocEval.parsing.problems import Problems
 
 
-def box_place(truth: GroundTruth, table: GroundTruth | Detections) -> Place:
-    """Names a row by its image, class and box."""
-
-    def place(row: int) -> str:
-        box = " ".join(f"{corner:g}" for corner in table.box[row])
-        return f"image {truth.image_ids[table.image[row]]!r}, {truth.class_names[table.label[row]]!r} at {box}"
-
-    return place
-
-
-def check_record(problems: Problems, summary: Summary | None, readings: Sequence[str]) -> Record:
-    """The JSON of `voceval check`."""
-    record: Record = {
-        "format": text.FORMAT,
-        "ok": not problems.failed,
-        "inputs": dict(zip(("truth", "detections"), readings, strict=False)),
-        "problems": [
-            {"level": "error" if one.fatal else "warning", "kind": one.kind, "count": one.count, "places": one.places}
-            for one in problems
-        ],
-    }
+def check_record(problems: Problems, summary: Summary | None, inputs: Sequence[Metadata]) -> Record:
+    """The JSON of `voceval check`, with every place of every problem."""
+    record: Record = {"format": text.FORMAT, "ok": not problems.failed, "inputs": {}}
+    if inputs:
+        record |= inputs_record(inputs[0], inputs[1] if len(inputs) > 1 else None)
+    record["problems"] = [
+        {
+            "level": "error" if one.fatal else "warning",
+            "kind": one.kind,
+            "code": getattr(one.kind, "code", None),
+            "count": one.count,
+            "places": one.places(None),
+        }
+        for one in problems
+    ]
     if summary is not None:
         columns = {"objects": summary.objects, "difficult": summary.difficult, "detections": summary.detections}
         record["summary"] = {
             "images": summary.images,
             "empty_images": summary.empty_images,
+            "sets": summary.sets,
             "objects": summary.objects.sum(),
             "difficult_share": summary.difficult_share,
             "sizes": summary.sizes,
@@ -49,13 +45,14 @@ def check_record(problems: Problems, summary: Summary | None, readings: Sequence
     return record
 
 
-def check_text(problems: Problems, summary: Summary | None, readings: Sequence[str]) -> str:
+def check_text(problems: Problems, summary: Summary | None, inputs: Sequence[Metadata]) -> str:
     """What `voceval check` prints."""
-    parts = [readings_text(readings[0], readings[1:])] if readings else []
+    parts = [inputs_text(inputs[0], inputs[1:])] if inputs else []
     if summary is not None:
         parts += _summary_text(summary)
     for one in sorted(problems, key=lambda problem: problem.fatal):
-        lines = [f"{'error' if one.fatal else 'warning'}: {one.title}", *(f"  {place}" for place in one.listed)]
+        title, *places = one.lines()
+        lines = [f"{'error' if one.fatal else 'warning'}: {title}", *(f"  {place}" for place in places)]
         parts.append("\n".join(map(text.printable, lines)))
     errors = sum(one.count for one in problems if one.fatal)
     return "\n\n".join([*parts, f"Errors to fix before scoring: {errors:,}." if errors else "The data can be scored."])
@@ -66,6 +63,8 @@ def _summary_text(summary: Summary) -> list[str]:
         f"{summary.images:,} images ({summary.empty_images:,} without objects), {len(summary.class_names):,} classes, "
         f"{summary.objects.sum():,} objects ({summary.difficult.sum():,} difficult, {summary.difficult_share:.1%})"
     ]
+    if summary.sets:
+        lines.append(text.printable(f"Sets: {some([f'{name} {size:,}' for name, size in summary.sets.items()], 12)}"))
     if summary.median_box:
         sizes = ", ".join(f"{count:,} {name}" for name, count in summary.sizes.items())
         lines.append(f"Object sizes: {sizes}; the median is {summary.median_box[0]:.0f} x {summary.median_box[1]:.0f}")

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 
-from vocEval.core.metadata import Metadata
+from vocEval.core.metadata import Count, Metadata
+from vocEval.errors import some
 from vocEval.output.text import Record, printable
 
 
 def inputs_text(truth: Metadata, detections: Sequence[Metadata]) -> str:
     """A line on how each input was read, and one on what was left out, if anything was."""
     lines = [f"Ground truth: {truth.reading}", *(f"Detections:   {one.reading}" for one in detections)]
-    left_out = [f"{count.number:,} {count.text}" for one in (truth, *detections) for count in one.left_out]
+    # The files and the objects outside the set go with its images, so only the JSON counts them as well.
+    counts = [count for count in truth.left_out if count.reason != "outside_set" or count.unit == "images"]
+    counts += [count for one in detections for count in one.left_out]
+    left_out = [_count_text(count) for count in counts]
     if left_out:
         lines.append(f"Left out:     {'; '.join(left_out)}")
     return "\n".join(map(printable, lines))
+
+
+def _count_text(count: Count) -> str:
+    examples = f" ({some(count.examples, 2)})" if count.examples and count.reason != "outside_set" else ""
+    return f"{count.number:,} {count.text}{examples if len(examples) <= 60 else ''}"
 
 
 def inputs_record(truth: Metadata, detections: Metadata | None) -> Record:

@@ -3,8 +3,8 @@
 pyarrow's own conversions import pandas wherever it is installed, which takes longer than a whole run.
 """
 
-import re
-from collections.abc import Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,17 +13,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from vocEval.core.arrays import Flags, Floats, Ints, offsets
 from vocEval.parsing.categorical import Categorical
+from vocEval.parsing.numbers import NUMBER
 
 Column: TypeAlias = Any  # a pyarrow array or chunked array; pyarrow has no type stubs
 
-NAME = pa.dictionary(pa.int32(), pa.string())
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_IS_NUMBER = re.compile(NUMBER, re.ASCII)
-
-
-def is_number(text: str) -> bool:
-    """Whether `text` is a plain, finite number."""
-    return _IS_NUMBER.fullmatch(text) is not None
+CODED = pa.dictionary(pa.int32(), pa.string())
+POOL = pa.system_memory_pool()  # The default pool first clears tens of megabytes for each thread.
 
 
 def chunks(column: Column) -> list[Column]:
@@ -69,22 +64,79 @@ def strings(values: Sequence[str]) -> Column:
     return slices(text.encode(errors="backslashreplace"), offsets(np.fromiter(map(len, pieces), np.intp, len(pieces))))
 
 
-def cuts(column: Column) -> tuple[NDArray[np.uint8], Ints]:
-    """The reverse of `slices`: an array of strings as its bytes, and where each string starts and the last ends."""
-    _, bounds, data = column.buffers()
-    if not len(column):
-        return np.zeros(0, np.uint8), np.zeros(1, np.int32)
-    return np.frombuffer(data or b"", np.uint8), np.frombuffer(bounds, np.int32, len(column) + 1, 4 * column.offset)
+class Strings(Sequence[str]):
+    """An array of strings that become Python objects only when they are looked at.
+
+    Each of a thousand result files may name most of the images. Their names are merged before anyone looks.
+    """
+
+    def __init__(self, array: Column) -> None:
+        self.array = array
+
+    @cached_property
+    def _list(self) -> list[str]:
+        return list(self.array.to_pylist())
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._list[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._list)
 
 
-def to_names(column: Column) -> Categorical:
-    """A column of strings as `Categorical`; a null has the code -1."""
+def to_categorical(column: Column) -> Categorical:
+    """A column of strings as a `Categorical`. A null is the empty string."""
+    if column.null_count:
+        column = column.cast(pa.string()).fill_null(strings([""])[0])
     coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-    if not len(coded):
+    parts = chunks(coded)
+    if not parts:
         return Categorical([], np.zeros(0, np.int32))
-    unified = pa.chunked_array(chunks(coded)).unify_dictionaries()
-    code = to_numpy(pa.chunked_array([chunk.indices for chunk in unified.chunks]), np.int32, -1)
-    return Categorical(unified.chunk(0).dictionary.to_pylist(), code)
+    if len(parts) > 1:
+        parts = pa.chunked_array(parts).unify_dictionaries().chunks
+    return Categorical(
+        Strings(parts[0].dictionary), to_numpy(pa.chunked_array([one.indices for one in parts]), np.int32)
+    )
+
+
+def unify(columns: Sequence[Categorical]) -> Categorical:
+    """Several columns end to end, with one list of values."""
+    arrays = []
+    for values, code in columns:
+        dictionary = values.array if isinstance(values, Strings) else strings(values)
+        arrays.append(
+            pa.DictionaryArray.from_arrays(from_numpy(code.astype(np.int32, copy=False)), dictionary, safe=False)
+        )
+    if not arrays:
+        return Categorical([], np.zeros(0, np.int32))
+    parts = pa.chunked_array(arrays).unify_dictionaries(POOL).chunks
+    return Categorical(
+        Strings(parts[0].dictionary), to_numpy(pa.chunked_array([one.indices for one in parts]), np.int32)
+    )
+
+
+def read_csv(data: Any, separator: str, width: int, types: Mapping[int, Any], *, quotes: bool) -> Any:
+    """Some columns of text whose lines all have `width` cells; None if a line or a cell does not fit."""
+    import pyarrow.csv
+
+    named = {str(column): kind for column, kind in types.items()}
+    try:
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(width))), use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char='"' if quotes else False),
+            pyarrow.csv.ConvertOptions(
+                column_types=named, include_columns=list(named), null_values=[], check_utf8=False
+            ),
+            memory_pool=POOL,
+        )
+    except pa.ArrowInvalid:
+        return None
 
 
 def parse_numbers(cells: Column) -> Floats:

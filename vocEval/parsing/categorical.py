@@ -1,69 +1,60 @@
-"""Columns of words: each distinct one is stored, and understood, once."""
+"""Columns of words, in which each distinct word is stored, and understood, once."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from vocEval.core.arrays import Flags, Ints
-
-Key = TypeVar("Key", bound=Hashable)
 
 _UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n", "f", "否")
 _SET = ("true", "yes", "y", "t", "difficult", "是")
 
 
 class Categorical(NamedTuple):
-    """The distinct names, and an index into them for each row."""
+    """The distinct values, and an index into them for each row, as in pandas."""
 
-    values: list[str]
+    values: Sequence[str]
     code: Ints
 
     def where(self, test: Callable[[str], object]) -> Flags:
-        """Which rows have a name that passes the test."""
-        return np.array([bool(test(name)) for name in self.values], bool).take(self.code)
+        """Which rows have a value that passes the test."""
+        return np.array([bool(test(value)) for value in self.values], bool).take(self.code)
+
+    def counts(self) -> Ints:
+        """How many rows have each value."""
+        return np.bincount(self.code, minlength=len(self.values))
 
     def select(self, rows: Ints | Flags | slice = slice(None)) -> "Categorical":
-        """These rows, without the names that none of them has."""
+        """These rows, without the values that none of them has."""
         code = self.code[rows]
         used = np.bincount(code, minlength=len(self.values)) > 0
-        values = [name for name, kept in zip(self.values, used.tolist(), strict=True) if kept]
+        values = [value for value, kept in zip(self.values, used.tolist(), strict=True) if kept]
         return Categorical(values, (np.cumsum(used, dtype=np.int32) - 1).take(code))
 
-
-class Codes(dict[Key, int]):
-    """Numbers keys in order of appearance, over any number of columns."""
-
-    def __missing__(self, key: Key) -> int:
-        self[key] = len(self)
-        return self[key]
-
-    def of(self, keys: Sequence[Key]) -> Ints:
-        """The number of each key."""
-        return np.fromiter(map(self.__getitem__, keys), np.int32, len(keys))
+    def map(self, change: Callable[[str], str]) -> "Categorical":
+        """The column with each value changed. Values that become equal are merged."""
+        values, code = encode([change(value) for value in self.values])
+        return Categorical(values, code.take(self.code))
 
 
-def encode(keys: Sequence[Key]) -> tuple[list[Key], Ints]:
-    """The distinct keys in order of appearance, and an index into them for each row."""
-    codes = Codes[Key]()
-    code = codes.of(keys)
-    return list(codes), code
-
-
-class Vocabulary(Codes[str]):
-    """Gives the names of many columns one set of codes."""
-
-    def add(self, names: Categorical) -> Ints:
-        """A column's rows in the common codes."""
-        return self.of([name.strip() for name in names.values]).take(names.code)
+def encode(words: Sequence[str]) -> Categorical:
+    """A list of words as a column, with its values in order of appearance."""
+    codes = {word: code for code, word in enumerate(dict.fromkeys(words))}
+    return Categorical(list(codes), np.fromiter(map(codes.__getitem__, words), np.int32, len(words)))
 
 
 def join(columns: Iterable[Categorical]) -> Categorical:
     """Several columns, end to end."""
-    vocabulary = Vocabulary()
-    code = np.concatenate([np.zeros(0, np.int32), *map(vocabulary.add, columns)])
-    return Categorical(list(vocabulary), code)
+    parts = list(columns)
+    if len(parts) == 1:
+        return parts[0]
+    if parts and all(part.values is parts[0].values for part in parts):
+        return Categorical(parts[0].values, np.concatenate([part.code for part in parts]))
+    from vocEval.parsing import arrow
+
+    return arrow.unify(parts)
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,214 @@
+"""The sets of an Ultralytics `data.yaml`, found as Ultralytics finds them, also after the project has moved."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, subfolders, swap_folder
+from vocEval.errors import InputError, some
+from vocEval.files import PathLike, to_system
+from vocEval.parsing.text import read_text
+
+YAML_SUFFIXES = (".yaml", ".yml")
+
+_SET_KEYS = ("train", "val", "validation", "test", "minival")
+_NOTHING = ("", "null", "~", "None")
+_ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
+_LEVELS_UP = 3
+
+
+class YoloImage(NamedTuple):
+    """A picture and its label file. Either may be missing."""
+
+    path: str
+    has_picture: bool
+    labels: str | None
+
+
+class YoloSet(NamedTuple):
+    """What one set holds."""
+
+    images: list[YoloImage]
+    unused: list[YoloImage]  # label files that belong to no picture
+    error: str = ""  # why the set cannot be used
+
+
+def is_yaml(path: Path) -> bool:
+    """Whether a file is named like YAML."""
+    return path.suffix.lower() in YAML_SUFFIXES
+
+
+def read_yaml(path: PathLike, encoding: str | None) -> Any:
+    """A YAML file with every value as text, so that a class called `no` or `010` keeps its name."""
+    import yaml
+
+    text = read_text(path, encoding)
+    try:
+        return yaml.load(text, yaml.BaseLoader)  # This loader builds only lists, dicts and strings.
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        raise InputError(f"{path} is not valid YAML; fix it or pass a .names file. {error}") from None
+
+
+def find_in(folder: Path, encoding: str | None) -> tuple[Path, dict[str, YoloSet]] | None:
+    """The folder's only YAML file that leads to a usable set, with its sets."""
+    found = []
+    for name in list_files(folder, deep=False).with_suffix(*YAML_SUFFIXES):
+        with suppress(InputError):  # Any other program's settings may lie here.
+            found.append((folder / name, read_sets(folder / name, encoding)))
+    return found[0] if len(found) == 1 else None
+
+
+def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
+    """The images of each set."""
+    document = read_yaml(path, encoding)
+    entries = _entries(document) if isinstance(document, dict) else {}
+    if not entries:
+        raise InputError(f"{path} has no `val:`, `test:` or `train:`; add one, or give the folder of labels as TRUTH")
+    root = _as_path(document.get("path"))
+    written = [entry for own in entries.values() for entry in own]
+    places = {entry: _as_written(path.parent, root, entry) for entry in written}
+    if not any(places.values()):
+        places = {entry: _nearby(path.parent, root, entry) for entry in written}
+    if not any(places.values()):
+        places = {entry: _nearby(path.parent, root, entry, inside=True) for entry in written}
+
+    sets = {}
+    for name, own in entries.items():
+        try:
+            parts = [_read_entry(_only_place(path, entry, places[entry]), encoding) for entry in own]
+            images = sorted((one for part in parts for one in part.images), key=lambda image: image.path)
+            sets[name] = YoloSet(images, [one for part in parts for one in part.unused])
+        except InputError as error:
+            sets[name] = YoloSet([], [], str(error))
+    if all(one.error for one in sets.values()):
+        raise InputError((sets.get("val") or next(iter(sets.values()))).error)
+    return sets
+
+
+def _entries(document: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The folders and list files of each set, as written."""
+    entries = {}
+    for key in _SET_KEYS:
+        value = document.get(key)
+        own = [_as_path(one) for one in (value if isinstance(value, list) else [value])]
+        if any(own):
+            entries["val" if key == "validation" else key] = list(filter(None, own))
+    return entries
+
+
+def _as_path(value: object) -> str:
+    if not isinstance(value, str) or value in _NOTHING or "\0" in value:
+        return ""
+    return to_system(value.replace("\\", "/"))
+
+
+def _exists(path: Path) -> bool:
+    """Whether the pictures are there, or at least their labels."""
+    return os.path.exists(path) or os.path.exists(swap_folder(path, "images", "labels") or path)
+
+
+def _as_written(folder: Path, root: str, entry: str) -> list[Path]:
+    """The first place that the entry names from the YAML file's folder, or from the working folder."""
+    bases = [folder / root, Path(root), folder] if root else [folder]
+    # Roboflow writes "../valid/images" for "valid/images".
+    choices = (base / spelling for base in bases for spelling in (entry, entry.removeprefix("../")))
+    return next(([Path(os.path.normpath(choice))] for choice in choices if _exists(choice)), [])
+
+
+def _nearby(folder: Path, root: str, entry: str, *, inside: bool = False) -> list[Path]:
+    """The places near `folder` that hold the longest ending of the path. `inside` looks one level down instead."""
+    own = [part for part in entry.split("/") if part not in ("", ".", "..")]
+    if _ABSOLUTE.match(entry):
+        parts, shortest = own, min(len(own), 1 if "." in own[-1] or "images" not in own else 2) if own else 0
+    else:
+        parts, shortest = [part for part in root.split("/") if part not in ("", ".", "..")] + own, len(own)
+    parts = [part for part in parts if not part.endswith(":")]
+    here = Path(os.path.abspath(folder))
+    bases = [here, *here.parents[:_LEVELS_UP], Path.cwd()]
+    bases += [base / "datasets" for base in bases]
+    if inside:
+        bases = list(_folders_inside([here, here.parent, here.parent / "datasets", here / "datasets"]))
+    for start in range(len(parts) - max(shortest, 1) + 1):
+        found = [base.joinpath(*parts[start:]) for base in bases]
+        distinct = {os.path.realpath(place): place for place in found if _exists(place)}
+        if distinct:
+            return list(distinct.values())
+    return []
+
+
+def _folders_inside(folders: Sequence[Path]) -> Iterator[Path]:
+    for folder in folders:
+        with suppress(OSError):
+            yield from subfolders(folder)
+
+
+def _only_place(path: Path, entry: str, places: Sequence[Path]) -> Path:
+    if not places:
+        raise InputError(f"{path} names {entry!r}, which is neither there nor nearby. Correct that path, or `path:`.")
+    if len(places) > 1:
+        raise InputError(
+            f"{path} names {entry!r}, which is not there, and several places nearby fit: {some(places)}. "
+            "Correct that path, or `path:`."
+        )
+    return places[0]
+
+
+def _read_entry(place: Path, encoding: str | None) -> YoloSet:
+    """The images of a folder of pictures, of a file that lists pictures, or of one picture."""
+    label_files = cache(_label_files)
+
+    def image_of(picture: str, exists: bool) -> YoloImage:
+        folder, name = os.path.split(picture)
+        return YoloImage(picture, exists, label_files(folder).get(name.rpartition(".")[0]))
+
+    if place.is_file():
+        is_picture = place.suffix.lower() in PICTURE_SUFFIXES
+        pictures = [os.path.abspath(place)] if is_picture else _listed_pictures(place, encoding)
+        return YoloSet([image_of(picture, os.path.isfile(picture)) for picture in pictures], [])
+
+    place = Path(os.path.abspath(place))
+    listing = list_files(place)
+    images = [image_of(os.path.normpath(one), True) for one in listing.paths(listing.with_suffix(*PICTURE_SUFFIXES))]
+    labels = list_files(_labels_folder(str(place)))
+    used = {image.labels for image in images}
+    others = [
+        YoloImage(str(place / name[:-4]), False, os.path.normpath(labels.folder / name))
+        for name in labels.with_suffix(".txt")
+        if os.path.normpath(labels.folder / name) not in used and name.rpartition("/")[2] != "classes.txt"
+    ]
+    if not images and not others:
+        raise InputError(f"{place} holds no pictures; correct the path in the data.yaml")
+    return YoloSet(images, others) if images else YoloSet(others, [])
+
+
+def _listed_pictures(path: Path, encoding: str | None) -> list[str]:
+    """Lines that start with `./` lead from the list's folder, and others from wherever the training ran."""
+
+    @cache
+    def find(folder: str) -> str:
+        choices = [path.parent / folder] if folder.startswith("./") else [Path(folder), path.parent / folder]
+        places = [choice for choice in choices if _exists(choice)][:1] or _nearby(path.parent, folder, "/" + folder)
+        return os.path.abspath(_only_place(path, folder, places))
+
+    lines = [_as_path(line.strip().strip('"')) for line in read_text(path, encoding).split("\n")]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    others = [line for line in lines if not line.lower().endswith(PICTURE_SUFFIXES)]
+    if others or not lines:
+        raise InputError(f"{path} must list a picture's path on each line; it has {some(others, 3) or 'nothing'}")
+    return [os.path.join(find(line[: line.rfind("/") + 1]), line.rpartition("/")[2]) for line in lines]
+
+
+def _labels_folder(pictures: str) -> Path:
+    """Ultralytics' rule: the labels are where the pictures are, with `labels` for the last `images`."""
+    twins = (swap_folder(Path(folder), "images", "labels") for folder in (pictures, os.path.realpath(pictures)))
+    return next((twin for twin in twins if twin is not None and twin.is_dir()), Path(pictures))
+
+
+def _label_files(pictures: str) -> dict[str, str]:
+    """The label file for each name of a picture in a folder."""
+    listing = list_files(_labels_folder(pictures), deep=False)
+    return {name[:-4]: os.path.join(listing.folder, name) for name in listing.with_suffix(".txt")}

@@ -1,0 +1,91 @@
+"""Image sets: the lists of images that make up a split."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem, subfolder
+from vocEval.errors import InputError
+from vocEval.files import from_system
+from vocEval.parsing.text import gbk_hint, read_text
+
+STANDARD_SETS = ("test", "val", "train", "trainval")
+
+_SET_NAME = re.compile(r"(trainval|train|training|validation|valid|val|test|testing)(?![a-z]).*", re.IGNORECASE)
+_LABELLED = re.compile(r'"?(.*?[^\s,;"])[\s,;"]+(?:-1|0|\+?1)')
+_HEADER = re.compile(r"(image|img|file)?[ _]?(id|name)?s?([\s,;]+label)?", re.IGNORECASE)
+
+
+def is_set_name(name: str) -> bool:
+    """Whether a folder is named like a split, such as `valid` or `train2017`."""
+    return _SET_NAME.fullmatch(name) is not None
+
+
+def find_set(wanted: str, names: list[str]) -> str | None:
+    """The set of that name, in any letter case. `val`, `valid` and `validation` stand for each other."""
+    same = ("val", "valid", "validation")
+    spellings = (wanted.lower(), *same) if wanted.lower() in same else (wanted.lower(),)
+    found = [name for spelling in spellings for name in names if name.lower() == spelling]
+    return wanted if wanted in names else next(iter(found), None)
+
+
+def sets_folder(root: Path) -> Path | None:
+    """The folder of image sets in a `VOC2007`-style folder."""
+    sets = subfolder(root, "ImageSets")
+    return sets and (subfolder(sets, "Main") or sets)
+
+
+def list_files_in(folder: Path) -> dict[str, Path]:
+    """Every list file in a folder of image sets, by its name."""
+    return {stem(name): folder / name for name in list_files(folder, deep=False).with_suffix(".txt")}
+
+
+def list_sets(folder: Path) -> dict[str, Path]:
+    """The image sets in a folder, without the per-class ones such as `dog_test`."""
+    files = list_files_in(folder)
+    return {
+        name: path
+        for name, path in files.items()
+        if not any(name[at + 1 :] in files for at, letter in enumerate(name) if letter == "_")
+    }
+
+
+def read_image_set(path: Path, encoding: str | None, exists: Callable[[str], bool]) -> list[str]:
+    """The names in a list file, or of the pictures in a folder, in order.
+
+    A line may be an id, a picture's path, or an id and a label (`000001 -1`). Ids may hold spaces and
+    dots, so `exists`, which tells whether the ground truth has an image, settles how a line is meant.
+    """
+    if path.is_dir():
+        names = [from_system(name) for name in list_files(path).with_suffix(*PICTURE_SUFFIXES)]
+        with_folder = [f"{from_system(path.absolute().name)}/{name}" for name in names]
+        if any(map(exists, with_folder)):
+            names = with_folder
+    else:
+        text = read_text(path, encoding)
+        names = text.split()
+        if any(mark in text for mark in ' \t,;"#\u3000\xa0') or (names and not exists(names[0])):
+            names = _names_in_lines(text, exists)
+    if not names:
+        raise InputError(f"{path} lists no images; choose another split with --split")
+    if (hint := gbk_hint(names[:1])) and not exists(names[0]):
+        raise InputError(f"{path} lists {names[0]!r}, which has no annotation.{hint}")
+    return names
+
+
+def _names_in_lines(text: str, exists: Callable[[str], bool]) -> list[str]:
+    lines = [line.strip().strip(',;"').strip() for line in text.split("\n")]
+    lines = [line for line in lines if line and (not line.startswith("#") or exists(line))]
+    if len(lines) > 1 and _HEADER.fullmatch(lines[0]) and not exists(lines[0]):
+        del lines[0]
+    labelled = [_LABELLED.fullmatch(line) if len(line) < 4096 else None for line in lines]
+    labels_everywhere = all(labelled) and not all(map(exists, lines))
+    names = []
+    for line, found in zip(lines, labelled, strict=True):
+        readings = [] if labels_everywhere else [line]
+        if found:
+            readings.append(found[1])
+        if line.lower().endswith(".xml"):  # PaddleDetection lists a picture and its annotation on one line.
+            readings.append(line.split()[0])
+        names.append(next(filter(exists, readings), readings[-1]))
+    return names

@@ -1,0 +1,100 @@
+"""Find the annotations, the image sets and the pictures of a data set from the path that a user gave."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from vocEval.dataset import data_yaml
+from vocEval.dataset.folders import Listing, list_files, subfolder, subfolders, swap_folder
+from vocEval.dataset.image_sets import find_set, is_set_name, list_sets, sets_folder
+from vocEval.errors import InputError, some
+from vocEval.files import PathLike
+
+_YEAR = re.compile(r"voc[ _-]?(20\d\d)(?!\d)", re.IGNORECASE)
+_ANNOTATION_FOLDERS = ("Annotations", "labels", "labelTxt")
+_PICTURE_FOLDERS = ("JPEGImages", "images")
+
+
+class Dataset(NamedTuple):
+    """Where the parts of a data set are."""
+
+    path: Path  # of the annotations, or of the data.yaml
+    listing: Listing  # the files there
+    pictures: Sequence[Path] = ()  # other folders that hold its pictures
+    sets: Path | None = None  # the folder of image sets
+    whole: bool = True  # All its images are scored, unless a set is asked for.
+    year: int | None = None
+    yaml_sets: Mapping[str, data_yaml.YoloSet] | None = None
+
+
+def locate(
+    path: PathLike, split: PathLike | None, named: Sequence[str], encoding: str | None, but: Collection[str] = ()
+) -> Dataset:
+    """Resolve TRUTH. `named` are the sets that the result files name, and `but` the real paths of the results."""
+    root = Path(path)
+    if not root.exists():
+        raise InputError(f"the ground truth {root} does not exist; check the path")
+    if root.is_file():
+        if data_yaml.is_yaml(root):
+            return _of_yaml(root, data_yaml.read_sets(root, encoding))
+        return _of_annotations(root, but)
+
+    voc = voc_folder(root, split, named)
+    if sets_folder(voc):
+        annotations = subfolder(voc, *_ANNOTATION_FOLDERS)
+        if annotations is None:
+            return Dataset(voc / "Annotations", Listing(voc / "Annotations", [], []), (), sets_folder(voc), False)
+        return _of_annotations(annotations, but)._replace(whole=False)
+    if (found := data_yaml.find_in(voc, encoding)) is not None:
+        file, sets = found
+        if split is None or find_set(str(split), list(sets)):
+            return _of_yaml(file, sets)
+    if annotations := subfolder(voc, *_ANNOTATION_FOLDERS):
+        return _of_annotations(annotations, but)
+    # Roboflow has a folder for each set, and projects often keep their runs beside these.
+    inner = [one.name for one in subfolders(root) if is_set_name(one.name) and os.path.realpath(one) not in but]
+    if any(subfolder(root / name, *_ANNOTATION_FOLDERS) for name in inner):
+        return Dataset(root, list_files(root, only=inner), year=year_of(root))
+    return _of_annotations(root, but)
+
+
+def year_of(folder: Path) -> int | None:
+    """The year that a folder such as `VOC2007` names, also for the annotations inside it."""
+    folder = Path(os.path.abspath(folder))
+    inside = folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS)
+    found = _YEAR.match(folder.parent.name if inside else folder.name)
+    return int(found[1]) if found else None
+
+
+def voc_folder(root: Path, split: PathLike | None, named: Sequence[str]) -> Path:
+    """The `VOC2007`-style folder that `root` holds, or else `root` itself."""
+    if subfolder(root, "ImageSets", *_ANNOTATION_FOLDERS):
+        return root
+    devkit = subfolder(root, "VOCdevkit") or root
+    folders = [one for one in subfolders(devkit) if subfolder(one, "Annotations", "ImageSets")]
+    folders = [one for one in folders if not is_set_name(one.name)]
+    wanted = {str(split)} if split is not None else set(named) or {"test"}
+    having = [one for one in folders if (sets := sets_folder(one)) and wanted & set(list_sets(sets))] or folders
+    if len(having) > 1:
+        raise InputError(f"{root} holds several data sets; name one of them: {some(having)}")
+    return having[0] if having else root
+
+
+def _of_yaml(path: Path, sets: Mapping[str, data_yaml.YoloSet]) -> Dataset:
+    return Dataset(path, list_files(path), whole=False, year=year_of(path.parent), yaml_sets=sets)
+
+
+def _of_annotations(path: Path, but: Collection[str]) -> Dataset:
+    """A folder of annotation files, or one file. The rest of its data set may lie beside it."""
+    folder = path if path.is_dir() else path.parent
+    beside = folder.parent if folder.name not in ("", "..") else Path(os.path.abspath(folder)).parent
+    pictures = [swap_folder(folder, "labels", "images")]
+    if path.is_file():
+        pictures.append(subfolder(folder, *_PICTURE_FOLDERS))
+        pictures.append(subfolder(beside, path.stem.rpartition("_")[2]))  # COCO's instances_val2017.json
+    if folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS):
+        pictures.append(subfolder(beside, *_PICTURE_FOLDERS))
+    found = [one for one in pictures if one is not None and one.is_dir()]
+    return Dataset(path, list_files(path, but=but), found[:1], sets_folder(beside), year=year_of(folder))

@@ -1,0 +1,223 @@
+"""Ground truth and detections as COCO JSON: a data set, or a list of results."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from vocEval.core.arrays import Floats
+from vocEval.core.checks import repeated
+from vocEval.errors import InputError, Notice
+from vocEval.parsing.categorical import Categorical, encode, join
+from vocEval.parsing.json import read_json
+from vocEval.parsing.numbers import whole_number
+from vocEval.parsing.problems import Problems
+from vocEval.raw.boxes import DROPS_FOLDERS, EXACT_XYWH, FROM_ONE, ROOT_CATEGORY, Meaning, RawBoxes, Source
+from vocEval.raw.layouts import CORNERS, Layout
+from vocEval.raw.objects import image_size
+
+_DATASET = "a COCO data set with `images`, `annotations` and `categories`; the ground truth comes first"
+_RESULTS = "a list of {image_id, category_id, bbox: [x, y, w, h], score}"
+_HAS_SCORES = Notice(
+    "truth_has_scores", "The ground truth has scores. Check that it comes first and the detections second."
+)
+_PLAIN_KEYS = {"image_id", "file_name", "category_id", "bbox", "score", "id", "area", "iscrowd"}
+
+
+class _Image(msgspec.Struct):
+    id: int | str
+    file_name: str | None = None
+    width: Any = None
+    height: Any = None
+
+
+class _Category(msgspec.Struct):
+    id: int | str
+    name: str | int
+    supercategory: Any = None
+
+
+class _Attributes(msgspec.Struct):
+    rotation: float | None = None  # CVAT's: degrees, clockwise
+
+
+class _Row(msgspec.Struct, gc=False):
+    image_id: int | str
+    category_id: int | str
+    bbox: tuple[float, ...] = ()
+    poly: tuple[float, ...] = ()  # Ultralytics' rotated boxes
+    score: float | None = None
+    file_name: str | None = None
+    area: float | None = None
+    iscrowd: bool | float | None = None
+    ignore: bool | float | None = None
+    difficult: bool | float | None = None
+    angle: float | None = None
+    rotation: float | None = None
+    attributes: _Attributes | list[Any] | str | None = None
+
+
+class _Document(msgspec.Struct):
+    annotations: list[_Row]
+    images: list[_Image] = []
+    categories: list[_Category] = []
+
+
+def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
+    """Results may also be a whole data set with scores."""
+    for path in source.paths:
+        if source.scored:
+            yield _read_regular_results(path, source) or _read_results(path, source, problems)
+        else:
+            yield _read_dataset(path, source, problems)
+
+
+def _read_dataset(path: str, source: Source, problems: Problems) -> RawBoxes:
+    document: _Document = read_json(path, source.options.encoding, _Document, _DATASET)
+    rows, keys = document.annotations, [str(image.id) for image in document.images]
+    if rows and all(row.score is not None for row in rows):
+        problems.warning(_HAS_SCORES, path)
+    raw = _raw(document, path, "annotations", source, problems)
+    if twice := repeated(keys):
+        problems.error("Two images have one id. Give each its own.", *(f"{path}: id {key}" for key in twice))
+    index = {key: image for image, key in enumerate(keys)}
+    image = np.array([index.get(key, -1) for key in raw.image.values], np.int32).take(raw.image.code)
+    problems.rows("An annotation's image_id is not in `images`. Add the image, or remove it.", image < 0, raw.place)
+    raw.image = Categorical([one.file_name or key for one, key in zip(document.images, keys, strict=True)], image)
+    raw.image_columns = {
+        "size": np.array([image_size(one.width, one.height) for one in document.images]).reshape(-1, 2),
+        "coco_id": np.array(keys, object),
+    }
+    raw.columns = {
+        "crowd": np.array([bool(row.iscrowd) for row in rows], bool),
+        "difficult": np.array([bool(row.iscrowd or row.ignore or row.difficult) for row in rows], bool),
+        "area": np.array([row.area for row in rows], float),
+    }
+    raw.meaning = raw.meaning._replace(reading=raw.meaning.reading.replace("results", "data set"), images="name")
+    return raw.select(image >= 0)
+
+
+def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
+    found = read_json(path, source.options.encoding, list[_Row] | _Document, _RESULTS)
+    document: _Document = _Document(found) if isinstance(found, list) else found
+    rows = document.annotations
+    raw = _raw(document, path, "results", source, problems)
+    raw.columns["score"] = np.array([row.score for row in rows], float)
+    # A file's name is surer than a number: the results' own `images` have it, and so do Ultralytics' rows.
+    files = {str(image.id): image.file_name for image in document.images}
+    if rows and all(row.file_name for row in rows):
+        return _named_by_file(raw, encode([str(row.file_name) for row in rows]))
+    if all(files.get(key) for key in raw.image.values) and files:
+        raw.image, raw.meaning = raw.image.map(lambda key: str(files[key])), raw.meaning._replace(images="name")
+    return raw
+
+
+def _read_regular_results(path: str, source: Source) -> RawBoxes | None:
+    """The usual list of results, by a quicker way than `_read_results`; None for any other file."""
+    from vocEval.parsing.json_rows import find_template, read_pieces
+
+    with open(path, "rb") as file:
+        template = None if source.options.encoding else find_template(file.read(1 << 13))
+    if template is None or not {"image_id", "category_id", "bbox", "score"} <= set(template.values) <= _PLAIN_KEYS:
+        return None
+    if [len(template.values[key]) for key in ("image_id", "category_id", "bbox", "score")] != [1, 1, 4, 1]:
+        return None
+    image_key = "file_name" if "file_name" in template.values else "image_id"
+    pieces = []
+    for piece in read_pieces(path, template, [image_key, "category_id"], ["bbox", "score"]):
+        if piece is None:
+            return None
+        pieces.append(piece)
+    image, label = (_decoded(join(piece.text[key] for piece in pieces)) for key in (image_key, "category_id"))
+    if image is None or label is None:
+        return None
+    box, score = (np.concatenate([piece.numbers[key] for piece in pieces]) for key in ("bbox", "score"))
+    raw = RawBoxes(
+        _meaning(path, source), image, label, box, lambda row: f"{path}: results[{row}]", {"score": score[:, 0]}
+    )
+    return _named_by_file(raw, image) if image_key == "file_name" else raw
+
+
+def _decoded(column: Categorical) -> Categorical | None:
+    """Ids from their JSON; None unless all are whole numbers, or strings in which no bracket became a space."""
+    try:
+        values = json.loads(f"[{','.join(column.values)}]")
+    except ValueError:
+        return None
+    if not all(type(value) is int or (type(value) is str and " " not in value) for value in values):
+        return None
+    names = encode(list(map(str, values)))
+    return Categorical(names.values, names.code.take(column.code))
+
+
+def _named_by_file(raw: RawBoxes, files: Categorical) -> RawBoxes:
+    notes = raw.meaning.notes
+    if DROPS_FOLDERS in notes:  # The versions of Ultralytics that write `file_name` count categories from 1.
+        notes |= {FROM_ONE}
+    raw.image, raw.meaning = files, raw.meaning._replace(images="name", notes=notes)
+    return raw
+
+
+def _meaning(path: str, source: Source) -> Meaning:
+    layout = source.options.layout or Layout("xywh")
+    notes = {EXACT_XYWH, DROPS_FOLDERS} if path.endswith("predictions.json") else {EXACT_XYWH}
+    reading = f"COCO results of `{layout.fields(False)}`"
+    return Meaning(reading, layout, "continuous", "number", "category", notes=frozenset(notes))
+
+
+def _raw(document: _Document, path: str, key: str, source: Source, problems: Problems) -> RawBoxes:
+    """The columns that objects and detections share."""
+    rows = document.annotations
+    meaning, box = _boxes(rows, _meaning(path, source), f"{path}: {key}")
+    label = encode([str(row.category_id) for row in rows])
+    raw = RawBoxes(
+        meaning, encode([str(row.image_id) for row in rows]), label, box, lambda row: f"{path}: {key}[{row}]"
+    )
+    names = _category_names(document.categories, path)
+    if names:
+        unlisted = label.where(lambda value: value not in names)
+        problems.rows("A category_id is not in `categories`. Add it there.", unlisted, raw.place)
+        raw.label = label.map(lambda value: names.get(value, value))
+        numbers = [whole_number(value) for value in names]
+        ids = range(len(names)) if None in numbers else [number or 0 for number in numbers]
+        first = next(iter(names.values()))
+        notes = meaning.notes
+        if first not in raw.label.values and any(one.supercategory == first != one.name for one in document.categories):
+            notes |= {ROOT_CATEGORY}  # Roboflow adds such a category.
+        raw.meaning = meaning._replace(
+            classes="name", categories=dict(zip(ids, names.values(), strict=True)), notes=notes
+        )
+    return raw
+
+
+def _boxes(rows: Sequence[_Row], meaning: Meaning, where: str) -> tuple[Meaning, Floats]:
+    """The boxes, with a fifth number if any is turned."""
+    if rows and all(len(row.poly) == 8 for row in rows):
+        meaning = meaning._replace(reading="COCO results of `poly`", layout=CORNERS)
+        return meaning, np.array([row.poly for row in rows])
+    width = 5 if rows and len(rows[0].bbox) == 5 else 4
+    for number, row in enumerate(rows):
+        if len(row.bbox) != width:
+            raise InputError(f"{where}[{number}].bbox has {len(row.bbox)} numbers. It should be [x, y, w, h].")
+    box = np.fromiter(chain.from_iterable([row.bbox for row in rows]), float, width * len(rows)).reshape(-1, width)
+    if width == 5:  # Detectron2 and mmrotate put the centre first, but differ in the angle's unit and sense.
+        return meaning._replace(layout=meaning.layout._replace(shape="cxcywh")), box
+    if any(row.angle or row.rotation for row in rows):
+        return meaning, np.column_stack([box, [row.angle or row.rotation or 0 for row in rows]])
+    degrees = [isinstance(row.attributes, _Attributes) and row.attributes.rotation for row in rows]
+    if any(degrees):
+        return meaning._replace(angle="deg-cw"), np.column_stack([box, [one or 0 for one in degrees]])
+    return meaning, box
+
+
+def _category_names(categories: Sequence[_Category], path: str) -> dict[str, str]:
+    """The name of each category id, in id order."""
+    names: dict[str, str] = {}
+    for category in sorted(categories, key=lambda one: (isinstance(one.id, str), one.id)):
+        name = str(category.name).strip()
+        if names.setdefault(str(category.id), name) != name:
+            raise InputError(f"{path} has two categories with the id {category.id}; give each its own")
+    return names

@@ -1,0 +1,50 @@
+"""Detections as one file a class: the devkit's `image score x1 y1 x2 y2`, or DOTA's with four corners."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from vocEval.parsing.categorical import Categorical
+from vocEval.parsing.problems import Problems
+from vocEval.parsing.words import Rows
+from vocEval.raw.boxes import Meaning, RawBoxes, Source, no_boxes
+from vocEval.raw.layouts import XYXY, check_headers, refuse_relative_files, refuse_scores_in_boxes
+from vocEval.raw.lines import rows_of
+
+_PART = 1 << 19  # bytes; smaller files share a part
+
+
+def split(source: Source) -> Iterator[Source]:
+    """A part for each file, or for a run of small ones."""
+    start = held = 0
+    for stop, path in enumerate(source.paths, 1):
+        held += os.path.getsize(path) if os.path.isfile(path) else 0
+        if held >= _PART or stop == len(source.paths):
+            yield source.part(slice(start, stop))
+            start, held = stop, 0
+
+
+def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
+    """The class column holds the files' names, since only the truth can tell which part of a name is the class."""
+    layout = source.options.layout or XYXY
+    numbers = 9 if layout.shape == "corners" else 5
+    meaning = Meaning(f"per-class files of `image {layout.fields(True)}`", layout, "devkit", classes="file")
+    yield no_boxes(meaning, labels=source.names)
+    for rows in rows_of(source, f"image {layout.fields(True)}", numbers, numbers, problems):
+        values = rows.matrix(numbers)
+        box, score = layout.split(values)
+        with problems.catching():
+            check_headers(rows.headers, layout, True)
+            refuse_relative_files(box, layout, rows.place, True)
+        if source.options.layout is None:
+            _check_order(rows, problems)
+        label = Categorical(source.names, rows.place.file_of_rows())
+        yield RawBoxes(meaning, rows.name, label, np.ascontiguousarray(box), rows.place, {"score": score.copy()})
+
+
+def _check_order(rows: Rows, problems: Problems) -> None:
+    values, bounds = rows.matrix(5), rows.place.bounds()
+    for block, path in enumerate(rows.place.paths):
+        with problems.catching(path):
+            refuse_scores_in_boxes(values[bounds[block] : bounds[block + 1]], path)

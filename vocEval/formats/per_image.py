@@ -1,0 +1,106 @@
+"""One text file an image: `class x1 y1 x2 y2 [difficult]`, or `class score x1 y1 x2 y2` for detections."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from vocEval.core.arrays import Flags, Floats
+from vocEval.core.geometry.upright import inverted
+from vocEval.parsing.categorical import Categorical, encode
+from vocEval.parsing.numbers import whole_number
+from vocEval.parsing.problems import Problems, Refusal
+from vocEval.parsing.words import Rows
+from vocEval.raw import layouts
+from vocEval.raw.boxes import Meaning, RawBoxes, Source, no_boxes
+from vocEval.raw.layouts import XYXY, Layout
+from vocEval.raw.lines import HAS_SCORE, NO_SCORE, name_holds_numbers, rows_of, too_many_numbers
+
+_DIFFICULT = re.compile(rb'[ \t,;"]difficult[ \t,;"]*$', re.IGNORECASE | re.MULTILINE)
+
+
+def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
+    """Pixel corners, unless the options give another layout."""
+    layout, scored = source.options.layout or XYXY, source.scored
+    description = f"class {layout.fields(scored)}"
+    meaning = Meaning(
+        f"per-image text of `{description}`",
+        layout,
+        "continuous" if layout.relative else "bare",
+        classes="index" if layout.relative else "name",
+    )
+    yield no_boxes(meaning, source.names)
+    for rows in rows_of(source, description, 4, 6, problems, None if scored else _flag_as_number):
+        problems.rows(too_many_numbers(scored), name_holds_numbers(rows), rows.place)
+        label, values = _with_numbers_in_names(rows, layout, scored, (source.options.classes or {}).values())
+        complete = _check_widths(rows, values, scored, problems)
+        values = np.nan_to_num(values)
+        if scored:
+            box, score = layout.split(values[:, :5])
+            columns = {"score": score}
+        else:
+            box, columns = values[:, :4], {"difficult": values[:, 4] == 1}
+        if complete and len(box):
+            with problems.catching():
+                _check_layout(source, rows, layout, values[:, :5], box)
+        yield RawBoxes(meaning, Categorical(source.names, rows.place.file_of_rows()), label, box, rows.place, columns)
+
+
+def _flag_as_number(data: bytes) -> bytes:
+    return _DIFFICULT.sub(b" 1", data) if b"difficult" in data.lower() else data
+
+
+def _too_wide(values: Floats, scored: bool) -> Flags:
+    """Which rows have a number too many. In ground truth, a fifth one may be the flag."""
+    sixth: Flags = ~np.isnan(values[:, 5])
+    return sixth if scored else sixth | ~(np.isnan(values[:, 4]) | np.isin(values[:, 4], (0, 1)))
+
+
+def _with_numbers_in_names(
+    rows: Rows, layout: Layout, scored: bool, listed: Collection[str]
+) -> tuple[Categorical, Floats]:
+    """The classes and numbers, after a class such as `Boeing 747` has got its number back.
+
+    The other reading is a stray number at the end of the line. So a name takes a number only if that gives a
+    proper box in each of its lines, and if it never stands without one, unless the class list has it so.
+    """
+    label, values = rows.name, rows.matrix(6).copy()
+    wide = _too_wide(values, scored)
+    if not wide.any():
+        return label, values
+    box = layout.split(values[:, 1:])[0] if scored else values[:, 1:5]
+    proper = wide & (values[:, 0] % 1 == 0)
+    if layout.shape == "xyxy" and not scored:
+        proper &= ~inverted(box)
+    always = np.bincount(label.code[~proper], minlength=len(label.values)) == 0
+    names = [label.values[code] for code in label.code.tolist()]
+    for row in np.flatnonzero(proper).tolist():
+        longer = f"{names[row]} {values[row, 0]:.0f}"
+        if whole_number(names[row]) is None and (scored or always[label.code[row]] or longer in listed):
+            names[row], values[row] = longer, [*values[row, 1:], np.nan]
+    return encode(names), values
+
+
+def _check_widths(rows: Rows, values: Floats, scored: bool, problems: Problems) -> bool:
+    """Report rows with too few or too many numbers, and tell whether there are none."""
+    wide, short = _too_wide(values, scored), np.isnan(values[:, 4]) & scored
+    problems.rows(too_many_numbers(True) if scored else HAS_SCORE, wide & ~name_holds_numbers(rows), rows.place)
+    if len(short) and short.all():
+        problems.error(NO_SCORE, rows.place(0))
+    else:
+        problems.rows("A line is cut short: it lacks a score or a corner. Complete or remove it.", short, rows.place)
+    return not (wide | short).any()
+
+
+def _check_layout(source: Source, rows: Rows, layout: Layout, values: Floats, box: Floats) -> None:
+    where, scored = rows.place.paths[0], source.scored
+    layouts.check_headers(rows.headers, layout, scored)
+    layouts.refuse_relative_files(box, layout, rows.place, scored)
+    if source.options.layout is None:
+        if scored:
+            layouts.refuse_scores_in_boxes(values, where)
+        layouts.refuse_sizes_as_corners(box, where, scored)
+    elif layout.relative and np.median(np.abs(box)) > 3:
+        raise Refusal(
+            f"The boxes are in pixels, but the layout {layout.name(scored)} is relative. Choose another.", where
+        )

@@ -1,0 +1,237 @@
+"""Open a data set: recognise its annotations, list its images and sets, and read the raw columns of one set."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from vocEval.core.arrays import Ints
+from vocEval.core.checks import repeated
+from vocEval.dataset.catalog import Catalog, ImageSet
+from vocEval.dataset.class_lists import OwnClasses, find_own_classes
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem
+from vocEval.dataset.image_sets import is_set_name, list_sets
+from vocEval.dataset.images import short_ids
+from vocEval.dataset.locate import Dataset, locate
+from vocEval.errors import InputError, Notice, some
+from vocEval.files import PathLike, from_system
+from vocEval.formats import Format
+from vocEval.loading import choose
+from vocEval.loading.cache import CacheEntry
+from vocEval.parsing.categorical import Categorical
+from vocEval.parsing.problems import Problems, Reason
+from vocEval.progress import track
+from vocEval.raw.boxes import ONLY_BOXES, SET_MARK, RawBoxes, Source, concatenate, in_set
+from vocEval.raw.options import Options
+
+# Like the builtin `map`. A cluster passes its own, to spread the reading over its workers.
+Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+UNANNOTATED = Reason("images", "no_annotation", "picture", "without an annotation")
+OTHER_FORMAT = Notice("other_format", "Annotations in a second format are not read; choose with --truth-format.")
+
+
+@dataclass
+class Annotations:
+    """A data set whose images and sets are known."""
+
+    dataset: Dataset
+    options: Options
+    format: Format
+    catalog: Catalog
+    problems: Problems  # those that concern every set
+    files: int = 0  # annotation files
+    whole: RawBoxes | None = None  # all the rows, if the annotations are not one file an image
+    own_images: int = 0  # The first so many images of the catalog are the data set's; lists may have added more.
+    default_sets: list[str] = field(default_factory=list)  # One of these is scored unless a set is asked for.
+    unannotated: list[str] = field(default_factory=list)  # pictures
+    mapper: Mapper = map
+
+    @property
+    def lists_every_image(self) -> bool:
+        """Whether even an image without objects has its entry."""
+        if self.whole is not None:
+            return ONLY_BOXES not in self.whole.meaning.notes
+        return self.format.name != "yolo" or self.dataset.yaml_sets is not None
+
+    @cached_property
+    def own_classes(self) -> OwnClasses | None:
+        """The class list that lies with text files of labels."""
+        return find_own_classes(self.dataset.path, self.options.encoding, self.options.classes)
+
+    def all_images(self) -> ImageSet:
+        """The set of every image."""
+        return ImageSet(None, range(self.own_images), Problems())
+
+    def read(self, images: Sequence[int], ids: Sequence[str], problems: Problems) -> tuple[RawBoxes, Ints]:
+        """Raw columns that hold the objects of these images, and for each of their images its position, or -1."""
+        if self.whole is not None:
+            position = np.full(len(self.catalog), -1, np.int32)
+            position[images] = np.arange(len(images))
+            return self.whole, position[: len(self.whole.image.values)]
+        files = [self.catalog.annotations[image] for image in images]
+        annotated = [at for at, file in enumerate(files) if file is not None]
+        if not annotated:
+            raise InputError(f"{self.dataset.path} has no annotation for any image of the split; check both paths")
+        source = Source([ids[at] for at in annotated], list(filter(None, files)), self.options, False)
+        if self.format.name == "yolo" and self.own_classes is not None:
+            source = source._replace(keypoints=self.own_classes.keypoints)
+        return read_files(self.format, source, problems, self.mapper), np.array(annotated, np.int32)
+
+
+def open_annotations(
+    path: PathLike,
+    split: PathLike | None,
+    options: Options,
+    named_sets: Sequence[str] = (),
+    results: Collection[str] = (),
+    mapper: Mapper = map,
+) -> Annotations:
+    """Find and list a data set. `results` are the real paths of the detections, which are no part of it."""
+    dataset, problems = locate(path, split, named_sets, options.encoding, results), Problems()
+    if dataset.yaml_sets is not None:
+        catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)
+        found = Annotations(dataset, options, choose.format_of_labels(options), catalog, problems)
+        found.default_sets = list(catalog.sets)
+    else:
+        found = _open_listing(dataset, options, problems)
+    found.mapper, found.own_images, catalog = mapper, len(found.catalog), found.catalog
+    found.files = found.files or len(set(catalog.annotations) - {None})
+    catalog.picture_folders = [*map(Path, filter(None, [options.images])), *dataset.pictures]
+    if dataset.yaml_sets is None:
+        catalog.picture_folders.append(dataset.path)
+
+    lists = list_sets(dataset.sets) if dataset.sets else {}
+    for name, file in lists.items():
+        catalog.sets[name] = catalog.read_set(name, file, options.encoding, complete=found.lists_every_image)
+    if lists and not dataset.whole:
+        found.default_sets = list(lists)
+    return found
+
+
+def read_files(format: Format, source: Source, problems: Problems, mapper: Mapper = map) -> RawBoxes:
+    """The raw columns of annotation files. XML comes from the cache if no file has changed."""
+    entry = CacheEntry(source) if format.module == "voc_xml" else None
+    if entry is not None and (cached := entry.load()) is not None:
+        return cached
+    parts, own = format.split(source), Problems()
+    work = partial(read_part, format)
+    pieces: list[RawBoxes] = []
+    for found, faults in track(mapper(work, parts) if entry else map(work, parts), "Reading annotations", len(parts)):
+        pieces += found
+        own.merge(faults)
+    problems.merge(own)
+    if not pieces:
+        own.raise_errors()
+    raw = concatenate(pieces)
+    if entry is not None and not own.failed:
+        entry.save(raw)
+    return raw
+
+
+def read_part(format: Format, source: Source) -> tuple[list[RawBoxes], Problems]:
+    """As much of one part as can be read, and its problems."""
+    pieces, problems = [], Problems()
+    with problems.catching():
+        for piece in format.read(source, problems):
+            pieces.append(piece)
+    return pieces, problems
+
+
+def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Annotations:
+    listing = choose.without_pictures(dataset.listing)
+    found = choose.candidates(listing, options, False)
+    if not found:
+        if not dataset.path.exists():
+            raise InputError(
+                f"{dataset.path.parent} has no Annotations folder; the labels of a split are needed to score it"
+            )
+        raise choose.nothing_found(dataset.path, listing, False)
+    # The annotations are the files nearest to the top, and of those the most.
+    format = min(found, key=lambda one: (min(name.count("/") for name in found[one]), -len(found[one])))
+    files = found.pop(format)
+    choose.count_other_files(listing, files, problems)
+    if not format.per_file:
+        return _open_whole(dataset, options, format, files, problems)
+
+    stems = [stem(name) for name in files]
+    known = {name.rpartition("/")[2] for name in stems} if found else set()
+    for other, names in found.items():
+        if other.per_file and (more := [name for name in names if stem(name).rpartition("/")[2] not in known]):
+            problems.warning(OTHER_FORMAT, *more)
+    catalog = Catalog(stems, stems, list(listing.paths(files)))
+    annotations = Annotations(dataset, options, format, catalog, problems)
+    unannotated = _pictures_without_annotation(dataset, catalog, options)
+    if format.name == "yolo":  # There, a picture needs no label file unless it has objects.
+        catalog.add(unannotated, [stem(name) for name in unannotated])
+    else:
+        annotations.unannotated = unannotated
+    if "/" in "".join(catalog.ids):
+        _divide_by_folder(annotations, [path.partition("/")[0] if "/" in path else "" for path in catalog.paths])
+    return annotations
+
+
+def _pictures_without_annotation(dataset: Dataset, catalog: Catalog, options: Options) -> list[str]:
+    """Those of the first folder that has pictures."""
+    listings = (list_files(Path(folder)) for folder in [options.images, *dataset.pictures] if folder)
+    pictures = next(filter(None, (one.with_suffix(*PICTURE_SUFFIXES) for one in listings)), None)
+    pictures = pictures or dataset.listing.with_suffix(*PICTURE_SUFFIXES)
+    finder = catalog.finder
+    return [
+        from_system(one)
+        for one in pictures
+        if stem(one) not in finder.plain and not finder.candidates(from_system(one))
+    ]
+
+
+def _divide_by_folder(annotations: Annotations, folders: Sequence[str], keep: int = 0) -> None:
+    """Make a set of each folder. If all are named like splits, one of them is scored, and its name leaves the ids."""
+    catalog = annotations.catalog
+    members: dict[str, list[int]] = {}
+    for image, folder in enumerate(folders):
+        members.setdefault(folder, []).append(image)
+    catalog.sets = {name: ImageSet(name, images, Problems()) for name, images in members.items() if name}
+    groups = [list(range(len(catalog)))]
+    if all(map(is_set_name, members)):
+        annotations.default_sets, groups = list(members), list(members.values())
+    ids = list(catalog.ids)
+    for images in groups:
+        for image, short in zip(images, short_ids([catalog.ids[image] for image in images], keep), strict=True):
+            ids[image] = short
+    catalog.rename(ids)
+
+
+def _open_whole(
+    dataset: Dataset, options: Options, format: Format, files: list[str], problems: Problems
+) -> Annotations:
+    """Annotations that name their images themselves: one file, one for each set's folder, or Parquet parts."""
+    listing = dataset.listing
+    folders = [name.partition("/")[0] if "/" in name else "" for name in files]
+    by_set = all(map(is_set_name, folders)) and len(set(folders)) == len(files)
+    groups = [[name] for name in files] if by_set else [files]
+    if len(groups[0]) > 1 and not (options.fields or files[0].lower().endswith((".parquet", ".pq"))):
+        raise InputError(f"{dataset.path} holds several files of annotations; name one of them: {some(files)}")
+    parts = []
+    for group, folder in zip(groups, folders, strict=False):
+        raw = read_files(format, Source(list(map(stem, group)), listing.paths(group), options, False), problems)
+        if twice := repeated(raw.image.values):
+            raise InputError(
+                f"{listing.paths(group)[0]} lists the picture {twice[0]!r} twice; merge or rename the entries"
+            )
+        if by_set:
+            names = [in_set(folder, name.rpartition(SET_MARK)[2]) for name in raw.image.values]
+            raw.image = Categorical(names, raw.image.code)
+        parts.append(raw)
+    whole = concatenate(parts)
+    sets = [name.rpartition(SET_MARK)[0] for name in whole.image.values]
+    names = [name.rpartition(SET_MARK)[2] for name in whole.image.values]
+    paths = [f"{own}/{name}" if own else name for own, name in zip(sets, names, strict=True)]
+    catalog = Catalog(names, paths, [None] * len(names))
+    if "coco_id" in whole.image_columns:
+        catalog.coco_ids = whole.image_columns["coco_id"].tolist()
+    annotations = Annotations(dataset, options, format, catalog, problems, len(files), whole)
+    _divide_by_folder(annotations, sets, keep=1)
+    return annotations

@@ -1,0 +1,196 @@
+"""Recognise the format of an input, and choose the files that hold it. The other files are counted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from vocEval.dataset.class_lists import CLASS_LIST_STEMS
+from vocEval.dataset.folders import PICTURE_SUFFIXES, Listing, stem
+from vocEval.dataset.image_sets import is_set_name
+from vocEval.errors import InputError, some
+from vocEval.formats import FORMATS, Format, format_named
+from vocEval.parsing.numbers import is_number
+from vocEval.parsing.problems import Problems, Reason
+from vocEval.parsing.text import read_head
+from vocEval.raw.columns import box_roles, header_roles
+from vocEval.raw.layouts import LAYOUTS, YOLO, format_option
+from vocEval.raw.options import Options
+
+HIDDEN = Reason("files", "hidden", "file", "or folder that is hidden")
+OTHER_FILES = Reason("files", "other_kind", "file", "of another kind")
+
+_SAMPLE = 12  # files that decide the format of a folder
+_OWN_OUTPUT = re.compile(
+    r"(.*/)?((voceval|analysis|verdicts|comparison|audit)\.\w+|.*_pr\.pkl)"
+    r"|results/VOC\w+/Main/.*"  # `reval --comp` writes here, so that it replaces no input.
+)
+_USUAL_PICKLES = re.compile(r"(.*/)?(detections|results?)\.pkl")
+_ABOUT_THE_DATA = re.compile(
+    rf"{'|'.join(CLASS_LIST_STEMS)}|readme.*|licen[cs]e|notes?|log|requirements", re.IGNORECASE
+)
+
+
+def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format, list[str]]:
+    """Each format that some of the files are in, with those files. An option leaves at most one."""
+    names = listing.names
+    if len(names) > 1:
+        names = [name for name in names if not _OWN_OUTPUT.fullmatch(name)] if scored else names
+    if options.fields or options.format:
+        chosen = _as_told(options, scored)
+        return _without_empty({chosen: _files_as_told(listing.keep(names), chosen, options)})
+    able = [one for one in FORMATS if scored in one.sides]
+    found: dict[Format, list[str]] = {}
+    fallback: dict[Format, list[str]] = {}
+    for suffixes in dict.fromkeys(one.suffixes for one in able):
+        own = [one for one in able if one.suffixes == suffixes]
+        files = _data_files(listing.keep(names), suffixes, options)
+        heads = sample_heads(listing.paths(files), options.encoding)
+        votes = Counter(filter(None, (_format_of(head, own, options, scored) for head in heads)))
+        if votes and (usual := votes.most_common(1)[0][0]).per_file:
+            found[usual] = files
+            continue
+        for name, path in zip(files, listing.paths(files), strict=True) if votes else ():
+            one = _format_of(read_head(path, options.encoding), own, options, scored)
+            if one is not None and (one.name != "pickle" or _USUAL_PICKLES.fullmatch(name)):
+                found.setdefault(one, []).append(name)
+        # Where nothing is recognised, the commonest format of that extension can say what is wrong.
+        usual = next(one for one in own if one.name in ("voc", "coco", "pickle", "table", "text"))
+        fallback[usual] = files
+    return found or _without_empty(fallback)
+
+
+def format_of_labels(options: Options) -> Format:
+    """The format of the label files that a `data.yaml` leads to. Unless an option says otherwise, it is YOLO's."""
+    if options.fields or options.format:
+        return _as_told(options, False)
+    return _as_told(options._replace(format="text", layout=options.layout or YOLO), False)
+
+
+def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
+    """The error for an input in no known format."""
+    what, option = "detection results" if scored else "annotations", format_option(scored)
+    if path.is_file():
+        remedy = f"Name its format with {option}: {_format_names(scored)}."
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            remedy = "Save the sheet as CSV."
+        return InputError(f"{path} does not look like {what}. {remedy}")
+    if not listing.names:
+        return InputError(f"found no {what} in {path}. It is empty; check the path.")
+    return InputError(f"found no {what} in {path}. It holds {some(listing.names)}; name the file or folder itself.")
+
+
+def count_other_files(listing: Listing, used: Sequence[str], problems: Problems) -> None:
+    """Count what is in the folder but is not read. Pictures are accounted for with their images."""
+    problems.leave_out(HIDDEN, len(listing.hidden), listing.hidden)
+    if len(used) < len(listing.names):
+        kept = set(used)
+        others = [name for name in listing.names if name not in kept]
+        problems.leave_out(OTHER_FILES, len(others), others)
+
+
+def without_pictures(listing: Listing) -> Listing:
+    """The listing of everything but pictures."""
+    return listing._replace(names=[name for name in listing.names if not name.lower().endswith(PICTURE_SUFFIXES)])
+
+
+def sample_heads(paths: Sequence[str], encoding: str | None) -> list[str]:
+    """The starts of a few files from all over a folder, without the empty ones."""
+    step = len(paths) // _SAMPLE + 1
+    spread = (path for start in range(step) for path in paths[start::step])
+    return list(islice(filter(str.strip, (read_head(path, encoding) for path in spread)), _SAMPLE))
+
+
+def first_rows(head: str) -> list[tuple[str, list[float]]]:
+    """The first word and the closing numbers of the first lines that end in a box. It is only for recognising."""
+    rows = []
+    for line in head.split("\n")[:60]:
+        if len(re.split(r"[\s;]+", line.strip())) > 4:
+            line = re.sub(r"(?<=\d),(?=\d)", ".", line)
+        first, *words = re.split(r'[\s,;"，；]+', line.strip(' \t,;"'))
+        count = next((at for at, word in enumerate(reversed(words)) if not is_number(word)), len(words))
+        if count >= 4:
+            rows.append((first, [float(word) for word in words[len(words) - count :]]))
+        if len(rows) == 5:
+            break
+    return rows
+
+
+def _format_of(head: str, formats: Iterable[Format], options: Options, scored: bool) -> Format | None:
+    for one in formats:
+        if one.suffixes[0] in (".txt", ".csv") and _has_table_header(head, one.name == "table"):
+            return format_named("table", scored)
+        if one.name == "table" and not head.startswith("PAR1"):
+            continue
+        if one.name == "yolo" and not _is_relative(head, options):
+            continue
+        if re.search(one.signature, head):
+            return one
+    return None
+
+
+def _has_table_header(head: str, is_csv: bool) -> bool:
+    """Whether a line near the top names a box. Other text may have a header too, but not with image and class."""
+    for line in head.split("\n", 50)[:50]:
+        if re.search(r"[A-Za-z].*[,;\s|，][A-Za-z\"].*[,;\s|，][A-Za-z\"]", line[:300]):
+            for words in (re.split(r"[,;\t|，]", line), line.split()):
+                roles = header_roles(words)
+                if box_roles(roles) and (is_csv or {"image", "class"} <= set(roles)):
+                    return True
+    return False
+
+
+def _is_relative(head: str, options: Options) -> bool:
+    if options.layout is not None:
+        return options.layout == YOLO
+    boxes = [numbers[-5:-1] if len(numbers) > 6 else numbers[:4] for _, numbers in first_rows(head)]
+    return 2 * sum(max(map(abs, box)) <= 1.5 and any(value % 1 for value in box) for box in boxes) > len(boxes)
+
+
+def _data_files(listing: Listing, suffixes: tuple[str, ...], options: Options) -> list[str]:
+    """The files with these extensions, without class lists, lists of images and notes."""
+    names = listing.with_suffix(*suffixes)
+    if suffixes != (".txt",) or len(listing.names) == 1:
+        return names
+
+    def is_about_the_data(name: str) -> bool:
+        last = stem(name).rpartition("/")[2]
+        if not (_ABOUT_THE_DATA.fullmatch(last) or (is_set_name(last) and last.isalpha())):
+            return False
+        head = read_head(listing.folder / name, options.encoding)
+        # "train" is a class, and an image may have any name: a line with several numbers shows data.
+        has_numbers = re.search(r"\d[\s,;]+[-\d.]+[\s,;]+[-\d.]", head) is not None
+        return not has_numbers and (bool(head.strip()) or not is_set_name(last))
+
+    return [name for name in names if not is_about_the_data(name)]
+
+
+def _as_told(options: Options, scored: bool) -> Format:
+    if options.fields:
+        roles = header_roles(options.fields)
+        per_file = "image" if "image" not in roles else "class" if scored and "class" not in roles else ""
+        table = format_named("table", scored)
+        return table._replace(suffixes=(".txt", *table.suffixes), per_file=per_file)
+    name = "yolo" if options.format == "text" and options.layout == YOLO else str(options.format)
+    if not any(one.name == name and scored in one.sides for one in FORMATS):
+        raise InputError(
+            f"{format_option(scored)} must be a format ({_format_names(scored)}), a layout ({', '.join(LAYOUTS)}), "
+            f"one of each with a comma between, or fields such as class,x1,y1,x2,y2; got {options.format!r}"
+        )
+    return format_named(name, scored)
+
+
+def _files_as_told(listing: Listing, chosen: Format, options: Options) -> list[str]:
+    if len(listing.names) == 1:
+        return listing.names
+    groups = [_data_files(listing, (suffix,), options) for suffix in chosen.suffixes]
+    return max(groups, key=len)
+
+
+def _without_empty(found: dict[Format, list[str]]) -> dict[Format, list[str]]:
+    return {one: files for one, files in found.items() if files}
+
+
+def _format_names(scored: bool) -> str:
+    return ", ".join(one.name for one in FORMATS if scored in one.sides)

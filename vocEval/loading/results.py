@@ -1,0 +1,229 @@
+"""Find the files of a result set, and read their raw columns."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vocEval.core.arrays import Ints, in_threads
+from vocEval.dataset.catalog import Catalog
+from vocEval.dataset.folders import Listing, list_files, stem
+from vocEval.errors import InputError, Notice, some
+from vocEval.files import PathLike
+from vocEval.formats import Format, format_named
+from vocEval.loading import choose
+from vocEval.loading.annotations import read_part
+from vocEval.loading.classes import ClassFinder
+from vocEval.loading.frames import is_turned
+from vocEval.loading.result_names import ends_in_class, is_result_name
+from vocEval.parsing.categorical import Categorical, join
+from vocEval.parsing.problems import Problems
+from vocEval.parsing.tables import PARQUET_SUFFIXES
+from vocEval.parsing.text import read_head
+from vocEval.progress import track
+from vocEval.raw.boxes import RawBoxes, Source, concatenate
+from vocEval.raw.layouts import CORNERS
+from vocEval.raw.options import Options
+
+SLOT = re.compile(r"\{0?(?::s?|!s)?\}|%s")  # in a template of file names
+
+_NOT_RESULTS = Notice("not_results", "A text file is named after no image and holds no detections. It is left out.")
+_ROWS_IN_A_PART = 1 << 21  # Joining in steps of this size keeps the peak of memory low.
+_SAMPLE = 2000  # rows of each part
+
+
+class ResultFiles(NamedTuple):
+    """What the user gave as a result set."""
+
+    path: Path
+    listing: Listing
+    template: re.Pattern[str] | None = None  # Its group is a file's class or image.
+
+    def name_of(self, file: str) -> str:
+        """What a file's name says: its class or its image."""
+        found = self.template and self.template.fullmatch(file)
+        return stem(f"{found[1]}.") if found else stem(file)
+
+
+class Survey(NamedTuple):
+    """What must be known about a part of the results before its rows can be resolved."""
+
+    sample: RawBoxes  # a few rows, with all the distinct images and classes
+    class_rows: Ints  # how many rows each class has
+    turned: bool
+
+
+@dataclass
+class Results:
+    """A result set that has been read. Its parts are raw columns, or on a cluster their futures."""
+
+    path: Path
+    format: Format
+    source: Source
+    parts: list[Any]
+    problems: Problems
+    sample: RawBoxes  # with the distinct images and classes of all the parts
+    image_codes: list[Ints]  # for each part, where its distinct images stand among those
+    class_codes: list[Ints]
+    class_rows: Ints
+    turned: bool
+    only_class: str | None = None  # the class of the one file, if the caller has said which it is
+
+
+def list_results(path: PathLike, but: Sequence[str] = ()) -> ResultFiles:
+    """List a folder, a file, or a template such as `results/no_flip_{}.txt`."""
+    given = Path(path)
+    if given.exists():
+        return ResultFiles(given, list_files(given, but=but))
+    pieces = SLOT.split(given.name)
+    if len(pieces) != 2 or not given.parent.is_dir():
+        raise InputError(f"the detections {path} do not exist; check the path")
+    template = re.compile("(.+)".join(map(re.escape, pieces)))
+    listing = list_files(given.parent, deep=False)
+    if not any(map(template.fullmatch, listing.names)):
+        raise InputError(f"no file fits the template {path}; its folder holds {some(listing.names) or 'nothing'}")
+    return ResultFiles(given, listing, template)
+
+
+def choose_results(
+    files: ResultFiles,
+    options: Options,
+    catalog: Catalog,
+    year: int | None,
+    classes: Callable[[], ClassFinder],
+    problems: Problems,
+) -> tuple[Format, Source]:
+    """The format of a result set, and the files to read. `classes` is called only if it is needed."""
+    listing = files.listing
+    names = list(filter(files.template.fullmatch, listing.names)) if files.template else listing.names
+    if year is not None and (own_year := [name for name in names if name.startswith(f"VOC{year}/")]):
+        names = own_year  # The devkit keeps its results in a folder for each year.
+    found = choose.candidates(listing.keep(names), options, True)
+    if not found:
+        raise choose.nothing_found(files.path, listing, True)
+    format, names = _only_format(files.path, found)
+    if format.per_file == "image" and not (options.fields or options.format):
+        if _named_after_classes(files, names, options, catalog, classes):
+            format = format_named("voc", True)
+        else:
+            names = _without_notes(files, names, options, catalog, problems)
+    if format.module == "per_class" and options.layout is None and _has_corners(listing.paths(names), options):
+        options = options._replace(layout=CORNERS)
+    choose.count_other_files(listing, names, problems)
+    return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
+
+
+def read_results(path: Path, format: Format, source: Source, problems: Problems) -> Results:
+    """Read the parts on all cores, and join them in order."""
+    sources, parts = format.split(source), []
+    waiting: list[RawBoxes] = []
+    for pieces, found in track(in_threads(partial(read_part, format), sources), "Reading results", len(sources)):
+        problems.merge(found)
+        pieces.reverse()
+        while pieces:
+            waiting.append(pieces.pop())
+            if len(waiting[-1]) and sum(map(len, waiting)) >= _ROWS_IN_A_PART:
+                parts.append(concatenate(waiting))
+                waiting = []
+    if waiting:
+        parts.append(concatenate(waiting))
+    return combine(path, format, source, parts, list(map(survey, parts)), problems)
+
+
+def survey(part: RawBoxes) -> Survey:
+    """The survey of one part."""
+    sample = part.select(np.arange(0, len(part), len(part) // _SAMPLE + 1))
+    return Survey(replace(sample, place=str), part.label.counts(), is_turned(part))
+
+
+def combine(
+    path: Path, format: Format, source: Source, parts: list[Any], surveys: Sequence[Survey], problems: Problems
+) -> Results:
+    """Put the surveys of all the parts together."""
+    if not surveys:
+        problems.raise_errors()
+    images, image_codes = _unified([one.sample.image.values for one in surveys])
+    classes, class_codes = _unified([one.sample.label.values for one in surveys])
+    class_rows, samples = np.zeros(len(classes), np.int64), []
+    for (sample, rows, _), own_images, own_classes in zip(surveys, image_codes, class_codes, strict=True):
+        class_rows[own_classes] += rows
+        image, label = own_images.take(sample.image.code), own_classes.take(sample.label.code)
+        samples.append(replace(sample, image=Categorical(images, image), label=Categorical(classes, label)))
+    turned = any(one.turned for one in surveys)
+    return Results(
+        path, format, source, parts, problems, concatenate(samples), image_codes, class_codes, class_rows, turned
+    )
+
+
+def _unified(lists: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Ints]]:
+    """The distinct values of several lists, and where each list's values stand among them."""
+    values, code = join(Categorical(own, np.arange(len(own), dtype=np.int32)) for own in lists)
+    return values, np.split(code, np.cumsum([len(own) for own in lists])[:-1])
+
+
+def _only_format(path: Path, found: dict[Format, list[str]]) -> tuple[Format, list[str]]:
+    """The one kind of results in a folder. In an Ultralytics run, `predictions.json` stands for its other files."""
+    for format, names in found.items():
+        runs = [name for name in names if name.endswith("predictions.json")]
+        if len(runs) == 1 and "/" not in runs[0]:
+            return format, runs
+    (format, names), *others = found.items()
+    is_parts = bool(format.per_file) or names[0].lower().endswith(PARQUET_SUFFIXES) or ".txt" in format.suffixes
+    if others or (len(names) > 1 and not is_parts):
+        shown = [own[0] for own in found.values()] if others else names
+        raise InputError(
+            f"{path} holds several sets of results: {some(shown)}. Name the file itself, choose a kind with "
+            "--detection-format, or give a template such as results/comp4_det_test_{}.txt."
+        )
+    return format, names
+
+
+def _named_after_classes(
+    files: ResultFiles, names: Sequence[str], options: Options, catalog: Catalog, classes: Callable[[], ClassFinder]
+) -> bool:
+    """Whether text files hold one class each, with an image in each line, and not one image each."""
+    sample = names[:: len(names) // 200 + 1]
+    said = [files.name_of(name) for name in sample]
+    if 2 * sum(is_result_name(name) and not catalog.finder.candidates(name) for name in said) > len(said):
+        return True
+    files_are_images = 2 * sum(bool(catalog.finder.candidates(name)) for name in said) >= len(said)
+    heads = choose.sample_heads(files.listing.paths(sample), options.encoding)
+    first_words = [word for head in heads for word, _ in choose.first_rows(head)]
+    rows_are_images = 2 * sum(bool(catalog.finder.candidates(word)) for word in first_words) > len(first_words)
+    if files_are_images != rows_are_images:
+        return rows_are_images
+    of_classes = [ends_in_class(name, classes()) for name in said]
+    if files_are_images and all(of_classes):
+        raise InputError(
+            f"the files in {files.path} ({some(said, 3)}) are named after both classes and images. Pass "
+            "--detection-format voc for a file a class, or --detection-format text for a file an image."
+        )
+    return not files_are_images and any(of_classes)
+
+
+def _without_notes(
+    files: ResultFiles, names: Sequence[str], options: Options, catalog: Catalog, problems: Problems
+) -> list[str]:
+    """The files of a per-image folder, without logs and notes. One that has rows stays, and is an error later."""
+    plain, candidates = catalog.finder.plain, catalog.finder.candidates
+    strays = [name for name in names if files.name_of(name) not in plain and not candidates(files.name_of(name))]
+    notes = {name for name in strays if not choose.first_rows(read_head(files.listing.folder / name, options.encoding))}
+    if len(notes) == len(names):
+        return list(names)
+    if filled := [name for name in sorted(notes) if os.path.getsize(files.listing.folder / name)]:
+        problems.warning(_NOT_RESULTS, *filled)
+    return [name for name in names if name not in notes]
+
+
+def _has_corners(paths: Sequence[str], options: Options) -> bool:
+    """Whether per-class files hold a score and eight corners, as DOTA's Task 1 does."""
+    widths = Counter(
+        len(numbers) for head in choose.sample_heads(paths, options.encoding) for _, numbers in choose.first_rows(head)
+    )
+    return bool(widths) and widths.most_common(1)[0][0] == 9

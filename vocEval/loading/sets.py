@@ -1,0 +1,85 @@
+"""Which set of a data set is scored."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from vocEval.dataset.catalog import ImageSet
+from vocEval.dataset.image_sets import find_set, list_files_in
+from vocEval.errors import InputError, some
+from vocEval.files import PathLike
+from vocEval.loading.annotations import Annotations
+from vocEval.loading.images import Fits
+
+_ALIKE = 1.1  # Two sets fit alike if one is at most this much larger than the other.
+_HOW = "Pass --split with a set's name, a list file or a folder of pictures."
+
+
+def set_before_reading(annotations: Annotations, split: PathLike | None, named: Sequence[str]) -> ImageSet | None:
+    """The set that was asked for, that the result files name, or that is the only one; otherwise None."""
+    if split is not None:
+        return _asked_for(annotations, str(split))
+    names = annotations.default_sets
+    if not names:
+        return annotations.all_images()
+    if len(names) == 1:
+        return annotations.catalog.sets[names[0]]
+    own = [found for name in named if (found := find_set(name, names))]
+    return _usual(annotations, own) if own else None
+
+
+def set_without_detections(annotations: Annotations) -> ImageSet:
+    """`test`, else `val`, else the only one."""
+    sets = annotations.catalog.sets
+    usable = [name for name in annotations.default_sets if sets[name].images]
+    found = _usual(annotations, usable)
+    if found is None:
+        raise InputError(
+            f"{annotations.dataset.path} has no image set 'test' or 'val'. Its sets: {some(usable, 20)}. {_HOW}"
+        )
+    return found
+
+
+def set_of_detections(
+    annotations: Annotations, fits: Sequence[Fits], same_labels: Callable[[ImageSet, ImageSet], bool]
+) -> ImageSet:
+    """The smallest set that holds the images of all the detections."""
+    if not any(one.any_known for one in fits):
+        return set_without_detections(annotations)
+    sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
+    holding = [one for one in sets if all(own.held_by(one) for own in fits)]
+    holding.sort(key=lambda one: (len(one.images), one.name != "test", find_set("val", [str(one.name)]) is None))
+    if not holding:
+        touched = [f"{one.name} ({sum(own.count_in(one) for own in fits):,})" for one in sets]
+        raise InputError(
+            f"the detections' images lie in several sets of {annotations.dataset.path}, or in none: {some(touched)}. "
+            f"{_HOW} Detections on other images are then left out."
+        )
+    smallest = holding[0]
+    for other in holding[1:]:
+        is_alike = len(other.images) <= _ALIKE * len(smallest.images)
+        if is_alike and not set(smallest.images) <= set(other.images) and not same_labels(smallest, other):
+            raise InputError(
+                f"the detections fit the sets {smallest.name!r} and {other.name!r} of {annotations.dataset.path} "
+                "alike, and these have different labels. Say which is meant with --split."
+            )
+    return smallest
+
+
+def _usual(annotations: Annotations, names: list[str]) -> ImageSet | None:
+    name = find_set("test", names) or find_set("val", names) or (names[0] if len(set(names)) == 1 else None)
+    return None if name is None else annotations.catalog.sets[name]
+
+
+def _asked_for(annotations: Annotations, split: str) -> ImageSet:
+    catalog, dataset = annotations.catalog, annotations.dataset
+    if name := find_set(split, list(catalog.sets)):
+        return catalog.sets[name]
+    path = (list_files_in(dataset.sets) if dataset.sets else {}).get(split, Path(split))
+    if not path.exists():
+        raise InputError(
+            f"{dataset.path} has no image set {split!r}. Its sets: {some(list(catalog.sets), 20) or 'none'}. {_HOW}"
+        )
+    if path.is_dir():
+        catalog.picture_folders = [path, *catalog.picture_folders]
+    name = path.absolute().name if path.is_dir() else path.stem
+    return catalog.read_set(name, path, annotations.options.encoding, complete=annotations.lists_every_image)

@@ -1,0 +1,47 @@
+"""Tell a title or a header above the rows from a row that is broken. In doubt, it is a broken row."""
+
+import re
+from collections.abc import Callable, Container, Sequence
+
+from vocEval.parsing.numbers import is_number
+
+MOST_TITLE_LINES = 50
+# How programs print a value that they do not have; `-nan(ind)` and `1.#INF` are Windows' spellings.
+NOT_A_VALUE = re.compile(r"[+-]?(nan(\(\w*\))?|inf|infinity|1\.#\w+|none|null|n/?a)", re.IGNORECASE)
+
+_WRAPPED_NUMBER = re.compile(r"[\w.]*[(\[]-?\d*\.\d*")  # tensor(0.9), np.float32(0.9), [0.9
+
+
+def read_top(
+    lines: Sequence[list[str]],
+    least: int,
+    has_rows: bool,
+    names: Container[str],
+    names_columns: Callable[[Sequence[str]], bool],
+) -> tuple[list[bool], int | None]:
+    """Which of the lines above a file's first row are prose, and which of them is the header.
+
+    Args:
+        lines: Each line's words.
+        least: How many numbers a row has.
+        names: Those that the good rows start with.
+        names_columns: Tells whether some words are the names of columns.
+    """
+
+    def like_a_row(words: list[str]) -> bool:
+        if any(" ".join(words[:end]) in names for end in range(1, min(len(words), 8) + 1)) and not names_columns(words):
+            return True
+        return any(NOT_A_VALUE.fullmatch(word) or _WRAPPED_NUMBER.match(word) for word in words[1:])
+
+    numbers = [sum(map(is_number, words)) for words in lines]
+    prose = [not like_a_row(words) for words in lines]
+    headers = [at for at, words in enumerate(lines) if prose[at] and not numbers[at] and len(words) > least]
+    header = headers[-1] if headers else None
+    if not has_rows and (header is None or not names_columns(lines[header])):  # prose alone is no empty result
+        return [False] * len(lines), None
+    for at, words in enumerate(lines):
+        if words and (header is None or at > header):
+            set_apart = at + 1 < len(lines) and not lines[at + 1]
+            sentence = len(words) > 1 and not is_number(words[-1])
+            prose[at] &= (set_apart or sentence) and 2 * numbers[at] < len(words) and not is_number(words[0])
+    return prose, header

@@ -1,0 +1,164 @@
+"""Raw columns: what a reader found in the files, before any question of images, classes or frames is settled."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.geometry.upright import to_corners
+from vocEval.errors import InputError
+from vocEval.parsing.categorical import Categorical, join
+from vocEval.parsing.problems import Place, across, among
+from vocEval.raw.layouts import XYXY, Layout
+from vocEval.raw.options import Options
+
+# How the values of the image column are meant.
+#   name:     an id or a path
+#   id:       a COCO data set's own id if the truth has such ids, and otherwise a name
+#   number:   the same, and a whole number also fits the image whose name is that number
+#   position: the index in the image set
+ImageKind: TypeAlias = Literal["name", "id", "number", "position"]
+
+# How the values of the class column are meant.
+#   name:     a name, or an index into the class list if it is a number that no class is named
+#   index:    an index into the class list
+#   category: COCO's: the truth's own id, or else an index from 0 or from 1
+#   file:     the name of a file that holds one class
+#   single:   nothing, since there is no class column
+#   position: the index of a list in a pickle
+ClassKind: TypeAlias = Literal["name", "index", "category", "file", "single", "position"]
+
+# The frame that a format fixes. "bare" corners take the truth's. "zero-based" is the devkit's, counted from 0.
+Frame: TypeAlias = Literal["devkit", "continuous", "zero-based", "bare"]
+
+
+class Source(NamedTuple):
+    """Some files for a reader."""
+
+    names: Sequence[str]  # each file's name within the folder that was given, without its extension
+    paths: Sequence[str]
+    options: Options
+    scored: bool  # whether they hold detections
+    keypoints: int = 0  # how many numbers follow the box in the rows of a pose data set
+    row_groups: Sequence[int] | None = None  # the part of a Parquet file
+
+    def part(self, files: slice) -> "Source":
+        """Only some of the files."""
+        return self._replace(names=self.names[files], paths=self.paths[files])
+
+
+class Meaning(NamedTuple):
+    """How the columns are meant. It is the same for all the files of one input."""
+
+    reading: str  # the format, for people
+    layout: Layout = XYXY
+    frame: Frame = "bare"
+    images: ImageKind = "name"
+    classes: ClassKind = "name"
+    angle: str | None = None  # the unit and the sense, if the format fixes them and the box has a fifth number
+    categories: Mapping[int, str] | None = None  # the class ids, if the files name them
+    protocol: str | None = None
+    notes: frozenset[str] = frozenset()  # see the constants below
+
+
+SET_MARK = "\0"  # stands between a set and an image's name; no text file can hold it
+
+DROPS_FOLDERS = "drops folders"  # The tool names each image by its file's name alone.
+FROM_ONE = "from one"  # The tool counts categories from 1.
+MAYBE_RELATIVE = "maybe relative"  # The columns do not say which unit they have.
+EXACT_XYWH = "exact xywh"  # COCO's rule works on these very numbers.
+ROOT_CATEGORY = "root category"  # The first category only heads the others, and detectors may skip it.
+ONLY_BOXES = "only boxes"  # An image without objects need not be listed.
+EMPTY_FIRST = "empty first"  # The first list of a pickle holds no rows.
+
+
+@dataclass
+class RawBoxes:
+    """Rows of boxes as they are written. For ground truth, `image.values` also has the images without objects."""
+
+    meaning: Meaning
+    image: Categorical
+    label: Categorical
+    box: Floats  # shape (n, 4); (n, 5) with an angle; (n, 8) for corners
+    place: Place
+    columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # score, difficult, truncated, crowd, area
+    attributes: dict[str, NDArray[Any]] = field(default_factory=dict)  # any other columns
+    image_columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # size and coco_id, for each image
+
+    def __len__(self) -> int:
+        return len(self.box)
+
+    def select(self, rows: Ints | Flags) -> "RawBoxes":
+        """Some rows, with the values of `image` and `label` unchanged."""
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)
+        return replace(
+            self,
+            image=Categorical(self.image.values, self.image.code.take(numbers)),
+            label=Categorical(self.label.values, self.label.code.take(numbers)),
+            box=self.box.take(numbers, axis=0),
+            place=among(self.place, numbers),
+            columns={name: column.take(numbers) for name, column in self.columns.items()},
+            attributes={name: column.take(numbers) for name, column in self.attributes.items()},
+        )
+
+
+def in_set(split: str, image: str) -> str:
+    """An image's name together with the set that the file puts it in, since two sets may use one name."""
+    return f"{split}{SET_MARK}{image}" if split else image
+
+
+def no_boxes(meaning: Meaning, images: Sequence[str] = (), labels: Sequence[str] = ()) -> RawBoxes:
+    """Raw columns without a row."""
+    none = np.zeros(0, np.int32)
+    box = np.zeros((0, 8 if meaning.layout.shape == "corners" else 4))
+    return RawBoxes(meaning, Categorical(images, none), Categorical(labels, none), box, str, {"score": np.zeros(0)})
+
+
+def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
+    """The parts of one input, end to end. If some have rotated boxes, the upright ones become corners too."""
+    if len(parts) == 1:
+        return parts[0]
+    filled = [part for part in parts if len(part)] or [parts[0]]
+    if any(part.meaning.layout.shape == "corners" for part in filled):
+        filled = [_as_corners(part) for part in filled]
+    first = filled[0]
+    for part in filled:
+        if (part.meaning.layout, part.box.shape[1]) != (first.meaning.layout, first.box.shape[1]):
+            raise InputError(f"{first.place(0)} and {part.place(0)} have different columns; keep one kind of file")
+
+    def joined(columns: Sequence[Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+        shared = [name for name in columns[0] if all(name in others for others in columns)]
+        return {name: np.concatenate([one[name] for one in columns]) for name in shared}
+
+    listing = [part for part in parts if len(part.image.values)] or parts
+    image_columns = joined([part.image_columns for part in listing])
+    if image_columns:
+        listed = join(Categorical(part.image.values, np.arange(len(part.image.values))) for part in listing)
+        first_mention = np.unique(listed.code, return_index=True)[1]
+        image_columns = {name: column[first_mention] for name, column in image_columns.items()}
+    return RawBoxes(
+        first.meaning,
+        join(part.image for part in parts),
+        join(part.label for part in parts),
+        np.concatenate([part.box for part in filled], dtype=np.float64),
+        across([part.place for part in filled], map(len, filled)),
+        joined([part.columns for part in filled]),
+        joined([part.attributes for part in filled]),
+        image_columns,
+    )
+
+
+def rectangles(xyxy: Floats) -> Floats:
+    """The four corners of upright boxes, as shape (n, 8)."""
+    return xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]]
+
+
+def _as_corners(part: RawBoxes) -> RawBoxes:
+    layout = part.meaning.layout
+    if part.box.shape[1] != 4:
+        return part
+    meaning = part.meaning._replace(layout=layout._replace(shape="corners"))
+    return replace(part, meaning=meaning, box=rectangles(to_corners(part.box, layout.shape)))

@@ -1,0 +1,86 @@
+"""What the formats with lines of a name and numbers have in common."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from vocEval.core.arrays import Flags
+from vocEval.errors import Notice
+from vocEval.parsing.numbers import is_number
+from vocEval.parsing.problems import Problems
+from vocEval.parsing.text import Block, read_chunks
+from vocEval.parsing.words import LineForm, Rows, read_rows
+from vocEval.progress import track
+from vocEval.raw.boxes import Source
+from vocEval.raw.columns import names_columns
+from vocEval.raw.layouts import format_option
+
+CUT_OFF = Notice(
+    "cut_off", "The last line of a result file has no line end and is shorter than the others; it may be cut off."
+)
+NO_SCORE = (
+    "Detections have no score, or a track id in its place. With Ultralytics, predict with save_conf=True "
+    "(--save-conf in YOLOv5); otherwise write `class score x1 y1 x2 y2`."
+)
+HAS_SCORE = (
+    "A line of ground truth has a score or another extra number. Check that the ground truth comes first and the "
+    "detections second, or spell the fields with --truth-format, such as class,x1,y1,x2,y2,_."
+)
+
+
+def rows_of(
+    source: Source,
+    description: str,
+    least: int,
+    most: int,
+    problems: Problems,
+    rewrite: Callable[[bytes], bytes] | None = None,
+) -> Iterator[Rows]:
+    """The rows of all the files, a chunk at a time. `rewrite` is applied to the text first, and keeps its lines."""
+    form = LineForm(description, least, most, names_columns)
+    paths = track(source.paths, "Reading text files", len(source.paths))
+    files, unfinished, short = 0, 0, []
+    for chunk in read_chunks(paths, source.options.encoding, problems):
+        files += sum(block.first_line == 1 for block in chunk.blocks)
+        unfinished += sum(block.unfinished for block in chunk.blocks)
+        short += [block.path for block in chunk.blocks if block.unfinished and _ends_short(block)]
+        with problems.catching():
+            yield read_rows(chunk._replace(data=rewrite(chunk.data)) if rewrite else chunk, form, problems)
+    # A program that leaves the last line end out does so in every file.
+    if source.scored and unfinished <= (files + 1) // 2:
+        for path in short:
+            problems.warning(CUT_OFF, path, file=path)
+
+
+def too_many_numbers(scored: bool) -> str:
+    """The error for lines in a layout that we do not know."""
+    fields = "class,_,_,_,x1,y1,x2,y2,score" if scored else "class,_,_,_,x1,y1,x2,y2"
+    return f"A line has more numbers than a box. Spell its fields, with _ for one to skip: {format_option(scored)} {fields}."
+
+
+def name_holds_numbers(rows: Rows) -> Flags:
+    """Which rows have so many numbers that the name begins or ends with two more."""
+
+    def holds_numbers(name: str) -> bool:
+        words = name.replace(",", " ").split()
+        return len(words) > 1 and is_number(words[-1]) and is_number(words[-2])
+
+    return rows.name.where(holds_numbers) if len(rows.width) else np.zeros(0, bool)
+
+
+def _ends_short(block: Block) -> bool:
+    """Whether the last line is shorter than all the lines before it, or its last number has fewer decimals."""
+    *others, last = block.data[-8192:].split(b"\n")[len(block.data) > 8192 : -1]
+    others = [line.rstrip() for line in others if line.strip()]
+    if not others:
+        return False
+    decimals = {_decimals(line) for line in others}
+    return len(last) < min(map(len, others)) or (
+        len(others) > 2 and len(decimals) == 1 and _decimals(last) < min(decimals)
+    )
+
+
+def _decimals(line: bytes) -> int:
+    """How many digits the line's last number has after its point."""
+    tail = line.rpartition(b".")[2]
+    return len(tail) if tail.isdigit() else 0
