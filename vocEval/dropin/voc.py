@@ -13,7 +13,7 @@ from vocEval.core.ap import average_precision
 from vocEval.core.arrays import Floats
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import find_protocol
-from vocEval.core.settings import make_settings
+from vocEval.core.settings import Settings, make_settings
 from vocEval.errors import InputError, Notice, warn
 from vocEval.files import PathLike
 from vocEval.loading.templates import load_with_templates
@@ -21,7 +21,7 @@ from vocEval.loading.truth import BACKWARDS
 from vocEval.parsing.categorical import flag
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import check_encoding
-from vocEval.raw.options import make_options
+from vocEval.raw.options import Options, make_options
 
 
 class ObjectRecord(TypedDict):
@@ -93,7 +93,22 @@ def voc_eval(
         )
     settings = make_settings(ovthresh, protocol, use_diff, "11point" if use_07_metric else "area")
     options = make_options(encoding=encoding, xml_encoding=xml_encoding, cache_dir=cachedir)
-    truth, detections, name = load_with_templates(detpath, annopath, Path(imagesetfile), str(classname), options)
+    return score_class(detpath, annopath, imagesetfile, classname, settings, options, "voc")
+
+
+def score_class(
+    detpath: PathLike,
+    annopath: PathLike,
+    imagesetfile: PathLike,
+    classname: str,
+    settings: Settings,
+    options: Options,
+    format: str,
+) -> tuple[Floats, Floats, float]:
+    """What VOC's and DOTA's `voc_eval` have in common. `format` is that of the annotations."""
+    truth, detections, name = load_with_templates(
+        detpath, annopath, Path(imagesetfile), str(classname), options, format
+    )
     warn(truth.meta.warnings + detections.meta.warnings)
 
     result = Evaluation(truth, detections, settings)
