@@ -14,12 +14,42 @@ if TYPE_CHECKING:
     from vocEval.analysis.audit.findings import Box as Box
     from vocEval.analysis.audit.findings import Evidence as Evidence
     from vocEval.analysis.audit.findings import Finding as Finding
+    from vocEval.analysis.binary import Binary as Binary
+    from vocEval.analysis.binary import BinaryPoint as BinaryPoint
+    from vocEval.analysis.binary import Roc as Roc
     from vocEval.analysis.binary import evaluate_binary as evaluate_binary
+    from vocEval.analysis.bootstrap import Comparison as Comparison
+    from vocEval.analysis.bootstrap import Difference as Difference
+    from vocEval.analysis.bootstrap import Model as Model
     from vocEval.analysis.bootstrap import compare as compare
+    from vocEval.analysis.breakdown import Breakdown as Breakdown
+    from vocEval.analysis.calibration import Calibration as Calibration
+    from vocEval.analysis.classification import Classification as Classification
+    from vocEval.analysis.classification import ClassRanking as ClassRanking
+    from vocEval.analysis.classification import Rocs as Rocs
+    from vocEval.analysis.confusion import Confusion as Confusion
+    from vocEval.analysis.conventions import Conventions as Conventions
+    from vocEval.analysis.conventions import Means as Means
+    from vocEval.analysis.error_kinds import ErrorKind as ErrorKind
+    from vocEval.analysis.error_kinds import ErrorKinds as ErrorKinds
+    from vocEval.analysis.error_kinds import Verdict as Verdict
+    from vocEval.analysis.explanation import Explanation as Explanation
     from vocEval.analysis.explanation import analyze as analyze
+    from vocEval.analysis.groups import group_means as group_means
+    from vocEval.analysis.images import ImageErrors as ImageErrors
+    from vocEval.analysis.images import Mistakes as Mistakes
+    from vocEval.analysis.intervals import Estimate as Estimate
+    from vocEval.analysis.miss_rate import MissRateCurve as MissRateCurve
+    from vocEval.analysis.miss_rate import MissRates as MissRates
+    from vocEval.analysis.slices import Slices as Slices
+    from vocEval.analysis.thresholds import OperatingPoint as OperatingPoint
+    from vocEval.analysis.thresholds import Thresholds as Thresholds
     from vocEval.cluster.scoring import evaluate_on_cluster as evaluate_on_cluster
     from vocEval.core.counting import Counts as Counts
+    from vocEval.core.counting import Sweep as Sweep
     from vocEval.core.evaluation import Evaluation as Evaluation
+    from vocEval.core.metadata import Count as Count
+    from vocEval.core.metadata import Metadata as Metadata
     from vocEval.core.scores import ClassScore as ClassScore
     from vocEval.core.scores import Scores as Scores
     from vocEval.core.tables import Detections as Detections
@@ -31,8 +61,11 @@ if TYPE_CHECKING:
     from vocEval.dropin.voc import voc_eval as voc_eval
     from vocEval.errors import DataWarning as DataWarning
     from vocEval.errors import InputError as InputError
+    from vocEval.errors import Notice as Notice
+    from vocEval.loading.api import load as load
     from vocEval.loading.api import load_detections as load_detections
     from vocEval.loading.api import load_ground_truth as load_ground_truth
+    from vocEval.output.paper import paper_table as paper_table
     from vocEval.output.plots import plot as plot
     from vocEval.output.report import write_report as write_report
     from vocEval.output.scores import write_scores as write_scores
@@ -43,18 +76,48 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Audit": "analysis.audit.findings",
+    "Binary": "analysis.binary",
+    "BinaryPoint": "analysis.binary",
     "Box": "analysis.audit.findings",
+    "Breakdown": "analysis.breakdown",
+    "Calibration": "analysis.calibration",
+    "ClassRanking": "analysis.classification",
     "ClassScore": "core.scores",
+    "Classification": "analysis.classification",
+    "Comparison": "analysis.bootstrap",
+    "Confusion": "analysis.confusion",
+    "Conventions": "analysis.conventions",
+    "Count": "core.metadata",
     "Counts": "core.counting",
     "DataWarning": "errors",
     "Detections": "core.tables",
+    "Difference": "analysis.bootstrap",
+    "ErrorKind": "analysis.error_kinds",
+    "ErrorKinds": "analysis.error_kinds",
+    "Estimate": "analysis.intervals",
     "Evaluation": "core.evaluation",
     "Evaluator": "training.evaluator",
     "Evidence": "analysis.audit.findings",
+    "Explanation": "analysis.explanation",
     "Finding": "analysis.audit.findings",
     "GroundTruth": "core.tables",
+    "ImageErrors": "analysis.images",
     "InputError": "errors",
+    "Means": "analysis.conventions",
+    "Metadata": "core.metadata",
+    "MissRateCurve": "analysis.miss_rate",
+    "MissRates": "analysis.miss_rate",
+    "Mistakes": "analysis.images",
+    "Model": "analysis.bootstrap",
+    "Notice": "errors",
+    "OperatingPoint": "analysis.thresholds",
+    "Roc": "analysis.binary",
+    "Rocs": "analysis.classification",
     "Scores": "core.scores",
+    "Slices": "analysis.slices",
+    "Sweep": "core.counting",
+    "Thresholds": "analysis.thresholds",
+    "Verdict": "analysis.error_kinds",
     "analyze": "analysis.explanation",
     "audit": "analysis.audit",
     "compare": "analysis.bootstrap",
@@ -65,8 +128,11 @@ _MODULES = {
     "evaluate_binary": "analysis.binary",
     "evaluate_classification": "scoring",
     "evaluate_on_cluster": "cluster.scoring",
+    "group_means": "analysis.groups",
+    "load": "loading.api",
     "load_detections": "loading.api",
     "load_ground_truth": "loading.api",
+    "paper_table": "output.paper",
     "parse_rec": "dropin.voc",
     "plot": "output.plots",
     "voc_ap": "dropin.voc",
