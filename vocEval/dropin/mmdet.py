@@ -16,7 +16,7 @@ from vocEval.core.evaluation import Evaluation
 from vocEval.core.geometry.upright import area, from_continuous
 from vocEval.core.settings import Settings, make_settings
 from vocEval.core.tables import Detections, GroundTruth
-from vocEval.dataset.class_lists import VOC_CLASSES
+from vocEval.dataset.known_classes import VOC_CLASSES
 from vocEval.dropin.per_image import check_lengths, join, owners
 from vocEval.errors import InputError
 from vocEval.output.text import printable, width
@@ -125,7 +125,8 @@ def _truth(annotations: Sequence[Mapping[str, Any]], classes: int, legacy: bool)
             raise InputError(f"annotations[{index}] must be a dict with the keys bboxes and labels")
     counted = _objects(annotations, "bboxes", "labels")
     ignored = _objects(annotations, "bboxes_ignore", "labels_ignore")
-    image, label, box = map(np.concatenate, zip(counted, ignored, strict=True))
+    image, label = np.append(counted[0], ignored[0]), np.append(counted[1], ignored[1])
+    box = np.concatenate([counted[2], ignored[2]])
     if label.max(initial=-1) >= classes:
         raise InputError(
             f"annotations[{image[label.argmax()]}] has the label {label.max()}, but det_results has only "
