@@ -154,17 +154,23 @@ def pycocotools_stats(truth, found, corners=on_plane, area_offset=0, image_ids=N
 
 
 def torchmetrics_scores(truth, found, corners):
+    """It is given `x y w h`, so that it has no work for torchvision, which does not load beside every torch."""
     torch = pytest.importorskip("torch")
-    detection = pytest.importorskip("torchmetrics.detection")
+    pytest.importorskip("pycocotools")
+    torchvision = mock.MagicMock(box_convert=lambda boxes, **formats: boxes)
 
     def dicts(table, **columns):
-        columns |= {"boxes": corners(table), "labels": table.label.astype(np.int64)}
+        box = corners(table)
+        columns |= {"boxes": np.c_[box[:, :2], box[:, 2:] - box[:, :2]], "labels": table.label.astype(np.int64)}
         parts = by_image(table, len(truth.image_ids), *columns.values())
         return [dict(zip(columns, map(torch.tensor, image), strict=True)) for image in zip(*parts, strict=True)]
 
-    metric = detection.MeanAveragePrecision()
-    metric.warn_on_many_detections = False
-    metric.update(dicts(found, scores=found.score), dicts(truth, iscrowd=truth.crowd.astype(np.int64)))
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("torchvision", "torchvision.models", "torchvision.ops"):
+            patch.setitem(sys.modules, name, torchvision)
+        metric = pytest.importorskip("torchmetrics.detection").MeanAveragePrecision(box_format="xywh")
+        metric.warn_on_many_detections = False
+        metric.update(dicts(found, scores=found.score), dicts(truth, iscrowd=truth.crowd.astype(np.int64)))
     return metric.compute()
 
 

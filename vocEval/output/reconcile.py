@@ -1,0 +1,71 @@
+"""Show each tool's number, and the steps to one of them."""
+
+from vocEval.analysis.reconcile import Reconciliation
+from vocEval.output.inputs import inputs_record, inputs_text
+from vocEval.output.text import FORMAT, Record, number, table
+
+_COLUMNS = ("11-point", "area", "AP50", "AP50-95")
+
+
+def reconciliation_text(way: Reconciliation) -> str:
+    """Our number, a row for each tool, and the steps or how to ask for them."""
+    result = way.result
+    truth, detections = result.details.inputs
+    scored, total = len(result.class_names), result.details.class_total
+    classes = f", {scored:,} of {total:,} classes" if scored < total else ""
+    headline = f"mAP = {number(result.map)} ({result.method}{classes})"
+    if _span(way.tie_range):
+        headline += f"\nAnother order of equal scores could give {_span(way.tie_range)}."
+    ending = "Add --to TOOL to see what separates a tool's number from ours." if way.to is None else _steps(way, way.to)
+    return "\n\n".join([inputs_text(truth, [detections]), headline, _tools(way), ending])
+
+
+def reconciliation_record(way: Reconciliation) -> Record:
+    """The same for JSON."""
+    result = way.result
+    return {
+        "format": FORMAT,
+        "map": result.map,
+        "method": result.method,
+        "tie_range": way.tie_range,
+        "tools": way.tools,
+        "to": way.to,
+        "steps": way.steps,
+        **inputs_record(*result.details.inputs),
+        "warnings": result.warnings,
+    }
+
+
+def _span(tie_range: tuple[float, float] | None) -> str:
+    """A range of mAPs, or nothing if its ends print alike."""
+    if tie_range is None:
+        return ""
+    worst, best = map(number, tie_range)
+    return "" if worst == best else f"{worst} to {best}"
+
+
+def _tools(way: Reconciliation) -> str:
+    name_width = max(map(len, way.tools)) + 2
+    rows = [["tool".ljust(name_width) + "which is", *_COLUMNS, ""]]
+    for name, tool in way.tools.items():
+        cells = [number(tool.numbers[column]) if column in tool.numbers else "" for column in _COLUMNS]
+        span = _span(tool.tie_range)
+        rows.append([name.ljust(name_width) + tool.title, *cells, f"{tool.headline} {span}" if span else ""])
+    if any(row[-1] for row in rows):
+        rows[0][-1] = "it leaves ties to chance"
+    return table(rows)
+
+
+def _steps(way: Reconciliation, to: str) -> str:
+    if not way.steps:
+        return f"Nothing separates {to} from ours."
+    name_width = max(len(step.difference) for step in way.steps) + 2
+    rows = [[f"From ours to {to}", "change", "mAP"], ["ours", "", number(way.result.map)]]
+    before = way.result.map
+    for step in way.steps:
+        # The change between the rounded values is shown, so that the column adds up as it is printed.
+        change = round(step.map, 4) - round(before, 4)
+        rows.append([step.difference.ljust(name_width) + step.text, number(change, sign="+"), number(step.map)])
+        before = step.map
+    total = round(before, 4) - round(way.result.map, 4)
+    return table([*rows, [to, number(total, sign="+"), number(before)]])
