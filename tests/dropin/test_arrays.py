@@ -11,7 +11,6 @@ import vocEval
 from tests.dropin import originals
 from tests.dropin.originals import untied
 from tests.scenes import scenes, seeded
-from vocEval.core.tables import pair
 
 B = [1, 1, 10, 10]
 THRESHOLDS = st.sampled_from([0.25, 0.5, 0.75])
@@ -62,8 +61,7 @@ def test_eval_map_prints_the_table_of_mmdetection(options, capsys):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_both_on_real_detections(data):
-    truth = vocEval.load_ground_truth(data / "VOCdevkit")
-    truth, found = pair(truth, vocEval.load_detections(data / "detections" / "ssd-pickle", truth))
+    truth, found = vocEval.load(data / "VOCdevkit", data / "detections" / "ssd-pickle")
     truth, found = truth.subset(images=range(800)), untied(found.subset(images=range(800)))
     arguments = originals.chainercv_arguments(truth, found)
     theirs = originals.chainercv_eval()(*arguments, use_07_metric=True)["ap"]

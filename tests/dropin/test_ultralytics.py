@@ -1,5 +1,7 @@
 """The `ultralytics` protocol, against the validator's own functions."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -48,3 +50,16 @@ def test_an_iou_exactly_on_each_threshold(height):
 )
 def test_known_values(objects, detections, ap50):
     assert scene(objects, detections).evaluate(protocol="ultralytics").metrics["mAP50"] == pytest.approx(ap50)
+
+
+@pytest.mark.filterwarnings("ignore::vocEval.DataWarning")
+@pytest.mark.parametrize("project", ["shoes", "pets", "cars", "masks"])
+def test_real_projects(project, data, cli, monkeypatch):
+    monkeypatch.chdir(data / "yolo-projects" / project)
+    with open("case.json", encoding="utf-8") as file:
+        command = json.load(file)[0]["run"].split()
+    truth, found = vocEval.load(*command[1:3], first_class_id=1 if project == "cars" else None)
+    assert_equals_the_validator(truth, untied(found))
+    theirs = ultralytics_ap(truth, untied(found))
+    printed = cli.json(*command, "--protocol", "ultralytics")["ultralytics"]
+    assert printed == pytest.approx({"mAP50": theirs[:, 0].mean(), "mAP50-95": theirs.mean()}, abs=1e-12)
