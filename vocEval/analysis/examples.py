@@ -1,4 +1,4 @@
-"""Which mistakes to show: the most confident false positives, and the largest objects that were not found."""
+"""Which mistakes deserve a picture, when there is room for only a few hundred?"""
 
 from typing import NamedTuple
 
@@ -7,68 +7,58 @@ import numpy as np
 from vocEval.analysis.error_kinds import Verdict
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.images import found_at
-from vocEval.core.arrays import Flags, Floats, Ints, spans
-from vocEval.core.geometry.upright import area
+from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.geometry.shapes import area
 from vocEval.core.ranking import rank
 
-_HEAD = 8  # of each kind, before the classes take turns
+_FIRST_PAGE = 12
 
 
 class Example(NamedTuple):
-    """A detection, an object, or a detection and the object that explains its verdict. -1 is none."""
+    """A false positive with the object that explains it, or an object that was not found. -1 is no row."""
 
-    kind: str
-    detection: int
-    object: int
-
-
-class Disagreement(NamedTuple):
-    """The objects that one result set finds at its threshold and another does not."""
-
-    objects: int
-    examples: list[Example]  # with the first set's detections
+    det_index: int
+    gt_index: int
 
 
-def examples(explanation: Explanation, most: int, among: Flags | None = None) -> list[Example]:
-    """Up to `most` mistakes, the most telling first, with every kind and class getting its turn.
+def examples(explanation: Explanation, most: int, among: Flags) -> list[Example]:
+    """The mistakes at the threshold that a reader comes to first.
+
+    A reader sees false positives by falling score, and objects that were not found by falling size. The top of
+    those two lists comes first, then the top of each kind, and then the classes take turns.
 
     Args:
-        among: The images to choose from. There, only detections that pass the threshold are taken.
+        explanation: Of one result.
+        most: How many to return.
+        among: Shape (images,), the images to choose from.
     """
-    truth, detections, errors = explanation.result.truth, explanation.result.detections, explanation.errors
-    false, missed = errors.false, errors.fate == Verdict.missed
-    if among is not None:
-        false &= among[detections.image] & (detections.score >= explanation.threshold)
-        missed &= among[truth.image]
-    rows, objects = np.flatnonzero(false), np.flatnonzero(missed)
-    kind = np.concatenate([errors.verdict[rows], errors.fate[objects]])
-    merit = np.concatenate([detections.score[rows], np.nan_to_num(area(truth.box[objects]))])
-    label = np.concatenate([detections.label[rows], truth.label[objects]])
-    found = []
-    for at in _in_turns(kind, label, merit, len(truth.class_names), most).tolist():
-        detection = int(rows[at]) if at < len(rows) else -1
-        target = errors.aim[detection] if at < len(rows) else objects[at - len(rows)]
-        found.append(Example(Verdict(kind[at]).name, detection, int(target)))
-    return found
+    result, errors = explanation.result, explanation.errors
+    truth, detections = result.truth, result.detections
+    passing = detections.score >= explanation.threshold
+    false = np.flatnonzero(errors.false_positive & passing & among[detections.image])
+    unfound = ~found_at(result, explanation.threshold) & ~result.details.uncounted
+    objects = np.flatnonzero(unfound & among[truth.image])
+
+    det_index = np.concatenate([false, np.full(len(objects), -1)])
+    gt_index = np.concatenate([errors.gt_index[false], objects])
+    label = np.concatenate([detections.label[false], truth.label[objects]]).astype(np.int64)
+    merit = np.concatenate([detections.score[false], np.nan_to_num(area(truth)[objects])])
+    # An object's kind is only "missed" or not, because the gallery lists no other kinds of object.
+    object_kind = np.where(errors.gt_verdict[objects] == Verdict.missed, Verdict.missed, Verdict.hit)
+    kind = np.concatenate([errors.det_verdict[false], object_kind])
+
+    overall = _standing(merit, det_index < 0)
+    in_kind = _standing(merit, kind)
+    in_class = _standing(merit, 2 * label + (det_index < 0))
+    turn = np.select([overall < 2 * _FIRST_PAGE, in_kind < _FIRST_PAGE], [-2, -1], in_class)
+    chosen = np.lexsort((overall, turn))[:most]
+    return [Example(*rows) for rows in zip(det_index[chosen].tolist(), gt_index[chosen].tolist(), strict=True)]
 
 
-def disagreement(first: Explanation, second: Explanation, most: int) -> Disagreement:
-    """What the first finds and the second misses, each at its own threshold."""
-    truth = first.result.truth
-    objects = np.flatnonzero(found_at(first.result, first.threshold) & ~found_at(second.result, second.threshold))
-    rows = first.errors.taken_by[objects]
-    score = first.result.detections.score[rows]
-    chosen = _in_turns(np.zeros(len(rows), np.int8), truth.label[objects], score, len(truth.class_names), most)
-    return Disagreement(len(objects), [Example("hit", int(rows[at]), int(objects[at])) for at in chosen])
-
-
-def _in_turns(kind: Ints, label: Ints, merit: Floats, classes: int, most: int) -> Ints:
-    """The best few of each kind, then the best of each kind in each class, then the second best, and so on."""
-    order, bounds = rank(merit, kind.astype(np.int64) * classes + label, len(Verdict) * classes)
-    group, place = spans(bounds[:-1], np.minimum(np.diff(bounds), max(most, _HEAD)))
-    rows, turn = order[place], place - bounds[group]
-
-    order, bounds = rank(merit[rows], kind[rows], len(Verdict))
-    standing = np.empty(len(rows), np.intp)
-    standing[order] = np.arange(len(rows)) - np.repeat(bounds[:-1], np.diff(bounds))
-    return rows[np.lexsort((standing, np.where(standing < _HEAD, -1, turn)))[:most]]
+def _standing(merit: Floats, group: Ints | Flags) -> Ints:
+    """Each item's position in its group by falling merit, from 0."""
+    names, numbers = np.unique(group, return_inverse=True)
+    order, bounds = rank(merit, numbers, len(names))
+    standing = np.empty(len(merit), np.intp)
+    standing[order] = np.arange(len(merit)) - np.repeat(bounds[:-1], np.diff(bounds))
+    return standing

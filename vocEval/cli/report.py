@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from vocEval.cli import arguments, input_arguments
+from vocEval.cli import arguments, input_arguments, subsets
 from vocEval.errors import InputError
 
 SUMMARY = "one HTML file that shows what a detector gets wrong"
@@ -15,6 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     input_arguments.add_inputs(parser, "+")
     arguments.add_scoring(parser)
     arguments.add_threshold(parser)
+    subsets.add_slices(parser)
+    subsets.add_groups(parser)
     arguments.add_resampling(parser)
     parser.add_argument("--out", metavar="FILE", type=Path, default=Path("report.html"), help="default: report.html")
     parser.add_argument("--no-images", action="store_true", help="leave the photographs out")
@@ -28,12 +30,26 @@ def run(args: Namespace) -> None:
     from vocEval.output.scores import headline_text
     from vocEval.output.text import printable
 
-    out = args.out / "report.html" if args.out.is_dir() or not args.out.suffix else args.out
-    if out.suffix.lower() not in (".html", ".htm"):  # which also keeps it off every input
+    out = args.out
+    if out.is_dir() or not out.suffix:
+        out = out / "report.html"
+    # No input is an HTML file, so this check also keeps the report from replacing one.
+    if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must be an .html file or a folder; got {out}")
     results = evaluate_inputs(args)
-    choices = {name: getattr(args, name) for name in ("lang", "threshold", "replicates", "seed")}
-    write_report(results, out, images=not args.no_images, **choices)
+    address = write_report(
+        results,
+        out,
+        images=False if args.no_images else args.images or True,
+        lang=args.lang,
+        threshold=args.threshold,
+        replicates=args.replicates,
+        seed=args.seed,
+        **subsets.read_subsets(args, next(iter(results.values())).truth),
+    )
     for name, result in results.items():
         print(printable(f"{name}: {headline_text(result)}"))
     print(printable(f"Wrote {out}"))
+    if "#" in address:
+        print("To see the photographs whole, open it once with this link. The file does not say where they are.")
+        print(address)

@@ -1,6 +1,9 @@
-"""One HTML file that opens offline and shows what a detector gets wrong."""
+"""One HTML file that opens offline and shows what a detector gets wrong.
 
-from collections.abc import Mapping, Sequence
+Python writes the first screen and packs a table of every verdict into the page. The scripts in `static/` count, list
+and draw from that table, at whatever threshold the reader chooses.
+"""
+
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,89 +11,146 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from vocEval import __version__
-from vocEval.analysis.bootstrap import compare, name_results
+from vocEval.analysis.bootstrap import Results, compare, name_results
 from vocEval.analysis.explanation import analyze
-from vocEval.analysis.findings import findings
-from vocEval.core.evaluation import Evaluation
-from vocEval.core.protocol import METRICS
-from vocEval.dataset.pictures import Pictures
-from vocEval.errors import InputError, some, warn
+from vocEval.analysis.groups import Groups
+from vocEval.analysis.slices import ImageAttributes
+from vocEval.core.tables import GroundTruth
+from vocEval.dataset.pictures import find_pictures
+from vocEval.errors import InputError, Notice, warn
 from vocEval.files import PathLike, write_file
 from vocEval.output import text
-from vocEval.output.comparison import comparison_warnings
-from vocEval.output.report.curves import model_data
-from vocEval.output.report.gallery import galleries
-from vocEval.output.report.paths import dataset_name, shown_names, without_folders
-from vocEval.output.words import Words
+from vocEval.output.comparison import comparison_sections
+from vocEval.output.report import summary
+from vocEval.output.report.data import filters_for, ranking, score_data, section_data
+from vocEval.output.report.faults import find_faults
+from vocEval.output.report.packing import pack_json
+from vocEval.output.report.paths import is_absolute, shown_names
+from vocEval.output.report.photos import photo_data
+from vocEval.output.sections.slices import interval_meaning
+from vocEval.output.words import Words, catalogue
 
-_SCRIPTS = ("dom.js", "chart.js", "classes.js", "gallery.js", "main.js")
+# The scripts are joined into one, in this order: first what all cards use, then each card, then the start.
+_SHARED_SCRIPTS = ("dom", "data", "state", "counts", "lists", "photos", "picture", "chart")
+_CARD_SCRIPTS = ("gallery", "viewer", "thresholds", "classes", "confusion", "sections", "comparison", "audit")
+_SCRIPTS = [f"{name}.js" for name in (*_SHARED_SCRIPTS, *_CARD_SCRIPTS, "main")]
+
+# The comparison's own card has these sections.
+_LIVE_COMPARISON_SECTIONS = ("means", "classes")
 
 
 def write_report(
-    results: Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation],
+    results: Results,
     path: PathLike,
     *,
     images: PathLike | bool = True,
     lang: str = "en",
     threshold: float | None = None,
+    slices: ImageAttributes | None = None,
+    groups: Groups | None = None,
     replicates: int = 1000,
     seed: int = 0,
-) -> None:
-    """Write the report of one result, or of several on the same ground truth.
+) -> str:
+    """Write one HTML file about a result, or about several on the same ground truth.
+
+    The file opens offline. It holds small crops of the photographs, and no path that names your folders.
 
     Args:
-        results: From `evaluate` or `Evaluator.compute`; a dict gives them names.
+        results: From `evaluate` or `Evaluator.compute`. A dict gives them names.
+        path: The file to write.
         images: The folder of photographs; True for the data set's own; False for none.
-        threshold: The score threshold to start from; by default each result's best F1's.
+        lang: `"en"`, or `"zh"` for Chinese.
+        threshold: The score threshold that the page starts at. By default each result has that of its best F1.
+        slices: For each attribute of the images, its value for each image, as in `analyze`.
+        groups: For each group of classes, the names of its classes.
+        replicates: How many times the images are resampled for the intervals.
+        seed: The seed of that resampling.
+
+    Returns:
+        The address that opens the report on this machine, with its photographs whole. Unlike the file, it may
+        name their folder.
+
+    Examples:
+        >>> import tempfile, vocEval
+        >>> truth = vocEval.load_ground_truth("fixtures/VOCdevkit")
+        >>> result = vocEval.evaluate(truth, vocEval.load_detections("fixtures/results/steady", truth))
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     address = vocEval.write_report({"steady": result}, f"{folder}/steady.html")
+        >>> address.startswith("file:")
+        True
     """
     words = Words(lang)
-    if not isinstance(images, bool) and not Path(images).is_dir():
-        raise InputError(f"images must be a folder of pictures, True or False; got {images}")
     named = name_results(results)
-    comparison = compare(
-        dict(zip(shown_names(list(named)), named.values(), strict=True)), replicates=replicates, seed=seed
-    )
-    explanations = [analyze(model.result, threshold) for model in comparison.models]
-    first = comparison.models[0].result
-    folders = [str(images)] if not isinstance(images, bool) else first.truth.meta.picture_folders if images else []
-    pictures = Pictures(folders)
-    shown = galleries(explanations, pictures)
-    if folders and not any(map(pictures.find, first.truth.image_ids)):
-        warn([f"No photograph in {some(folders)} is named after an image, so the frames are blank; see --images."])
-    known = [
-        first.truth.meta.path,
-        first.truth.meta.image_set,
-        *(model.result.detections.meta.path for model in comparison.models),
-    ]
+    named = dict(zip(shown_names(list(named)), named.values(), strict=True))
+    first = next(iter(named.values()))
+    photo_paths = _find_photos(first.truth, images)
+    if slices is None and any(map(is_absolute, first.truth.image_ids)):
+        slices = {}  # The images' folders would be the slices, and these name folders of this machine.
 
+    comparison = compare(named, slices=slices, groups=groups, replicates=replicates, seed=seed)
+    explanations = [
+        analyze(model.result, threshold, slices=model.slices or {}, groups=groups) for model in comparison.models
+    ]
+    faults = find_faults(comparison, words)
+    photos = photo_data(explanations, faults.first, photo_paths, Path(path))
+    compared = [one for one in comparison_sections(comparison, words) if one.key not in _LIVE_COMPARISON_SECTIONS]
+    data = score_data(comparison, explanations, words) | photos.data
+    data["faults"] = pack_json(faults.first)
+    data["comparedSections"] = pack_json([section_data(one) for one in compared])
+    # The page gives upright boxes in the frame of the labels' own files.
+    data["firstPixel"] = 1 if first.truth.corners is None and not first.truth.meta.continuous else 0
+
+    script = _static(*_SCRIPTS)
+    page = (
+        _templates(words)
+        .get_template("page.html")
+        .render(
+            lang=lang,
+            version=__version__,
+            dataset=summary.describe_dataset(first, words),
+            coordinates=summary.describe_coordinates(first, words),
+            matching_note=summary.describe_matching(first, words),
+            interval_meaning=interval_meaning(replicates, words),
+            summaries=[
+                summary.summarise(model, explanation, comparison.warnings, words)
+                for model, explanation in zip(comparison.models, explanations, strict=True)
+            ],
+            comparison=comparison,
+            ranking=ranking(comparison),
+            verdict=summary.describe_winner(comparison, words),
+            faults=faults,
+            data=data,
+            phrases={phrase: translation for phrase, translation in catalogue(lang).items() if f'"{phrase}"' in script},
+            style=_static("report.css"),
+            script=script,
+        )
+    )
+    write_file(Path(path), page.encode(errors="backslashreplace"))
+    return photos.address
+
+
+def _find_photos(truth: GroundTruth, images: PathLike | bool) -> list[str | None]:
+    """Each image's photograph, with a warning if a folder is given and none in it fits."""
+    if images is False:
+        return [None] * len(truth.image_ids)
+    folder = None if images is True else images
+    if folder is not None and not Path(folder).is_dir():
+        raise InputError(f"images must be a folder of pictures, True or False; got {folder}")
+    paths = find_pictures(truth, folder)
+    if folder is not None and not any(paths):
+        template = "No photograph in {folder} is named after an image, so the frames are blank."
+        warn([Notice("no_photographs", template, folder=str(folder))])
+    return paths
+
+
+def _templates(words: Words) -> Environment:
     environment = Environment(
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters.update(number=text.number, exactly=text.threshold, count="{:,}".format)
-    environment.globals.update(t=words, zip=zip, findings=findings)
-    models = [model_data(one, len(explanations)) for one in explanations]
-    page = environment.get_template("page.html").render(
-        lang=lang,
-        version=__version__,
-        dataset=dataset_name(first.truth.meta),
-        first=first,
-        metric=words(METRICS[first.metric]),
-        comparison=comparison,
-        explanations=explanations,
-        shown=shown,
-        warnings=[words.message(without_folders(warning, known)) for warning in comparison_warnings(comparison)],
-        data={
-            "classes": first.class_names,
-            "names": [model.name for model in comparison.models],
-            "models": models,
-            "tiles": shown.mistakes,
-            "disagreements": shown.disagreements,
-        },
-        style=_static("report.css"),
-        script=_static(*_SCRIPTS),
-    )
-    write_file(Path(path), page.encode(errors="backslashreplace"))
+    environment.filters.update(number=text.number, count="{:,}".format)
+    environment.globals.update(t=words, filters_for=filters_for)
+    return environment
 
 
 def _static(*names: str) -> Markup:

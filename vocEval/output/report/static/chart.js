@@ -1,86 +1,121 @@
 // A line chart whose points can be read with a pointer or with the arrow keys.
-const PLOT = { width: 400, height: 350, left: 50, right: 388, top: 10, bottom: 304 };
-const LINES = [
-  ["#1f66b0", ""], ["#d9730d", "7 4"], ["#222222", "2 3"], ["#8e5cc2", "10 3 2 3"], ["#17a2b8", "4 2"],
-];
-const UNIT_TICKS = [0, 0.2, 0.4, 0.6, 0.8, 1];
 
-function lineStyle(index) {
-  const [stroke, dashes] = LINES[index % LINES.length];
-  return { stroke, "stroke-dasharray": dashes, "stroke-width": 2, fill: "none" };
+const PLOT = { width: 400, height: 340, left: 52, right: 384, top: 10, bottom: 294 };
+const UNIT_AXIS = { ticks: [0, 0.2, 0.4, 0.6, 0.8, 1], log: false };
+const MOST_CORNERS = 1500;
+
+// Colour-blind readers can tell these colours apart, and the dashes do the same on paper. Seven colours and six
+// dashes give 42 different lines.
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#1c2430", "#cc79a7", "#e69f00", "#56b4e9"];
+const DASHES = ["none", "9 4", "2 3", "12 3 2 3", "4 4", "12 3 2 3 2 3"];
+
+function lineStyle(number) {
+  return {
+    stroke: COLOURS[number % COLOURS.length],
+    "stroke-dasharray": DASHES[number % DASHES.length],
+    "stroke-width": 2,
+    fill: "none",
+  };
 }
 
-// series: [{name, x, y, describe(index)}]. `mark` is an optional [x, y] to ring.
-function drawChart(container, { series, xTitle, yTitle, xTicks = UNIT_TICKS, log = false, mark }) {
-  const scale = log ? Math.log10 : (value) => value;
-  const [low, high] = [xTicks[0], xTicks.at(-1)];
-  const toX = (value) =>
-    PLOT.left + ((PLOT.right - PLOT.left) * (scale(Math.max(value, low)) - scale(low))) / (scale(high) - scale(low));
-  const toY = (value) => PLOT.bottom - ((PLOT.bottom - PLOT.top) * value) / 1.03;
-
-  const picture = svg("svg", {
-    viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, tabindex: 0, role: "img", "aria-label": `${yTitle} / ${xTitle}`,
-  });
-  for (const tick of xTicks) {
-    picture.append(
-      svg("line", { class: "grid", x1: toX(tick), x2: toX(tick), y1: PLOT.top, y2: PLOT.bottom }),
-      svg("text", { x: toX(tick), y: PLOT.bottom + 18, "text-anchor": "middle" }, String(tick)),
-    );
-  }
-  for (const tick of UNIT_TICKS) {
-    picture.append(
-      svg("line", { class: "grid", x1: PLOT.left, x2: PLOT.right, y1: toY(tick), y2: toY(tick) }),
-      svg("text", { x: PLOT.left - 7, y: toY(tick) + 4, "text-anchor": "end" }, String(tick)),
-    );
-  }
-  picture.append(
-    svg("text", { x: (PLOT.left + PLOT.right) / 2, y: PLOT.height - 6, "text-anchor": "middle" }, xTitle),
-    svg("text", { transform: `translate(14 ${PLOT.bottom / 2}) rotate(-90)`, "text-anchor": "middle" }, yTitle),
+function lineSample(number) {
+  return svg(
+    "svg",
+    { class: "sample", width: 40, height: 8 },
+    svg("line", { ...lineStyle(number), x2: 40, y1: 4, y2: 4 }),
   );
+}
 
-  const points = series.flatMap((one, number) => {
-    const own = one.x
-      .map((x, index) => ({ x: toX(x), y: toY(one.y[index]), one, index }))
-      .filter(({ index }) => one.x[index] !== null && one.y[index] !== null);
-    picture.append(svg("polyline", { ...lineStyle(number), points: own.map(({ x, y }) => `${x},${y}`).join(" ") }));
-    // The top scores may be tied, and then no threshold reaches the start of the curve.
-    if (own.length && !log) {
-      picture.append(svg("line", { ...lineStyle(number), class: "lead", x1: PLOT.left, x2: own[0].x, y1: own[0].y, y2: own[0].y }));
+/** A function from a value on an axis to its position between `start` and `end`. */
+function axisScale({ ticks, log }, start, end) {
+  const [low, high] = [ticks[0], ticks.at(-1)];
+  const spread = log ? Math.log10 : (value) => value;
+  return (value) =>
+    start + ((end - start) * (spread(clamp(value, low, high)) - spread(low))) / (spread(high) - spread(low));
+}
+
+function drawAxes(x, y, toX, toY) {
+  const parts = [];
+  for (const tick of x.ticks) {
+    parts.push(svg("line", { class: "grid", x1: toX(tick), x2: toX(tick), y1: PLOT.top, y2: PLOT.bottom }));
+    parts.push(svg("text", { x: toX(tick), y: PLOT.bottom + 18, "text-anchor": "middle" }, String(tick)));
+  }
+  for (const tick of y.ticks) {
+    parts.push(svg("line", { class: "grid", x1: PLOT.left, x2: PLOT.right, y1: toY(tick), y2: toY(tick) }));
+    parts.push(svg("text", { x: PLOT.left - 7, y: toY(tick) + 4, "text-anchor": "end" }, String(tick)));
+  }
+  parts.push(svg("text", { x: (PLOT.left + PLOT.right) / 2, y: PLOT.height - 6, "text-anchor": "middle" }, x.title));
+  parts.push(
+    svg("text", { transform: `translate(14 ${PLOT.bottom / 2}) rotate(-90)`, "text-anchor": "middle" }, y.title),
+  );
+  return parts;
+}
+
+/**
+ * Draw a chart. `x` and `y` are axes: {title, ticks, log}. `mark` is a point to ring.
+ * Each of `series` is {name, number, points, dots, describe(point), choose(point)}, and a point is {x, y}.
+ */
+function drawChart(container, { series, x, y, mark, diagonal }) {
+  const toX = axisScale(x, PLOT.left, PLOT.right);
+  const toY = axisScale(y, PLOT.bottom, PLOT.top);
+  const attributes = {
+    viewBox: `0 0 ${PLOT.width} ${PLOT.height}`,
+    tabindex: 0,
+    role: "img",
+    "aria-label": `${y.title} / ${x.title}`,
+  };
+  const picture = svg("svg", attributes, ...drawAxes(x, y, toX, toY));
+  if (diagonal) picture.append(svg("line", { class: "diagonal", x1: toX(0), y1: toY(0), x2: toX(1), y2: toY(1) }));
+
+  const dots = series.flatMap((line) => {
+    const defined = line.points.filter((point) => Number.isFinite(point.x) && Number.isFinite(point.y));
+    const own = defined.map((point) => ({ x: toX(point.x), y: toY(point.y), line, point }));
+    const style = lineStyle(line.number);
+    if (line.dots || own.length === 1) {
+      picture.append(...own.map((dot) => svg("circle", { fill: style.stroke, cx: dot.x, cy: dot.y, r: 3 })));
+    } else {
+      picture.append(
+        svg("polyline", { ...style, points: own.map((dot) => `${dot.x.toFixed(1)},${dot.y.toFixed(1)}`).join(" ") }),
+      );
     }
-    if (own.length === 1) picture.append(svg("circle", { ...lineStyle(number), cx: own[0].x, cy: own[0].y, r: 2 }));
     return own;
   });
-  if (mark && points.length) picture.append(svg("circle", { class: "mark", cx: toX(mark[0]), cy: toY(mark[1]), r: 6 }));
+  if (mark && dots.length) picture.append(svg("circle", { class: "mark", cx: toX(mark.x), cy: toY(mark.y), r: 6 }));
 
-  const readout = html("p", { class: "readout small", "aria-live": "polite" }, words[points.length ? "hint" : "no curve"]);
-  container.replaceChildren(picture, ...(series.length > 1 ? [chartLegend(series)] : []), readout);
-  if (points.length) followPointer(picture, points, readout);
+  const hint = dots.length
+    ? t("Point at the curve, or focus it and use the arrow keys.")
+    : t("Nothing to draw: there is no detection, or no countable object.");
+  const readout = html("p", { class: "readout muted small", "aria-live": "polite" }, hint);
+  const legend = html("p", { class: "key small" });
+  const named = series.filter((line) => line.name && !line.dots);
+  if (named.length > 1) legend.append(...named.map((line) => html("span", {}, lineSample(line.number), line.name)));
+  container.replaceChildren(picture, legend, readout);
+  if (dots.length) followPointer(picture, dots, readout);
 }
 
-function chartLegend(series) {
-  const sample = (number) =>
-    svg("svg", { width: 30, height: 8 }, svg("line", { ...lineStyle(number), x1: 0, x2: 30, y1: 4, y2: 4 }));
-  return html("p", { class: "key small" }, ...series.map((one, number) => html("span", {}, sample(number), one.name)));
-}
-
-function followPointer(picture, points, readout) {
-  const dot = svg("circle", { class: "dot", r: 4, visibility: "hidden" });
-  picture.append(dot);
+function followPointer(picture, dots, readout) {
+  const cursor = svg("circle", { class: "cursor", r: 4, visibility: "hidden" });
+  picture.append(cursor);
   let current = -1;
-  function select(at) {
-    current = Math.min(Math.max(at, 0), points.length - 1);
-    const { x, y, one, index } = points[current];
-    fill(dot, { cx: x, cy: y, visibility: "visible" }, []);
-    readout.textContent = one.describe(index);
+  function select(index) {
+    current = clamp(index, 0, dots.length - 1);
+    const { x, y, line, point } = dots[current];
+    fill(cursor, { cx: x, cy: y, visibility: "visible" });
+    readout.textContent = line.describe(point);
   }
   function selectNearest(event) {
-    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.getScreenCTM().inverse());
-    const distances = points.map(({ x, y }) => Math.hypot(x - at.x, y - at.y));
-    select(distances.indexOf(Math.min(...distances)));
+    const pointer = pointInSvg(picture, event);
+    const distance = (dot) => Math.hypot(dot.x - pointer.x, dot.y - pointer.y);
+    select(dots.reduce((nearest, dot, index) => (distance(dot) < distance(dots[nearest]) ? index : nearest), 0));
+  }
+  function choose() {
+    if (current >= 0) dots[current].line.choose?.(dots[current].point);
   }
   picture.addEventListener("pointermove", selectNearest);
   picture.addEventListener("pointerdown", selectNearest);
+  picture.addEventListener("click", choose);
   picture.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") choose();
     const step = { ArrowRight: 1, ArrowLeft: -1, PageUp: 20, PageDown: -20, End: Infinity, Home: -Infinity }[event.key];
     if (step === undefined) return;
     event.preventDefault();
@@ -88,23 +123,26 @@ function followPointer(picture, points, readout) {
   });
 }
 
-// One class's P-R curves, for the result sets with these numbers.
-function drawClassCurves(container, label, models, mark) {
-  const series = models.map((model) => {
-    const { score, precision, recall } = data.models[model].curves[label];
-    const name = data.names[model];
-    const describe = (at) =>
-      `${models.length > 1 ? name + ": " : ""}${words.score} ${score[at]} · ` +
-      `${words.Precision} ${rate(precision[at])} · ${words.Recall} ${rate(recall[at])}`;
-    return { name, x: recall, y: precision, describe };
-  });
-  drawChart(container, { series, xTitle: words.Recall, yTitle: words.Precision, mark });
+/** A detector's P-R curve as one of a chart's series. A long curve is thinned evenly. */
+function precisionRecallSeries(detector, label) {
+  const curve = curveOf(detector, label);
+  const stride = Math.ceil(curve.length / MOST_CORNERS);
+  const corners = curve.filter((_, index) => index % stride === 0 || index === curve.length - 1);
+  return {
+    name: detector.name,
+    number: report.detectors.indexOf(detector),
+    points: corners.map(({ score, recall, precision }) => ({ x: recall, y: precision, score })),
+    describe: (point) =>
+      `${t("{name} at score ≥ {threshold}", { name: detector.name, threshold: shortThreshold(detector, point.score) })}` +
+      ` · ${t("Precision")} ${formatRate(point.y)} · ${t("Recall")} ${formatRate(point.x)}`,
+  };
 }
 
-function drawMissRate(container, { rate: perImage, recall, score }) {
-  const xTicks = [0.001, 0.01, 0.1, 1];
-  while (xTicks.at(-1) < perImage.at(-1)) xTicks.push(xTicks.at(-1) * 10);
-  const xTitle = words["False positives per image"];
-  const describe = (at) => `${words.score} ${score[at]} · ${words.Recall} ${rate(recall[at])} · ${xTitle} ${rate(perImage[at])}`;
-  drawChart(container, { series: [{ x: perImage, y: recall, describe }], xTitle, yTitle: words.Recall, xTicks, log: true });
+function drawPrecisionRecall(container, series, mark) {
+  drawChart(container, {
+    series,
+    mark,
+    x: { ...UNIT_AXIS, title: t("Recall") },
+    y: { ...UNIT_AXIS, title: t("Precision") },
+  });
 }

@@ -1,78 +1,61 @@
-// The class table, its slider and its curve.
-const COUNTS = { tp: whole, fp: whole, fn: whole, precision: rate, recall: rate, f1: rate };
+// The table of classes at the threshold.
 
-function makeSortable(table) {
-  const headers = [...table.tHead.rows[0].cells];
-  let column = -1;
-  let falling = false;
-  function sort() {
-    if (column < 0) return;
-    const keyed = [...table.tBodies[0].rows].map((row) => {
-      const text = row.cells[column].textContent;
-      return { row, text, value: parseFloat(text.replaceAll(",", "")) };
-    });
-    const names = new Intl.Collator(document.documentElement.lang, { numeric: true });
-    const sign = falling ? -1 : 1;
-    keyed.sort((a, b) =>
-      column === 0 ? sign * names.compare(a.text, b.text) : isNaN(a.value) - isNaN(b.value) || sign * (a.value - b.value),
-    );
-    table.tBodies[0].append(...keyed.map(({ row }) => row));
+const COUNT_FORMATS = {
+  tp: formatCount,
+  fp: formatCount,
+  fn: formatCount,
+  precision: formatRate,
+  recall: formatRate,
+  f1: formatRate,
+};
+
+const SORT_FIELDS = ["name", "ap", "objects", ...Object.keys(COUNT_FORMATS)];
+
+// The kind of example that each count leads to.
+const KIND_OF_COUNT = { tp: "hit", fp: "false", fn: "unfound" };
+
+function sortClasses(rows) {
+  const field = state.sort.replace("-", "");
+  const sign = state.sort.startsWith("-") ? -1 : 1;
+  if (field === "name") {
+    const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
+    rows.sort((a, b) => sign * collator.compare(a.name, b.name));
+  } else if (field) {
+    // A class without a value comes last in either direction.
+    rows.sort((a, b) => Number.isNaN(a[field]) - Number.isNaN(b[field]) || sign * (a[field] - b[field]));
   }
-  headers.forEach((header, index) =>
-    header.addEventListener("click", () => {
-      falling = index === column ? !falling : index > 0;
-      column = index;
-      headers.forEach((other) => other.removeAttribute("aria-sort"));
-      header.setAttribute("aria-sort", falling ? "descending" : "ascending");
-      sort();
-    }),
-  );
-  return sort;
 }
 
-function setUpClasses(section, number) {
-  const model = data.models[number];
-  const slider = section.querySelector("input[type=range]");
-  const figure = section.querySelector("figure");
-  const rows = [...section.querySelectorAll("tbody tr")];
-  const cellsOf = (parent) => Object.keys(COUNTS).map((field) => parent.querySelector(`[data-field=${field}]`));
-  const targets = [
-    [model.overall, cellsOf(section.querySelector(".totals"))],
-    ...rows.map((row, label) => [model.counts[label], cellsOf(row)]),
-  ];
-  const sortAgain = makeSortable(section.querySelector("table"));
-  let chosen = 0;
+function drawClassRow(row) {
+  const counts = Object.entries(COUNT_FORMATS).map(([field, format]) => {
+    let content = format(row[field]);
+    if (field in KIND_OF_COUNT && row[field] > 0)
+      content = link(examplesOf({ class: row.name, kind: KIND_OF_COUNT[field] }), {}, content);
+    return html("td", { "data-field": field }, content);
+  });
+  return html(
+    "tr",
+    {},
+    html("th", { scope: "row" }, link({ class: row.name, card: "thresholds" }, {}, row.name)),
+    html("td", { "data-field": "ap" }, bar(row.ap), formatRate(row.ap)),
+    html("td", { "data-field": "objects" }, formatCount(row.objects)),
+    ...counts,
+  );
+}
 
-  function drawCurve() {
-    if (!rows.length) return;
-    const { recall, precision, tp, fp } = model.counts[chosen];
-    const stop = slider.valueAsNumber;
-    figure.querySelector("b").textContent = data.classes[chosen];
-    figure.querySelector("span").textContent = figure.querySelector("template").content.children[chosen].textContent;
-    const mark = tp[stop] + fp[stop] ? [recall[stop], precision[stop]] : undefined;
-    drawClassCurves(figure.querySelector(".chart"), chosen, [number], mark);
-  }
-  function choose(label) {
-    rows[chosen].querySelector("button").setAttribute("aria-pressed", "false");
-    rows[label].querySelector("button").setAttribute("aria-pressed", "true");
-    chosen = label;
-    drawCurve();
-  }
-  function slide() {
-    const stop = slider.valueAsNumber;
-    section.querySelector("output").textContent = model.stops[stop];
-    slider.setAttribute("aria-valuetext", model.stops[stop]);
-    for (const [counts, cells] of targets) {
-      Object.entries(COUNTS).forEach(([field, show], at) => (cells[at].textContent = show(counts[field][stop])));
-    }
-    sortAgain();
-    drawCurve();
-  }
+function drawClasses(card) {
+  const detector = currentDetector();
+  const rows = countClasses(detector).classes.map((point, label) => {
+    return { ...point, name: report.classes[label], ap: detector.ap[label], objects: report.positives[label] };
+  });
+  sortClasses(rows);
+  const page = turnTo(card.querySelector(".pager"), rows, tablePageSize());
+  card.querySelector("tbody").replaceChildren(...page.map(([row]) => drawClassRow(row)));
 
-  slider.max = model.stops.length - 1;
-  slider.value = model.start;
-  slider.addEventListener("input", slide);
-  rows.forEach((row, label) => row.addEventListener("click", () => choose(label)));
-  slide();
-  if (rows.length) choose(0);
+  for (const header of card.querySelectorAll("[data-sort]")) {
+    const [rising, falling] = [header.dataset.sort, `-${header.dataset.sort}`];
+    const [usual, opposite] = rising === "name" ? [rising, falling] : [falling, rising];
+    header.setAttribute("aria-sort", { [rising]: "ascending", [falling]: "descending" }[state.sort] ?? "none");
+    header.querySelector("a").dataset.go = JSON.stringify({ sort: state.sort === usual ? opposite : usual });
+  }
 }

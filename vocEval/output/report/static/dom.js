@@ -1,24 +1,92 @@
-// Elements are built node by node, never from markup, so that a name stays text.
-const data = JSON.parse(document.getElementById("data").textContent);
-const words = JSON.parse(document.getElementById("words").textContent);
+// Small helpers for building the page. Elements are built node by node, never from markup, so a name stays text.
 
-function fill(node, attributes, children) {
+const phrases = JSON.parse(document.getElementById("phrases").textContent);
+
+/** Translate an English phrase, and fill in its {slots}. */
+function t(phrase, slots = {}) {
+  return (phrases[phrase] ?? phrase).replace(/\{(\w+)\}/g, (_, name) => slots[name]);
+}
+
+function fill(node, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);
   return node;
 }
 
-const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+function html(tag, attributes, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
 
-// The parser knows SVG's namespace, which saves spelling out a URL in a file that must need none.
-const svgNamespace = fill(document.createElement("template"), {}, []);
-svgNamespace.innerHTML = "<svg></svg>";
-const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS(svgNamespace.content.firstChild.namespaceURI, tag), attributes, children);
+// Asking an existing element for SVG's namespace keeps every URL out of a file that must need none.
+const SVG_NAMESPACE = document.querySelector("svg").namespaceURI;
 
-const rate = (value) => (value === null ? "n/a" : value.toFixed(4));
-const whole = (value) => value.toLocaleString("en-US");
+function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
+}
 
-function addClassOptions(select, labels) {
-  select.append(...labels.map((label) => html("option", { value: label }, data.classes[label])));
+/** Show a sentence in an element, or hide the element if the sentence is empty. */
+function say(element, sentence) {
+  element.textContent = sentence;
+  element.hidden = !sentence;
+}
+
+/** Replace the choices of a <select> with [value, text] pairs. */
+function setOptions(select, choices) {
+  select.replaceChildren();
+  for (const [value, text] of choices) select.append(html("option", { value }, text));
+}
+
+function clamp(value, low, high) {
+  return Math.min(Math.max(value, low), high);
+}
+
+const WITH_COMMAS = new Intl.NumberFormat("en-US");
+
+function formatCount(count) {
+  return WITH_COMMAS.format(count);
+}
+
+function formatRate(value) {
+  return Number.isNaN(value) ? "n/a" : value.toFixed(4);
+}
+
+function formatDifference(value) {
+  return value >= 0 ? `+${formatRate(value)}` : formatRate(value);
+}
+
+function formatScore(score) {
+  return String(Number(score.toPrecision(6)));
+}
+
+function formatInterval(low, high, format = formatRate) {
+  return Number.isNaN(low) ? "n/a" : t("{low} to {high}", { low: format(low), high: format(high) });
+}
+
+function formatPosition(index, total) {
+  return t("{n} of {total}", { n: formatCount(index + 1), total: formatCount(total) });
+}
+
+function bar(share) {
+  const filled = html("i", { style: `width: ${100 * (share || 0)}%` });
+  return html("span", { class: "bar", "aria-hidden": "true" }, filled);
+}
+
+/** Wrap a function of one key, so that it computes each answer once. */
+function cached(compute) {
+  const answers = new Map();
+  return (key) => {
+    if (!answers.has(key)) answers.set(key, compute(key));
+    return answers.get(key);
+  };
+}
+
+/** The first index below `length` that passes a test, given that all later ones pass too; `length` if none does. */
+function firstIndex(length, passes) {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

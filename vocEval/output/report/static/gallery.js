@@ -1,70 +1,121 @@
-// Tiles of mistakes. A detection and an object differ in line and in colour, so colour is never needed.
-const TILE = { width: 288, height: 216 };
-const FIRST_TILES = 8;
-const MORE_TILES = 24;
+// The gallery: one page of the items that lists.js selects.
 
-const rectangle = ([x1, y1, x2, y2], style) =>
-  svg("rect", { class: style, x: x1, y: y1, width: Math.max(x2 - x1, 1), height: Math.max(y2 - y1, 1) });
+const TILES_PER_PAGE = 12;
 
-function drawTile({ kind, image, photo, frame, detection, object }) {
-  const said = detection && `${data.classes[detection.label]} ${detection.score.toPrecision(3)}`;
-  const truth = object && data.classes[object.label];
-  const overlap = detection && object ? `${words.object}: ${truth} · IoU ${detection.iou.toFixed(2)}` : "";
-  const picture = svg("svg", {
-    viewBox: `0 0 ${TILE.width} ${TILE.height}`, role: "img", "aria-label": `${words[kind]}: ${said ?? truth}`,
+/** What a tile and the viewer say about an item. */
+function describeItem(detector, item) {
+  const about = item >= 0 ? describeDetection(detector, item) : describeObject(detector, objectItem(item));
+  return { ...about, image: imageOfItem(detector, item), item: itemName(item) };
+}
+
+function describeDetection(detector, row) {
+  const about = {
+    shapes: [detectionShape(detector, row)],
+    kind: verdictName(detector.verdict[row]),
+    title: `${report.classes[detector.label[row]]} ${formatScore(detector.score[row])}`,
+    detail: "",
+  };
+  // The confusion matrix ignores classes when it matches, so it may pair a detection with another object.
+  const object = state.kind === "cell" && detector.claim[row] >= 0 ? detector.claim[row] : detector.object[row];
+  if (object >= 0) {
+    about.shapes.push(objectShape(object));
+    about.detail = t("object: {name}", { name: report.classes[report.objects.label[object]] });
+    if (object === detector.object[row]) about.detail += ` · IoU ${detector.iou[row].toFixed(3)}`;
+  }
+  return about;
+}
+
+function describeObject(detector, object) {
+  const about = { shapes: [objectShape(object)], title: report.classes[report.objects.label[object]], detail: "" };
+  const mark = ["", t("difficult"), t("crowd")][report.objects.mark[object]];
+  if (report.objects.ignored[object]) return { ...about, kind: mark || t("ignored"), detail: t("need not be found") };
+  if (mark) about.title += ` (${mark})`;
+  if (isFound(detector, object, keptRows(detector))) return { ...about, kind: t("found") };
+  about.shapes[0].style = "object unfound";
+  return { ...about, kind: t("not found"), detail: whyNotFound(detector, object) };
+}
+
+function whyNotFound(detector, object) {
+  const verdict = detector.objectVerdict[object];
+  const row = detector.foundBy[object];
+  if (row >= 0) return t("found only at score {score}", { score: shortThreshold(detector, detector.score[row]) });
+  if (verdict === VERDICT.hit) return t("found only below the threshold");
+  if (verdict === VERDICT.missed) return t("missed at any score");
+  return t("best attempt: {kind}", { kind: verdictName(verdict) });
+}
+
+/** The filters in words. A drop-down list cuts a long name short, and paper has no controls. */
+function describeFilters() {
+  const parts = [kindChoices().get(state.kind).replace("– ", "")];
+  if (state.kind === "cell") parts[0] = describeCell(state.actual, state.predicted);
+  if (state.versus && state.kind === "unfound")
+    parts.push(t("found by {name}", { name: describeDetector(findDetector(state.versus)) }));
+  if (state.photographed) parts.push(t("Only with a photograph"));
+  return [...parts, state.class, state.group, findSlice(state.slice)?.name ?? ""]
+    .filter((part) => part !== "")
+    .join(" · ");
+}
+
+/** What the chosen kind means, and how the list is ordered. */
+function explainList() {
+  const meanings = {
+    duplicate: t("A second box on an object that was already found."),
+    badly_placed: t("The right class, but the box overlaps its object too little."),
+    wrong_class: t("A good box on an object of another class."),
+    both: t("Near an object of another class, and badly placed too."),
+    background: t("A box where nothing is labelled. It may also be an object that the labels lack."),
+    missed: t("An object that no detection aims at, at any score."),
+  };
+  const orders = {
+    "": t("The most confident detections come first, then the largest objects."),
+    reverse: t("The smallest objects come first, then the least confident detections."),
+    image: t("The images with the most of these come first."),
+  };
+  return `${meanings[state.kind] ?? ""} ${orders[state.order]}`;
+}
+
+function describeDetector(detector) {
+  return t("{name} at score ≥ {threshold}", { name: detector.name, threshold: thresholdOf(detector) });
+}
+
+function drawGallery(card) {
+  const detector = currentDetector();
+  const items = listItems();
+  const page = turnTo(card.querySelector(".pager"), items, TILES_PER_PAGE);
+  const tiles = page.map(([item, index]) => drawTile(describeItem(detector, item), index, items.length));
+  card.querySelector(".tiles").replaceChildren(...tiles);
+  card.querySelector(".selection").textContent = describeFilters();
+  card.querySelector(".about").textContent = explainList();
+  card.querySelector("option[value=cell]").hidden = state.kind !== "cell";
+  card.querySelector(".versus").hidden = state.kind !== "unfound" || report.detectors.length === 1;
+  say(card.querySelector(".limit"), boxLimitNote(detector));
+}
+
+function setUpGallery(card) {
+  const none = (name) => ["", name];
+  const same = (name) => [name, name];
+  const select = (key) => card.querySelector(`[data-state=${key}]`);
+  setOptions(select("kind"), kindChoices());
+  setOptions(select("versus"), [none("–"), ...report.detectors.map(({ name }) => same(name))]);
+  const slices = report.slices.flatMap(({ keys, names }) => keys.map((key, value) => [key, names[value]]));
+  setOptions(select("slice"), [none(t("Everything")), ...slices]);
+  setOptions(select("group"), [none(t("All classes")), ...report.groups.map(({ name }) => same(name))]);
+  select("slice").parentElement.hidden = !report.slices.length;
+  select("group").parentElement.hidden = !report.groups.length;
+  select("photographed").parentElement.hidden = !report.files.includes("") || report.files.every((file) => file === "");
+
+  const form = card.querySelector("form");
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const image = findImage(form.elements.image.value.trim());
+    say(form.querySelector("output"), image < 0 ? t("No image has that name.") : "");
+    if (image >= 0) go({ image: report.images[image], card: card.id });
   });
-  if (photo) picture.append(svg("image", { href: photo, ...TILE }));
-  else picture.append(rectangle(frame, "blank"));
-  for (const [style, one] of Object.entries({ detection, object })) {
-    if (one) picture.append(rectangle(one.box, `halo ${style}`), rectangle(one.box, style));
-  }
-  const caption = html(
-    "figcaption", {},
-    html("span", { class: "kind" }, words[kind]), " ", html("b", {}, said ?? truth),
-    html("span", { class: "muted small line" }, overlap),
-    html("span", { class: "muted small line", title: image }, photo ? image : `${image} · ${words["no photograph"]}`),
-  );
-  return html("figure", { "data-kind": kind, "data-class": (detection ?? object).label }, picture, caption);
 }
 
-// `chosen` gives the tiles that the section's filters let through.
-function setUpGallery(section, chosen) {
-  const [grid, more] = [section.querySelector(".tiles"), section.querySelector(".more")];
-  let waiting = [];
-  function add(count) {
-    grid.append(...waiting.splice(0, count).map(drawTile));
-    more.hidden = !waiting.length;
-  }
-  function refresh() {
-    waiting = [...chosen()];
-    section.querySelector(".empty").hidden = waiting.length > 0;
-    grid.replaceChildren();
-    add(FIRST_TILES);
-  }
-  section.addEventListener("change", refresh);
-  more.addEventListener("click", () => add(MORE_TILES));
-  refresh();
-}
-
-function setUpMistakes(article, tiles) {
-  const section = article.querySelector(".gallery");
-  const [kind, label, photos] = ["kind", "class", "photos"].map((name) => section.querySelector(`[name=${name}]`));
-  const labelOf = (tile) => (tile.detection ?? tile.object).label;
-  addClassOptions(label, [...new Set(tiles.map(labelOf))].sort((a, b) => a - b));
-  setUpGallery(section, () =>
-    tiles.filter(
-      (tile) =>
-        [tile.kind, ""].includes(kind.value) &&
-        [String(labelOf(tile)), ""].includes(label.value) &&
-        (tile.photo || !photos?.checked),
-    ),
-  );
-  for (const button of article.querySelectorAll("button[data-kind]")) {
-    button.addEventListener("click", () => {
-      [kind.value, label.value] = [button.dataset.kind, ""];
-      section.dispatchEvent(new Event("change"));
-      kind.focus({ preventScroll: true });
-      section.scrollIntoView();
-    });
-  }
+/** The image with this id or file name, or else the first whose id contains the text; -1 if there is none. */
+function findImage(text) {
+  if (report.imageOf.has(text)) return report.imageOf.get(text);
+  if (text !== "" && report.files.includes(text)) return report.files.indexOf(text);
+  return report.images.findIndex((name) => name.includes(text));
 }

@@ -1,0 +1,57 @@
+"""The findings of `voceval audit`, as the page shows them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vocEval.analysis.audit import Box, audit
+from vocEval.analysis.bootstrap import Comparison
+from vocEval.output.audit import CAVEAT, KIND_WORDS
+from vocEval.output.report.verdicts import plane_boxes
+from vocEval.output.text import Record
+from vocEval.output.words import Words
+
+_MOST_FAULTS = 1000
+_MOST_EVIDENCE = 3  # detectors that a tile names
+
+
+class Faults(NamedTuple):
+    """The card of label faults. Its text is translated."""
+
+    first: list[Record]  # the most likely, as static/audit.js draws them
+    total: int
+    kinds: dict[str, str]  # the name of each kind
+    caveat: str
+    warnings: list[str]
+
+
+def find_faults(comparison: Comparison, words: Words) -> Faults:
+    """The likely faults in the labels, judged from all the detectors."""
+    truth = comparison.models[0].result.truth
+    found = audit(truth, {model.name: model.result.detections for model in comparison.models})
+    images = {name: number for number, name in enumerate(truth.image_ids)}
+    kinds = {kind: words(name) for kind, name in KIND_WORDS.items()}
+    first = [
+        {
+            "image": images[finding.image],
+            "kind": finding.kind,
+            "kindName": kinds[finding.kind],
+            "score": round(finding.score, 4),
+            "label": _box(finding.label),
+            "proposal": _box(finding.proposal),
+            "witnesses": len(finding.evidence),
+            "evidence": [
+                {"detector": one.detector, "name": one.class_name, "score": one.score}
+                for one in finding.evidence[:_MOST_EVIDENCE]
+            ],
+        }
+        for finding in found.top(_MOST_FAULTS)
+    ]
+    return Faults(first, len(found), kinds, words(CAVEAT), [words.message(one) for one in found.warnings])
+
+
+def _box(box: Box | None) -> Record | None:
+    if box is None:
+        return None
+    drawn = plane_boxes(np.array(box.box), None if box.corners is None else np.array(box.corners))
+    return {"name": box.class_name, "box": drawn.round(2).tolist()}

@@ -1,0 +1,157 @@
+// What the gallery lists, and in which order.
+//
+// An item is one number, so that a list of a hundred thousand is quick to make. From 0 up it is a detection's row.
+// A negative item is an object: -1 is the first.
+
+function objectItem(object) {
+  return -1 - object;
+}
+
+function itemName(item) {
+  return item >= 0 ? `d${item}` : `o${objectItem(item)}`;
+}
+
+function imageOfItem(detector, item) {
+  return item >= 0 ? detector.image[item] : report.objects.image[objectItem(item)];
+}
+
+/** The values of the state's `kind`, with their names. */
+function kindChoices() {
+  const falseKinds = report.verdicts.filter((name) => isFalse(VERDICT[name]) && name !== "missed");
+  return new Map([
+    ["", t("All mistakes")],
+    ["false", t("False positives")],
+    ...falseKinds.map((name) => [name, `– ${verdictName(VERDICT[name])}`]),
+    ["unfound", t("Objects not found")],
+    ["missed", `– ${t("missed at any score")}`],
+    ["hit", t("Correct detections")],
+    ["cell", t("A cell of the confusion matrix")],
+  ]);
+}
+
+/** A function that tells whether a box passes the state's filters, given its image, class and object. */
+function boxFilter() {
+  const label = currentLabel();
+  const slice = findSlice(state.slice);
+  const group = state.group ? new Set(findGroup(state.group).labels) : null;
+  return (image, boxLabel, object) => {
+    if (label !== null && boxLabel !== label) return false;
+    if (group && !group.has(boxLabel)) return false;
+    if (slice?.ofImage && slice.ofImage[image] !== slice.value) return false;
+    if (slice?.ofObject && slice.ofObject[object] !== slice.value) return false;
+    return !state.photographed || report.files[image] !== "";
+  };
+}
+
+/** Two functions that tell whether a detection, and whether an object, is of the state's kind. */
+function kindFilters(detector, kept) {
+  const never = () => false;
+  const falsePositive = (row) => isFalse(detector.verdict[row]);
+  const unfound = (object) => !isFound(detector, object, kept);
+  if (state.kind === "") return [falsePositive, unfound];
+  if (state.kind === "false") return [falsePositive, never];
+  if (state.kind === "missed") return [never, (object) => detector.objectVerdict[object] === VERDICT.missed];
+  if (state.kind === "unfound" && state.versus) {
+    const other = findDetector(state.versus);
+    const otherKept = keptRows(other);
+    return [never, (object) => unfound(object) && isFound(other, object, otherKept)];
+  }
+  if (state.kind === "unfound") return [never, unfound];
+  if (state.kind === "cell") {
+    const actual = report.labelOf.get(state.actual) ?? BACKGROUND;
+    const predicted = report.labelOf.get(state.predicted) ?? BACKGROUND;
+    if (predicted !== BACKGROUND) {
+      return [(row) => detector.label[row] === predicted && actualLabel(detector, row) === actual, never];
+    }
+    const claimed = claimedObjects(detector, kept);
+    return [never, (object) => report.objects.label[object] === actual && !claimed[object]];
+  }
+  const verdict = VERDICT[state.kind];
+  return [(row) => detector.verdict[row] === verdict, never];
+}
+
+/** Every item that the state selects, in its order: detections by falling score, then objects by falling size. */
+function listItems() {
+  const detector = currentDetector();
+  const { objects } = report;
+  const kept = keptRows(detector);
+  const passes = boxFilter();
+  const [detectionFits, objectFits] = kindFilters(detector, kept);
+
+  const items = [];
+  const withBoxes = Math.min(kept, detector.image.length);
+  for (let row = 0; row < withBoxes; row++) {
+    if (detectionFits(row) && passes(detector.image[row], detector.label[row], detector.object[row])) items.push(row);
+  }
+  // The objects are stored by falling size.
+  for (let object = 0; object < objects.label.length; object++) {
+    if (objects.ignored[object]) continue;
+    if (objectFits(object) && passes(objects.image[object], objects.label[object], object))
+      items.push(objectItem(object));
+  }
+  if (state.order === "reverse") return items.reverse();
+  if (state.order === "image") return byWorstImage(detector, items);
+  return items;
+}
+
+/** The items image by image, starting with the image that has most of them. */
+function byWorstImage(detector, items) {
+  const ofImage = new Map();
+  for (const item of items) {
+    const image = imageOfItem(detector, item);
+    if (!ofImage.has(image)) ofImage.set(image, []);
+    ofImage.get(image).push(item);
+  }
+  return [...ofImage.values()].sort((a, b) => b.length - a.length).flat();
+}
+
+/** A sentence if the detector's boxes in the report end above its threshold, else nothing. */
+function boxLimitNote(detector) {
+  const held = detector.image.length;
+  if (keptRows(detector) <= held) return "";
+  return t(
+    "To stay small, the report holds only the {held} most confident boxes of the {kept} that pass this threshold. Lists and pictures end there, but the tables count them all.",
+    {
+      held: formatCount(held),
+      kept: formatCount(keptRows(detector)),
+    },
+  );
+}
+
+let printing = false;
+
+/**
+ * Draw a pager, whose page is kept in the state under its `data-key`.
+ * Returns the items of the page, each with its index in the whole list.
+ */
+function turnTo(pager, items, pageSize) {
+  const key = pager.dataset.key;
+  const pages = Math.max(Math.ceil(items.length / pageSize), 1);
+  const page = clamp(Math.trunc(Number(state[key])) || 1, 1, pages);
+  const start = (page - 1) * pageSize;
+  const shown = items.slice(start, start + pageSize);
+
+  const range = {
+    first: formatCount(start + 1),
+    last: formatCount(start + shown.length),
+    total: formatCount(items.length),
+  };
+  pager.querySelector(".range").textContent = items.length ? t("{first}–{last} of {total}", range) : t("None");
+  pager.querySelector(".steps").hidden = pages === 1;
+  pager.querySelector(".pages").textContent = `/ ${formatCount(pages)}`;
+  Object.assign(pager.querySelector("input"), { value: page, max: pages });
+  setStep(pager.querySelector(".previous"), page > 1, { [key]: String(page - 1) });
+  setStep(pager.querySelector(".next"), page < pages, { [key]: String(page + 1) });
+  return shown.map((item, offset) => [item, start + offset]);
+}
+
+/** Tell a button what it changes. One that leads nowhere is not `disabled`, because it would lose the focus. */
+function setStep(button, possible, changes) {
+  button.setAttribute("aria-disabled", !possible);
+  button.dataset.go = JSON.stringify(possible ? changes : {});
+}
+
+/** How many rows a long table shows at a time. Paper has no pager, so it gets more. */
+function tablePageSize() {
+  return printing ? 2000 : 200;
+}

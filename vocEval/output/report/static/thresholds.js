@@ -1,0 +1,111 @@
+// Choosing a threshold: by typing it, with a slider, on the curve, or from a wanted precision or recall.
+
+/** The slider stops wherever the chosen class's curve turns, so it reaches every threshold worth having. */
+function currentCurve() {
+  return curveOf(currentDetector(), currentLabel());
+}
+
+function thresholdAt(point) {
+  return String(shortThreshold(currentDetector(), point.score));
+}
+
+/** Draw one copy of the threshold's field and slider. The curve's scores fall, and the slider's rise. */
+function drawThresholdControl(control) {
+  const detector = currentDetector();
+  const threshold = thresholdOf(detector);
+  const curve = currentCurve();
+  const slider = control.querySelector("[type=range]");
+  slider.max = Math.max(curve.length - 1, 0);
+  slider.value = curve.length - firstIndex(curve.length, (index) => curve[index].score < threshold);
+  slider.setAttribute("aria-valuetext", threshold);
+  const field = control.querySelector("[type=text]");
+  field.value = threshold;
+  field.removeAttribute("aria-invalid");
+  const tooLow = state.threshold !== "" && !holdsScoresFrom(detector, Number(state.threshold));
+  say(control.querySelector("output"), tooLow ? scoreLimitNote(detector) : "");
+}
+
+function scoreLimitNote(detector) {
+  if (detector.bestLeftOut === null) return "";
+  return t(
+    "To stay small, the report holds the {held} most confident of {name}'s {total} detections. Its thresholds and curves end at score {lowest}; its APs count them all.",
+    {
+      held: formatCount(detector.score.length),
+      total: formatCount(detector.total),
+      name: detector.name,
+      lowest: detector.score.at(-1),
+    },
+  );
+}
+
+/** The number in a text field, or NaN. A Chinese keyboard may type full-width digits, and others a decimal comma. */
+function typedNumber(field) {
+  const text = field.value.normalize("NFKC").trim().replace(/[,。]/, ".");
+  return text === "" ? NaN : Number(text);
+}
+
+function setUpThresholdControl(control) {
+  const slider = control.querySelector("[type=range]");
+  slider.addEventListener("input", () => {
+    const point = currentCurve().at(-1 - slider.valueAsNumber);
+    if (point) slide({ ...cardOf(control), threshold: thresholdAt(point) });
+  });
+  const field = control.querySelector("[type=text]");
+  field.addEventListener("change", () => {
+    const threshold = typedNumber(field);
+    if (field.value.trim() === "") go({ ...cardOf(control), threshold: "" });
+    else if (Number.isFinite(threshold)) go({ ...cardOf(control), threshold: String(threshold) });
+    else {
+      field.setAttribute("aria-invalid", "true");
+      say(
+        control.querySelector("output"),
+        t("That is not a number, so the threshold is still {threshold}.", {
+          threshold: thresholdOf(currentDetector()),
+        }),
+      );
+    }
+  });
+}
+
+function drawThresholds(card) {
+  const detector = currentDetector();
+  const label = currentLabel();
+  const counts = countClasses(detector);
+  const point = label === null ? counts.pooled : counts.classes[label];
+  for (const [field, format] of Object.entries(COUNT_FORMATS)) {
+    card.querySelector(`.totals [data-field=${field}]`).textContent = format(point[field]);
+  }
+  let subject = t("All classes pooled: every box counts alike, so this is not a mean over classes.");
+  if (label !== null)
+    subject = `${state.class} · AP ${formatRate(detector.ap[label])} (${formatInterval(detector.apLow[label], detector.apHigh[label])})`;
+  card.querySelector(".subject").textContent = subject;
+  card.querySelector("form").reset();
+  say(card.querySelector("form output"), "");
+  say(card.querySelector(".limit"), scoreLimitNote(detector));
+
+  const series = precisionRecallSeries(detector, label);
+  series.choose = (chosen) => go({ threshold: thresholdAt(chosen), card: card.id });
+  const mark = point.tp + point.fp > 0 ? { x: point.recall, y: point.precision } : null;
+  drawPrecisionRecall(card.querySelector(".chart"), [series], mark);
+}
+
+function setUpThresholds(card) {
+  const answer = card.querySelector("form output");
+  function goTo(point, otherwise) {
+    if (point) go({ threshold: thresholdAt(point), card: card.id });
+    say(answer, point ? "" : otherwise);
+  }
+  function search(field, find) {
+    const wanted = typedNumber(field);
+    if (!(wanted >= 0 && wanted <= 1)) return say(answer, t("Give a number from 0 to 1."));
+    const best = formatRate(bestPoint(currentCurve(), field.name)?.[field.name] ?? 0);
+    return goTo(
+      find(currentCurve(), wanted),
+      t("No threshold here reaches {wanted}; the most is {best}.", { wanted, best }),
+    );
+  }
+  const { precision, recall, best } = card.querySelector("form").elements;
+  precision.addEventListener("change", () => search(precision, pointForPrecision));
+  recall.addEventListener("change", () => search(recall, pointForRecall));
+  best.addEventListener("click", () => goTo(bestPoint(currentCurve(), "f1"), t("Nothing is found at any threshold.")));
+}
