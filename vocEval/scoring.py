@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from vocEval.analysis import diagnosis
-from vocEval.analysis.diagnosis import diagnose_parts as diagnose_parts
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.protocol import Protocol
 from vocEval.core.settings import Thresholds, make_settings

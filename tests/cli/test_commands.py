@@ -95,6 +95,28 @@ def test_a_protocols_own_numbers_are_printed_and_stored(protocol, sample, cli):
     ]
 
 
+def test_groups_and_a_papers_table(sample, tmp_path, cli):
+    right = sample.scene.evaluate(metric="11point")
+    pets = (right["cat"].ap + right["dog"].ap) / 2
+    args = ["eval", sample.voc, sample.results, "--groups", writers.write(tmp_path / "groups.txt", "pets: cat, dog\n")]
+    assert cli.json(*args)["groups"]["pets"]["map"] == pytest.approx(pets)
+    assert f"{pets:.4f}" in cli(*args, "--out", tmp_path / "out").out
+    assert "groups" in json.loads((tmp_path / "out" / "voceval.json").read_bytes())
+    (row,) = csv.DictReader(cli(*args, "--format", "csv").out.splitlines())
+    assert (row["model"], row["mAP"], row["pets"]) == ("results", f"{100 * right.map:.1f}", f"{100 * pets:.1f}")
+    assert "--json" in cli.error(*args, "--format", "latex", "--json")
+
+
+def test_only_the_largest_classes_get_a_plot(on_disk, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("vocEval.output.scores.MOST_CLASS_PLOTS", 2)
+    labels = [0, 1, 1, 2, 2]
+    saved = on_disk(scene([Object(0, n, B) for n in labels], [Detection(0, n, B, 0.1) for n in labels], names="abc"))
+    assert "Of 3 classes, the 2" in cli("eval", saved.voc, saved.results, "--out", tmp_path / "out").err
+    assert sorted(path.name for path in (tmp_path / "out").glob("*_pr.*")) == [
+        *("a_pr.pkl", "b_pr.pkl", "b_pr.png", "c_pr.pkl", "c_pr.png")
+    ]
+
+
 def test_fail_under(sample, on_disk, tmp_path, cli):
     args = ["eval", sample.voc, sample.results, "--metric", "area", "--fail-under"]
     assert cli(*args, sample.map).status == 0

@@ -21,7 +21,6 @@ from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, warn
 from vocEval.files import PathLike
 from vocEval.loading.inputs import Inputs, make_inputs
-from vocEval.scoring import diagnose_parts
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
@@ -114,7 +113,7 @@ def score_on_cluster(client: Any, inputs: Inputs, settings: Settings) -> Scores:
     buckets, samples = client.gather([buckets, samples])
 
     scores = Scores(ScoreDetails(truth, meta, settings, *join_buckets(truth, settings, bucket, buckets)))
-    scores.warnings += diagnose_parts(truth, scores, coverage, lambda _: Detections.concatenate(samples))
+    scores.warnings += diagnosis.diagnose_parts(truth, scores, coverage, lambda _: Detections.concatenate(samples))
     return scores
 
 

@@ -1,7 +1,6 @@
 """Show and store the scores of a run."""
 
 import pickle
-from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,15 @@ from numpy.typing import NDArray
 from vocEval.core.arrays import Floats, defined_mean
 from vocEval.core.scores import Scores, ap_columns, class_counts, score_table
 from vocEval.core.tables import Detections, GroundTruth
-from vocEval.errors import some
+from vocEval.errors import Notice, some, warn
 from vocEval.files import PathLike, file_stem, file_stems, write_file
 from vocEval.output import text
 from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.text import Record
 
-_EMPTY_COUNT = -1  # `write_table` leaves it out
+MOST_CLASS_PLOTS = 100
+
+_EMPTY_COUNT = -1  # `write_table` leaves such a cell empty.
 
 
 def settings_record(scores: Scores) -> Record:
@@ -66,12 +67,6 @@ def scores_record(scores: Scores, headline: Scores | None = None) -> Record:
         ]
     record |= inputs_record(*scores.details.inputs)
     return record | {"undefined": scores.undefined, "warnings": list(scores.warnings)}
-
-
-def readings_text(truth: str, detections: Iterable[str]) -> str:
-    """How each input was read."""
-    lines = [f"Ground truth: {truth}", *(f"Detections:   {reading}" for reading in detections)]
-    return "\n".join(map(text.printable, lines))
 
 
 def headline_text(scores: Scores) -> str:
@@ -141,17 +136,17 @@ def write_scores(scores: Scores, folder: PathLike, *, lang: str = "en") -> None:
         ...     sorted(os.listdir(folder))
         ['PR.jpg', 'dog_pr.pkl', 'dog_pr.png', 'voceval.csv', 'voceval.json']
     """
-    write_files(scores, scores, Path(folder), lang)
+    write_files(scores, scores, scores_record(scores), Path(folder), lang)
 
 
-def write_files(scores: Scores, headline: Scores, folder: Path, lang: str) -> None:
-    """`write_scores`, with a `headline` as for `scores_record`."""
+def write_files(scores: Scores, headline: Scores, record: Record, folder: Path, lang: str) -> None:
+    """`write_scores`, with a `headline` as for `scores_record`, and with `record` as the JSON."""
     from vocEval.output.tables import write_json
 
-    write_json(folder / "voceval.json", scores_record(scores, headline))
+    write_json(folder / "voceval.json", record)
     _write_csv(scores, headline, folder / "voceval.csv")
     write_curves(headline, folder, lang)
-    _write_class_plots(scores.by_iou[scores.iou], folder, lang)
+    _write_class_plots(scores, folder, lang)
 
 
 def write_curves(scores: Scores, folder: Path, lang: str) -> None:
@@ -194,7 +189,14 @@ def _write_csv(scores: Scores, headline: Scores, path: Path) -> None:
 def _write_class_plots(scores: Scores, folder: Path, lang: str) -> None:
     from vocEval.output.plots.precision_recall import save_class_plots
 
-    save_class_plots(scores, [folder / f"{stem}_pr.png" for stem in file_stems(scores)], lang)
+    labels = np.argsort(-scores.details.objects, kind="stable")[:MOST_CLASS_PLOTS].tolist()
+    stems = file_stems(scores)
+    save_class_plots(scores, {scores.class_names[label]: folder / f"{stems[label]}_pr.png" for label in labels}, lang)
+    if len(labels) < len(scores):
+        template = (
+            "Of {classes:,} classes, the {plotted} with the most objects got a plot. All curves are in the pickles."
+        )
+        warn([Notice("some_classes_plotted", template, classes=len(scores), plotted=len(labels))])
 
 
 def write_submission(truth: GroundTruth, detections: Detections, folder: Path, split: str) -> None:
