@@ -41,6 +41,10 @@ if TYPE_CHECKING:
     from vocEval.analysis.intervals import Estimate as Estimate
     from vocEval.analysis.miss_rate import MissRateCurve as MissRateCurve
     from vocEval.analysis.miss_rate import MissRates as MissRates
+    from vocEval.analysis.reconcile import Reconciliation as Reconciliation
+    from vocEval.analysis.reconcile import Step as Step
+    from vocEval.analysis.reconcile import ToolScore as ToolScore
+    from vocEval.analysis.reconcile import reconcile as reconcile
     from vocEval.analysis.slices import Slices as Slices
     from vocEval.analysis.thresholds import OperatingPoint as OperatingPoint
     from vocEval.analysis.thresholds import Thresholds as Thresholds
@@ -55,6 +59,8 @@ if TYPE_CHECKING:
     from vocEval.core.tables import Detections as Detections
     from vocEval.core.tables import GroundTruth as GroundTruth
     from vocEval.dropin.chainercv import eval_detection_voc as eval_detection_voc
+    from vocEval.dropin.get_coco_map import get_coco_map as get_coco_map
+    from vocEval.dropin.get_map import get_map as get_map
     from vocEval.dropin.mmdet import eval_map as eval_map
     from vocEval.dropin.voc import parse_rec as parse_rec
     from vocEval.dropin.voc import voc_ap as voc_ap
@@ -111,12 +117,15 @@ _MODULES = {
     "Model": "analysis.bootstrap",
     "Notice": "errors",
     "OperatingPoint": "analysis.thresholds",
+    "Reconciliation": "analysis.reconcile",
     "Roc": "analysis.binary",
     "Rocs": "analysis.classification",
     "Scores": "core.scores",
     "Slices": "analysis.slices",
+    "Step": "analysis.reconcile",
     "Sweep": "core.counting",
     "Thresholds": "analysis.thresholds",
+    "ToolScore": "analysis.reconcile",
     "Verdict": "analysis.error_kinds",
     "analyze": "analysis.explanation",
     "audit": "analysis.audit",
@@ -128,6 +137,8 @@ _MODULES = {
     "evaluate_binary": "analysis.binary",
     "evaluate_classification": "scoring",
     "evaluate_on_cluster": "cluster.scoring",
+    "get_coco_map": "dropin.get_coco_map",
+    "get_map": "dropin.get_map",
     "group_means": "analysis.groups",
     "load": "loading.api",
     "load_detections": "loading.api",
@@ -135,6 +146,7 @@ _MODULES = {
     "paper_table": "output.paper",
     "parse_rec": "dropin.voc",
     "plot": "output.plots",
+    "reconcile": "analysis.reconcile",
     "voc_ap": "dropin.voc",
     "voc_eval": "dropin.voc",
     "write_report": "output.report",

@@ -21,6 +21,8 @@ SECTIONS = {
     "reading": ("`voc_eval` and XML", "reading:voc_eval_and_xml"),
     "analysis": ("Analyses", "in_memory:analysis"),
     "audit": ("Faults in the labels", "audit:audit"),
+    "dropins": ("The drop-ins and `reconcile`", "dropins:dropins"),
+    "report": ("The report", "report:report"),
     "formats": ("Every format", "reading:formats"),
     "scale": ("At scale", "sizes:scale"),
     "cluster": ("Dask", "sizes:cluster"),

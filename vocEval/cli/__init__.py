@@ -17,6 +17,7 @@ _COMMANDS = (
     "check",
     "analyze",
     "compare",
+    "reconcile",
     "report",
     "audit",
     "binary",
