@@ -343,6 +343,29 @@ def test_a_detector_with_other_classes_than_the_truth():
     assert left_out(result.detections) == {"detector_only": 2, "background": 1}
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"only": ["dog"]}, {"rename": {"cat": "pet", "dog": "pet"}}, {"rename": {"cat": "dog", "dog": "cat"}}],
+)
+def test_classes_are_chosen_and_renamed_as_for_files(options, sample):
+    expected = vocEval.evaluate(*vocEval.load(sample.voc, sample.results, **options))
+    truth = vocEval.load_ground_truth(sample.voc, **options)
+    predictions, _ = as_dicts(sample.scene, [f"JPEGImages/{name}.jpg" for name in sample.scene.ids])
+    result = score(predictions, None, ["Cat", "dog", "traffic_light"], truth=truth)
+    assert (result.as_dict(), result.method) == (expected.as_dict(), expected.method)
+    assert left_out(result.detections) == left_out(expected.detections)
+    with pytest.raises(InputError, match="Pass class_names"):
+        Evaluator(truth)
+
+
+def test_a_truth_that_was_loaded_with_the_detectors_classes(sample):
+    truth = vocEval.load_ground_truth(sample.voc, classes=["cat", "dog", "cup"])
+    with pytest.warns(DataWarning, match="lacks the classes cup"):
+        result = score(as_dicts(sample.scene, sample.scene.ids)[0], truth=truth)
+    assert result.class_ap.tolist() == sample.scene.evaluate(metric="11point").class_ap[:2].tolist()
+    assert result.detections.meta.other_classes == {"cup": (sample.found.label == 2).sum()}
+
+
 def test_faulty_targets_are_reported_in_both_languages():
     target = {"boxes": [B, FAR, (9, 9, 5, 5), (7, 7, 7.5, 7.5)], "labels": [1, 0, 1, 1]}
     with pytest.warns(DataWarning) as caught:

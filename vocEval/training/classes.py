@@ -1,13 +1,13 @@
 """What each label of a training loop stands for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from vocEval.core import checks
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import InputError, some
-from vocEval.loading.classes import ClassFinder
+from vocEval.loading.classes import class_finder
 
 # torchvision and Hugging Face call COCO's unused category ids "N/A", and LabelMe has its own background.
 _NO_CLASS = (BACKGROUND, "N/A", "_background_")
@@ -28,10 +28,13 @@ def read_class_names(given: Iterable[str] | Mapping[Any, str]) -> dict[int, str]
 
 def names_of_truth(truth: GroundTruth) -> dict[int, str]:
     """The labels of a detector that was trained on this ground truth."""
-    class_ids = truth.meta.class_ids or {}
-    if BACKGROUND in class_ids.values():
-        return dict(class_ids)
-    return dict(enumerate(truth.class_names))
+    listed = list((truth.meta.class_ids or {}).values()) or truth.meta.written_classes or truth.class_names
+    if truth.meta.rename or len(listed) - listed.count(BACKGROUND) != len(truth.class_names):
+        raise InputError(
+            "some of the ground truth's classes were left out or renamed, so the labels could index the old list or "
+            "the new one. Pass class_names, the detector's classes in label order."
+        )
+    return dict(enumerate(listed if BACKGROUND in listed else truth.class_names))
 
 
 def without_background(names: Mapping[int, str]) -> dict[int, str]:
@@ -39,8 +42,9 @@ def without_background(names: Mapping[int, str]) -> dict[int, str]:
     return {label: name for label, name in names.items() if name != BACKGROUND}
 
 
-def match_classes(names: Mapping[int, str], truth_classes: Sequence[str]) -> dict[int, str]:
-    """The truth's name for each label whose class it has."""
-    finder = ClassFinder(truth_classes)
+def match_classes(names: Mapping[int, str], truth: GroundTruth) -> dict[int, str]:
+    """The truth's name for each label whose class its data set has, whether that class is scored or not."""
+    finder, classes = class_finder(truth), [*truth.class_names, *truth.meta.skipped_classes]
     indices = {label: finder.find(name) for label, name in without_background(names).items()}
-    return {label: truth_classes[index] for label, index in indices.items() if index >= 0}
+    matched = {label: classes[index] for label, index in indices.items() if index >= 0}
+    return {label: name for label, name in matched.items() if name not in truth.meta.detector_only}

@@ -217,7 +217,7 @@ def _check_truth(truth: GroundTruth, class_names: Mapping[int, str] | None) -> N
         raise InputError(f"truth must be a GroundTruth table, from load_ground_truth; got {type(truth).__name__}")
     if not truth.in_pixels:
         raise InputError("the ground truth is relative and its images' sizes are unknown; load it with images=")
-    if class_names and not match_classes(class_names, truth.class_names):
+    if class_names and set(truth.class_names).isdisjoint(match_classes(class_names, truth).values()):
         raise InputError(
             f"class_names ({some(list(class_names.values()), 4)}) has none of the ground truth's classes "
             f"({some(truth.class_names, 4)}); spell them as it does"

@@ -9,7 +9,7 @@ import numpy as np
 from vocEval.core.arrays import Floats
 from vocEval.core.tables import GroundTruth
 from vocEval.core.tensors import on_host
-from vocEval.dataset.images import ImageFinder
+from vocEval.dataset.pictures import image_finder
 from vocEval.errors import InputError, some
 from vocEval.training.box_formats import HUGGING_FACE, RELATIVE, refuse_relative
 from vocEval.training.entries import NO_BOXES, Boxes, check_values, read_prediction, read_size, read_target
@@ -41,7 +41,7 @@ class BatchReader:
         self._classes, self._box_format, self._target_box_format = classes, box_format or "", target_box_format
         self._truth, self._with_names, self._with_area = truth, with_names, with_area
         self._relative = box_format in RELATIVE
-        self._finder = None if truth is None else ImageFinder(truth.image_ids, truth.meta.coco_ids)
+        self._finder = None if truth is None else image_finder(truth)
         # Only the first boxes of each side are checked for being pixels: a speck must not end a training run.
         self._unchecked = {"predictions", "targets"} if truth is None else {"predictions"}
 

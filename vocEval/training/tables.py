@@ -1,5 +1,6 @@
 """Make an epoch's images into the two tables that the core scores."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,12 @@ from vocEval.training.classes import match_classes, without_background
 from vocEval.training.columns import Columns
 from vocEval.training.epoch import SeenImage
 
-_NO_CLASS = "their labels stand for the background or for no class"
+# What follows the count of detections that are left out, for each reason.
+_LEFT_OUT = {
+    "background": "detections labelled as background",
+    "detector_only": "detections of classes that the ground truth lacks",
+    "other_class": "detections of classes that are not scored",
+}
 
 
 def make_tables(
@@ -69,7 +75,7 @@ def _make_truth(
     }
     notices, left_out = _check_angles(targets), []
     if no_class := int(np.count_nonzero(label < 0)):
-        left_out.append(Count("rows", "background", no_class, _NO_CLASS))
+        left_out.append(Count("rows", "background", no_class, "objects labelled as background"))
         text = (
             "{count} target boxes are labelled as background or as no class, and are not scored. Check that "
             "class_names counts as the labels do."
@@ -88,9 +94,9 @@ def _make_truth(
 def _make_detections(predictions: Columns, names: Mapping[int, str], truth: GroundTruth, with_xywh: bool) -> Detections:
     own_names = predictions.class_names()
     names = without_background({**names, **own_names})
-    matched = match_classes(names, truth.class_names)
+    matched = match_classes(names, truth)
     # Names that came with the boxes are only of the classes that were detected. The detector may have all the others.
-    detector_classes = set(truth.class_names if own_names else matched.values())
+    detector_classes = set(truth.class_names if own_names else matched.values()) - set(truth.meta.detector_only)
     classes = [name for name in truth.class_names if name in detector_classes]
     label = _relabel(predictions, matched, classes)
     columns: dict[str, Any] = {
@@ -100,21 +106,30 @@ def _make_detections(predictions: Columns, names: Mapping[int, str], truth: Grou
         "xywh": predictions.xywh() if with_xywh else None,
         "score": predictions.column("score", np.float64),
     }
-    notices, left_out = _check_angles(predictions), []
-    no_class = int(np.count_nonzero(label < 0))
-    if unknown := {label: name for label, name in names.items() if label not in matched}:
-        count, examples = int(np.isin(predictions.label, list(unknown)).sum()), tuple(unknown.values())
-        no_class -= count
-        if count:
-            left_out.append(Count("rows", "detector_only", count, "the ground truth lacks their class", examples[:3]))
+    meta = _count_left_out(predictions.label[label < 0], names, matched)
+    notices = _check_angles(predictions)
+    if unknown := [name for number, name in names.items() if number not in matched]:
         text = "The ground truth lacks the classes {names}, so their {count} detections are not scored."
-        notices.append(Notice("detector_only_classes", text, names=some(examples), count=f"{count:,}"))
-    if no_class:
-        left_out.append(Count("rows", "background", no_class, _NO_CLASS))
-    meta = Metadata(
-        warnings=tuple(notices), rows=len(label), left_out=tuple(left_out), continuous=predictions.continuous
-    )
+        count = sum(meta.other_classes.values())
+        notices.append(Notice("detector_only_classes", text, names=some(unknown), count=f"{count:,}"))
+    meta = meta._replace(warnings=tuple(notices), rows=len(label), continuous=predictions.continuous)
     return Detections(**_labelled_rows(columns), class_names=classes, meta=meta)
+
+
+def _count_left_out(labels: Ints, names: Mapping[int, str], matched: Mapping[int, str]) -> Metadata:
+    """Metadata that counts the detections with these labels, by the reason why they are not scored."""
+    by_reason: Counter[str] = Counter()
+    other_classes: Counter[str] = Counter()
+    for label, count in zip(*(one.tolist() for one in np.unique(labels, return_counts=True)), strict=True):
+        if label in matched:
+            by_reason["other_class"] += count
+        elif label in names:
+            by_reason["detector_only"] += count
+            other_classes[names[label]] += count
+        else:
+            by_reason["background"] += count
+    left_out = tuple(Count("rows", reason, count, _LEFT_OUT[reason]) for reason, count in by_reason.items())
+    return Metadata(left_out=left_out, other_classes=dict(other_classes))
 
 
 def _check_angles(side: Columns) -> list[Notice]:
@@ -126,9 +141,9 @@ def _check_angles(side: Columns) -> list[Notice]:
 
 
 def _relabel(side: Columns, names: Mapping[int, str], classes: Sequence[str]) -> Ints:
-    """Each box's index into `classes`, or -1 if its label has no name."""
+    """Each box's index into `classes`, or -1 if its class is not among them."""
     index = {name: number for number, name in enumerate(classes)}
-    return side.relabel({label: index[name] for label, name in names.items()})
+    return side.relabel({label: index.get(name, -1) for label, name in names.items()})
 
 
 def _labelled_rows(columns: dict[str, Any]) -> dict[str, Any]:
