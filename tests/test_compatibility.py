@@ -11,12 +11,16 @@ from tests.conftest import ROOT
 from tests.test_docs import run_page
 
 OLD = ROOT / "tests" / "releases" / "0.1.0"
+# Since 0.2.0, bare corners are in the frame of the ground truth. Beside COCO's, this example's box is a pixel off.
+OTHER_FRAME = "voceval eval coco.json per-image --iou 0.99"
 
 
 @pytest.mark.parametrize("page", sorted((OLD / "examples").iterdir()), ids=lambda page: page.name)
 def test_old_examples(page, request):
     """The layout of a table may change. The lines that scripts search for may not."""
-    run_page(page, request, compared="mAP = |Mean AP = |VOC07|Results:|~~~")
+    printed = run_page(page, request, compared="mAP = |Mean AP = |VOC07|Results:|~~~")
+    if page.name == "formats.md":
+        assert [line for line, out in printed.items() if "mAP = 1.0000" not in out] == [OTHER_FRAME]
 
 
 @pytest.fixture

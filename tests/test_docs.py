@@ -45,7 +45,10 @@ def run(line, cli):
 
 
 def run_page(page, request, compared=".*"):
-    """Run a page's examples. The lines of its transcripts that match `compared` must be in the output."""
+    """Run a page's examples, and return what each line of its `sh` blocks printed.
+
+    The lines of its transcripts that match `compared` must be in the output.
+    """
     checkout, cli = request.getfixturevalue("checkout"), request.getfixturevalue("cli")
     if "$DATA" in page.read_text("utf-8"):
         request.getfixturevalue("data")
@@ -58,6 +61,7 @@ def run_page(page, request, compared=".*"):
         elif "untested" not in block.marks and "in-ci" not in block.marks:
             steps.append(block)
 
+    printed = {}
     program = ""  # A page's programs build on each other.
     for kind, group in groupby(steps, lambda block: "file" if "file" in block.marks else block.language):
         if kind == "file":
@@ -69,8 +73,7 @@ def run_page(page, request, compared=".*"):
             program += text
             run(f"python {write(checkout / 'example.py', program).name}", cli)
         elif kind == "sh":
-            outputs = [run(line, cli) for line in text.splitlines() if line and not line.startswith("#")]
-            assert page.name != "formats.md" or all("mAP = 1.0000" in out for out in outputs)
+            printed |= {line: run(line, cli) for line in text.splitlines() if line and not line.startswith("#")}
         else:
             assert kind == "console"
             for line, *shown in (part.splitlines() for part in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
@@ -78,11 +81,14 @@ def run_page(page, request, compared=".*"):
                 assert [one for one in shown if one != "..." and re.match(compared, one) and one not in out] == [], out
     if lacking:
         pytest.skip(f"the examples that need {', '.join(lacking)} were not run")
+    return printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, request):
-    run_page(page, request)
+    printed = run_page(page, request)
+    if page.name == "formats.md":  # Its examples spell the same box in every format.
+        assert [line for line, out in printed.items() if " eval " in line and "mAP = 1.0000" not in out] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -23,6 +23,7 @@ SECTIONS = {
     "audit": ("Faults in the labels", "audit:audit"),
     "dropins": ("The drop-ins and `reconcile`", "dropins:dropins"),
     "report": ("The report", "report:report"),
+    "rotated": ("Rotated boxes", "rotated:rotated"),
     "formats": ("Every format", "reading:formats"),
     "scale": ("At scale", "sizes:scale"),
     "cluster": ("Dask", "sizes:cluster"),
