@@ -4,6 +4,7 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,16 +26,15 @@ def rotated(inputs: Inputs) -> Rows:
     its data sets is not counted. The last row is one generated image, in which each object overlaps several others.
     """
     yield HEADER
-    labels = inputs.written("dota-val", partial(_write_labels, inputs.data / "rotated" / "val-unlabelled"))
-    results = inputs.data / "rotated" / "val-unlabelled" / "dlpnet"
-    yield partial(_from_files, labels, results)
-    yield partial(_from_arrays, labels, results)
+    folder = inputs.written("dota-validation", partial(_write_validation, inputs.data / "rotated" / "val-unlabelled"))
+    yield partial(_from_files, folder)
+    yield partial(_from_arrays, folder)
     yield partial(_one_image, inputs.written("dota-one-image", _write_one_image))
 
 
-def _from_files(labels: Path, results: Path) -> Row:
-    devkit_paths = results / "Task1_{:s}.txt", labels / "labelTxt" / "{:s}.txt", results.parent / "val_images.txt"
-    ours = process(*VOCEVAL, "eval", labels / "labelTxt", results, "--json")
+def _from_files(folder: Path) -> Row:
+    devkit_paths = folder / "results" / "Task1_{:s}.txt", folder / "labelTxt" / "{:s}.txt", folder / "images.txt"
+    ours = process(*VOCEVAL, "eval", folder / "labelTxt", folder / "results", "--json")
     theirs = race({"dotadevkit": process(sys.executable, "-c", _DEVKIT, *devkit_paths)}, rounds=1, warm_up=False)
     times = race({"vocEval": ours}, rounds=5) | theirs
     devkit_map = float(times["dotadevkit"].answer.split("map:")[1].split()[0])
@@ -42,11 +42,10 @@ def _from_files(labels: Path, results: Path) -> Row:
     return faster("DOTA's validation set, from files", times, target=10)
 
 
-def _from_arrays(labels: Path, results: Path) -> Row:
+def _from_arrays(folder: Path) -> Row:
     import hotcoco
 
-    truth, found = vocEval.load(labels / "labelTxt", results)
-    found = found.subset(classes=truth.class_names)
+    truth, found = vocEval.load(folder / "labelTxt", folder / "results")
     objects, boxes = _as_rectangles(truth), _as_rectangles(found)
 
     def ours() -> float:
@@ -63,7 +62,7 @@ def _from_arrays(labels: Path, results: Path) -> Row:
     detections = dataset.load_res(_annotations(found, boxes, found.score))
 
     def theirs() -> float:
-        evaluator = hotcoco.COCOeval(dataset, detections, "obb")
+        evaluator: Any = hotcoco.COCOeval(dataset, detections, "obb")
         evaluator.params = peers.narrow(evaluator.params)
         evaluator.evaluate()
         evaluator.accumulate()
@@ -101,16 +100,21 @@ def _annotations(table: GroundTruth | Detections, boxes: Floats, score: Floats) 
     ]
 
 
-def _write_labels(source: Path, folder: Path) -> None:
-    lines: dict[str, list[str]] = {image: [] for image in (source / "val_images.txt").read_text("utf-8").split()}
+def _write_validation(source: Path, folder: Path) -> None:
+    """The second detector also has the further images and classes of DOTA v2.0, which are left out."""
+    for name in ("labelTxt", "results"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    labels: dict[str, list[str]] = {image: [] for image in (source / "val_images.txt").read_text("utf-8").split()}
     for path in sorted((source / "helton").iterdir()):
         for line in path.read_text("utf-8").splitlines():
             image, score, corners = line.split(maxsplit=2)
             if float(score) >= 0.5:
-                lines[image].append(f"{corners.strip()} {path.stem.removeprefix('Task1_')} 0\n")
-    (folder / "labelTxt").mkdir(parents=True, exist_ok=True)
-    for image, own in lines.items():
-        (folder / "labelTxt" / f"{image}.txt").write_text("".join(own), "utf-8")
+                labels[image].append(f"{corners.strip()} {path.stem.removeprefix('Task1_')} 0\n")
+        lines = (source / "dlpnet" / path.name).read_text("utf-8").splitlines(keepends=True)
+        (folder / "results" / path.name).write_text("".join(one for one in lines if one.split()[0] in labels), "utf-8")
+    for image, lines in labels.items():
+        (folder / "labelTxt" / f"{image}.txt").write_text("".join(lines), "utf-8")
+    (folder / "images.txt").write_text("\n".join(labels), "utf-8")
 
 
 def _write_one_image(folder: Path) -> None:

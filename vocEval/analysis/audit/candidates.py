@@ -46,7 +46,8 @@ class _Overlaps:
         self.truth, self.panel, self.proposals = truth, panel, panel.proposals
         # These four have an entry for each pair.
         rows = np.arange(len(self.proposals))
-        self.proposal, self.gt_index, self.iou = find_pairs(truth, self.proposals, rows, _TOUCHING, by_class=False)
+        pairs = find_pairs(truth, self.proposals, rows, _TOUCHING, by_class=False, ordered=False)
+        self.proposal, self.gt_index, self.iou = pairs
         self.same_class = truth.label[self.gt_index] == self.proposals.label[self.proposal]
         # These have one for each proposal.
         self.own_iou = self._best_of_proposals(self.iou, self.same_class)

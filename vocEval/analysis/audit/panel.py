@@ -57,7 +57,9 @@ class Panel:
             total[proposal] += one.detections.score[det_index[first]]
         self.strength = total / self.judges[label]
 
-        own, other, iou = find_pairs(self.proposals, self.proposals, np.arange(count), NEAR, by_class=False)
+        own, other, iou = find_pairs(
+            self.proposals, self.proposals, np.arange(count), NEAR, by_class=False, ordered=False
+        )
         same_class = label[own] == label[other]
         self.rival = maximum_by(own, self.strength[other], count, ~same_class & (iou >= SAME_OBJECT))
         self.neighbour = maximum_by(own, self.strength[other] * iou, count, same_class & (own != other))
@@ -112,7 +114,7 @@ def maximum_by(index: Ints, values: Floats, length: int, where: Flags | bool = T
 def _without_duplicates(detections: Detections) -> Detections:
     """The detections on which no stronger one of the same class lies, strongest first."""
     ranked = detections.select(rank(detections.score)[0])
-    row, other, _ = find_pairs(ranked, ranked, np.arange(len(ranked)), SAME_OBJECT)
+    row, other, _ = find_pairs(ranked, ranked, np.arange(len(ranked)), SAME_OBJECT, ordered=False)
     keep = np.ones(len(ranked), bool)
     keep[row[other < row]] = False
     return ranked.select(keep)
