@@ -130,4 +130,4 @@ def test_type_checkers_see_the_same_names():
 
 def test_the_reference_lists_every_name():
     headings = re.findall(r"heading: (.*)", reference())
-    assert set(headings) >= {*vocEval.__all__}
+    assert set(headings) >= {*vocEval.__all__, "dropin.dota.voc_eval"}

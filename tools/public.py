@@ -6,7 +6,7 @@ from typing import Any
 import vocEval
 
 # These keep their original's name, which the package already uses, so they are imported from their modules.
-IN_MODULES: tuple[str, ...] = ()
+IN_MODULES = ("vocEval.dropin.dota.voc_eval",)
 
 
 def public_objects() -> dict[str, Any]:
