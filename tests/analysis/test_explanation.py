@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import vocEval
 from tests import reference
+from tests.analysis import reference as literal
 from tests.reference import Detection, Object
-from tests.scenes import FAR, B, scene, scenes, seeded
-from vocEval.analysis.bootstrap import draw_weights
-from vocEval.analysis.error_kinds import Verdict
-from vocEval.analysis.examples import disagreement, examples
+from tests.scenes import FAR, B, scene, scenes, seeded, spaced
+from vocEval.analysis.conventions import tie_range
+from vocEval.analysis.findings import findings
+from vocEval.core.protocol import PROTOCOLS
 
 SCORES = st.sampled_from([0.1, 0.5, 0.7, -3])
 
@@ -26,23 +27,23 @@ def close(value):
 @given(scenes(), SCORES)
 def test_counts_at_a_threshold(case, score):
     explanation = vocEval.analyze(case.evaluate(), score)
-    right = reference.counts_at(case.objects, case.detections, score)
+    right = literal.counts_at(case.objects, case.detections, score)
     assert explanation.thresholds.at(score)[1:4] == right
     assert sum(explanation.mistakes.false_positives.values()) == right[1]
     own = [[one for one in boxes if one.label == 0] for boxes in (case.objects, case.detections)]
-    assert explanation.thresholds.at(score, "c0")[1:4] == reference.counts_at(*own, score)
+    assert explanation.thresholds.at(score, "c0")[1:4] == literal.counts_at(*own, score)
     for image in explanation.mistakes.worst_images:
         own = [
             [one for one in boxes if case.ids[one.image] == image.image] for boxes in (case.objects, case.detections)
         ]
-        assert image[1:] == reference.counts_at(*own, score)
+        assert image[1:] == literal.counts_at(*own, score)
 
 
 @given(scenes(), st.sampled_from([0.3, 0.5, 1]))
 def test_finding_a_threshold(case, wanted):
     counts = vocEval.analyze(case.evaluate()).thresholds
     scores = sorted({one.score for one in case.detections}, reverse=True)
-    points = [(score, *reference.counts_at(case.objects, case.detections, score)) for score in scores]
+    points = [(score, *literal.counts_at(case.objects, case.detections, score)) for score in scores]
     best = max((p for p in points if p[1]), key=lambda p: 2 * p[1] / (2 * p[1] + p[2] + p[3]), default=None)
     precise = max((p for p in points if p[1] and p[1] / (p[1] + p[2]) >= wanted), key=lambda p: p[1], default=None)
     thorough = next((p for p in points if p[1] and p[1] / (p[1] + p[3]) >= wanted), None)
@@ -53,30 +54,14 @@ def test_finding_a_threshold(case, wanted):
 @given(scenes(), SCORES)
 def test_confusion(case, score):
     matrix = vocEval.analyze(case.evaluate(), score).confusion.matrix
-    assert matrix.tolist() == reference.confusion(case.objects, case.detections, len(case.names), score)
-
-
-@given(scenes() | st.builds(seeded, st.integers(0, 9)), st.sampled_from([0.05, 0.5, 0.75]))
-def test_kinds_of_error(case, iou):
-    result = case.evaluate(iou=iou)
-    errors = vocEval.analyze(result).errors
-    kinds, missed = reference.error_kinds(case.objects, case.detections, iou)
-    assert {
-        row: (Verdict(errors.verdict[row]).name, None if aim < 0 else aim) for row, aim in enumerate(errors.aim)
-    } == kinds
-    assert np.flatnonzero(errors.fate == Verdict.missed).tolist() == missed
-    assert sum(kind.errors for kind in errors.kinds.values()) - len(missed) == sum(one.fp for one in result.classes())
-    for name, kind in errors.kinds.items():
-        assert kind.gain == close(
-            reference.map_when_fixed(case.objects, case.detections, len(case.names), name, iou) - result.map
-        )
+    assert matrix.tolist() == literal.confusion(case.objects, case.detections, len(case.names), score)
 
 
 @given(scenes())
 def test_log_average_miss_rate(case):
     assume(any(not one.difficult for one in case.objects))
     rate = vocEval.analyze(case.evaluate()).miss_rates.overall.log_average
-    assert rate == close(reference.log_average_miss_rate(case.objects, case.detections, len(case.ids)))
+    assert rate == close(literal.log_average_miss_rate(case.objects, case.detections, len(case.ids)))
 
 
 def test_one_false_positive_in_a_hundred_images_is_within_the_first_rate():
@@ -100,11 +85,9 @@ def test_breakdowns(case):
     assert explanation.by_iou.map == close([reference.mean_ap(*both, step / 20) for step in range(10, 20)])
     for got, group_of in ((explanation.by_size, size), (explanation.by_shape, shape)):
         tests = [lambda one, group=group, group_of=group_of: group_of(one) == group for group in got.groups]
-        assert got.map == close([reference.map_of_group(*both, test, test) for test in tests])
+        assert got.map == close([literal.map_of_group(*both, test) for test in tests])
     tests = [lambda one: not one.truncated, lambda one: one.truncated]
-    assert explanation.by_truncation.map == close(
-        [reference.map_of_group(*both, test, lambda _: True) for test in tests]
-    )
+    assert explanation.by_truncation.map == close([literal.normalised_map(*both, test) for test in tests])
 
 
 @given(scenes())
@@ -115,75 +98,125 @@ def test_tie_orders_are_the_extremes_of_all_orders(case):
         reference.mean_ap(case.objects, order, len(case.names)) for order in itertools.permutations(case.detections)
     ]
     conventions = vocEval.analyze(case.evaluate()).conventions
+    assert tie_range(case.evaluate()) == close((min(maps), max(maps)))
     assert (conventions.worst_ties.map_area, conventions.best_ties.map_area) == close((min(maps), max(maps)))
-
-
-@given(scenes() | st.builds(seeded, st.integers(0, 3), digits=st.just(1)), st.sampled_from(["area", "11point"]))
-def test_a_replicate_equals_scoring_the_resampled_set(case, metric):
-    (model,) = vocEval.compare(case.evaluate(metric=metric), replicates=5, seed=3).models
-    (weights,) = draw_weights(len(case.ids), 5, 3, 5)
-    assert weights.sum(axis=1).tolist() == [len(case.ids)] * 5
-    for drawn, got in zip(weights, model.replicates, strict=True):
-        objects, detections = (
-            [one._replace(image=(one.image, copy)) for one in boxes for copy in range(drawn[one.image])]
-            for boxes in (case.objects, case.detections)
-        )
-        right = [
-            getattr(reference.score_class(objects, detections, label), f"ap_{metric}")
-            for label in range(len(case.names))
-        ]
-        assert got == close(right)
-
-
-def test_long_runs_of_false_positives_do_not_overflow_the_weights():
-    found = vocEval.Detections(np.zeros(70_001, int), np.zeros(70_001, int), [*[FAR] * 70_000, B], np.ones(70_001))
-    result = vocEval.evaluate(scene([B], [], ids="a").truth(), found)
-    assert vocEval.compare(result, replicates=4).models[0].map == close((1 / 70_001,) * 3)
-
-
-def test_intervals_differences_and_ranks():
-    case = seeded(images=80)
-    worse = case._replace(detections=case.detections[::2])
-    results = {"a": case.evaluate(), "same": case.evaluate(), "worse": worse.evaluate()}
-    comparison = vocEval.compare(results, replicates=200)
-    first = comparison.models[0]
-    assert first.map[1:] == close(np.percentile(first.replicates.mean(axis=1), [2.5, 97.5]))
-    assert [model.rank for model in comparison.models] == [(1, 1), (1, 1), (3, 3)]
-    assert comparison.differences[0].map == (0, 0, 0)
-    assert [pair.map.significant for pair in comparison.differences] == [False, True, True]
-    assert comparison.differences[1].map.value == close(results["a"].map - results["worse"].map)
-    assert vocEval.compare(results["a"], replicates=200).models[0].map == first.map
-    assert vocEval.compare(results["a"], replicates=200, seed=1).models[0].map != first.map
-    with pytest.raises(vocEval.InputError, match="another ground truth"):
-        vocEval.compare([case.evaluate(), seeded(1).evaluate()])
-
-
-def test_a_class_absent_from_some_replicates_keeps_its_interval():
-    case = scene([B, Object(1, 1, B, True)], [B], names=["dog", "cat"])
-    classes = vocEval.compare(case.evaluate(), replicates=50).models[0].classes
-    assert classes["dog"] == (1, 1, 1)
-    assert all(map(math.isnan, classes["cat"]))
-
-
-def test_examples_and_disagreements():
-    other = (101, 101, 110, 110)
-    first = vocEval.analyze(scene([B, other], [FAR, B, Detection(0, 0, FAR, 0.9)]).evaluate(), 0)
-    second = vocEval.analyze(scene([B, other], [other]).evaluate(), 0)
-    assert examples(first, 2) == [("background", 2, -1), ("missed", -1, 1)]
-    assert disagreement(first, second, 5) == (1, [("hit", 1, 0)])
-
-
-def test_the_interval_holds_the_map_of_many_small_classes():
-    case = seeded(images=3000, names=range(600))
-    found = case.found()
-    np.random.default_rng(0).shuffle(found.score)
-    result = vocEval.evaluate(case.truth(), found)
-    (model,) = vocEval.compare(result, replicates=200).models
-    assert np.percentile(np.nanmean(model.replicates, axis=1), 10) > result.map  # the replicates are biased
-    assert model.map.low < result.map < model.map.high
 
 
 @given(st.lists(st.floats(-1e3, 1e3), min_size=1))
 def test_a_rounded_threshold_keeps_the_same_detections(scores):
     counts = vocEval.analyze(scene([B], [Detection(0, 0, B, score) for score in scores]).evaluate()).thresholds
     assert counts.at(counts.rounded(scores[0]))[1:4] == counts.at(scores[0])[1:4]
+
+
+def test_a_miss_rate_of_zero_at_one_point_does_not_make_the_average_zero():
+    boxes = spaced(10)
+    case = scene(boxes, [boxes[0], *[FAR] * 10, *boxes[1:]], ids=range(10))
+    curve = vocEval.analyze(case.evaluate()).miss_rates.overall
+    assert curve.reference_recall.tolist() == [0.1] * 8 + [1]
+    assert curve.log_average == pytest.approx(0.0705, abs=5e-5)
+
+
+def test_a_class_that_only_the_detector_has_is_in_no_analysis():
+    truth = vocEval.GroundTruth(["a"], ["dog"], [0], [0], [B])
+    found = vocEval.Detections([0, 0], [0, 1], [B, FAR], [0.9, 0.95], class_names=["dog", "cup"])
+    answers = vocEval.analyze(vocEval.evaluate(truth, found), 0.9)
+    assert answers.thresholds.at(0.9).precision == 1
+    assert answers.mistakes.worst_images == []
+    assert answers.confusion.matrix.tolist() == [[1, 0], [0, 0]]
+
+
+def test_objects_flagged_truncated_at_random_score_like_the_others(data):
+    truth = vocEval.load_ground_truth(data / "VOCdevkit")
+    found = vocEval.load_detections(data / "detections" / "yolov2-epoch150", truth)
+    maps = []
+    for seed in range(10):
+        truth.truncated = np.random.default_rng(seed).random(len(truth)) < 0.05
+        maps.append(vocEval.analyze(vocEval.evaluate(truth, found)).by_truncation.map)
+    whole, truncated = np.transpose(maps)
+    assert abs(whole - truncated).max() < 0.08
+    assert abs(whole.mean() - truncated.mean()) < 0.025
+
+
+def test_breakdowns_average_over_the_thresholds():
+    case = seeded()
+    both, first, second = (vocEval.analyze(case.evaluate(iou=iou)) for iou in ([0.5, 0.8], 0.5, 0.8))
+    for name in ("by_size", "by_shape", "by_truncation"):
+        assert getattr(both, name).ap == close((getattr(first, name).ap + getattr(second, name).ap) / 2)
+
+
+def test_sizes_under_coco_are_its_own_three_numbers(data):
+    folder = data / "coco" / "fake100"
+    truth = vocEval.load_ground_truth(folder / "truth.json")
+    result = vocEval.evaluate(truth, vocEval.load_detections(folder / "detections.json", truth), protocol="coco")
+    answers = vocEval.analyze(result)
+    assert answers.by_size.map == close([result.metrics[name] for name in ("APs", "APm", "APl")])
+    assert answers.by_iou.mean == close(result.map)
+
+
+def turned(table, radians):
+    """The boxes of a table on the continuous plane, turned about the origin."""
+    corners = (table.box - [1, 1, 0, 0])[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+    cos, sin = math.cos(radians), math.sin(radians)
+    return table.with_boxes((corners @ [[cos, sin], [-sin, cos]] + 600).reshape(-1, 8))
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_turning_the_whole_scene_changes_no_answer(protocol):
+    case = seeded(images=60)
+    upright = vocEval.analyze(case.evaluate(protocol=protocol, iou=[0.5003, 0.7003]), 0.3)
+    tables = turned(case.truth(), 0.6), turned(case.found(), 0.6)
+    rotated = vocEval.analyze(vocEval.evaluate(*tables, protocol=protocol, iou=[0.5003, 0.7003]), 0.3)
+    assert rotated.errors.det_verdict.tolist() == upright.errors.det_verdict.tolist()
+    assert rotated.confusion.matrix.tolist() == upright.confusion.matrix.tolist()
+    assert rotated.by_size.ap == close(upright.by_size.ap)
+    tall, square, wide = upright.by_shape.objects
+    assert rotated.by_shape.objects == pytest.approx([square, tall + wide], abs=2)  # Some are exactly 3 to 2.
+
+
+def test_a_crowd_excuses_a_detection_but_does_not_take_it_from_its_object():
+    crowd = Object(0, 0, (1, 1, 200, 200), True)
+    detections = [
+        Detection(0, 1, (1, 1, 10, 9), 0.9),
+        Detection(0, 0, (50, 50, 60, 60), 0.8),
+        Detection(0, 1, (90, 90, 99, 99), 0.7),
+    ]
+    result = scene([crowd, Object(0, 1, B)], detections, names=["person", "dog"]).evaluate(protocol="coco")
+    assert vocEval.analyze(result, 0).confusion.matrix.tolist() == [[0, 0, 0], [0, 1, 0], [0, 1, 0]]
+
+
+def test_the_confusion_of_many_classes_is_sparse():
+    objects = [Object(0, 19_999, B), Object(1, 19_999, B), Object(1, 7, FAR)]
+    case = scene(objects, [Detection(0, 5, B, 1), Detection(1, 5, B, 1)], names=range(20_000))
+    confusion = vocEval.analyze(case.evaluate(), 0.5).confusion
+    assert len(confusion.count) == 2
+    assert confusion.mistakes(3) == [("19999", "5", 2)]
+    shown = confusion.worst(2)
+    assert (shown.class_names, shown.matrix.tolist()) == (("5", "19999"), [[0, 0, 0], [2, 0, 0], [0, 0, 0]])
+
+
+def test_calibration_by_hand():
+    boxes = spaced(4)
+    scored = [(boxes[0], 1.0), (FAR, 0.9), (boxes[1], 0.3), (FAR, 0.35), (FAR, 0.35), (boxes[3], 0.5)]
+    case = scene([*boxes[:3], Object(0, 0, boxes[3], True)], [Detection(0, 0, *one) for one in scored])
+    calibration = vocEval.analyze(case.evaluate(), 0.5).calibration
+    assert calibration.detections.tolist() == [0, 0, 0, 3, 0, 0, 0, 0, 0, 2]
+    assert calibration.precision[[3, 9]] == close([1 / 3, 0.5])
+    assert calibration.mean_score[[3, 9]] == close([1 / 3, 0.95])
+    assert (calibration.error, calibration.error_at_threshold) == close((0.45 * 2 / 5, 0.45))
+
+
+@pytest.mark.parametrize("scores", [[], [0.5, 1.5], [-0.1]])
+def test_scores_that_are_no_probabilities_have_no_calibration(scores):
+    assert vocEval.analyze(scene([B], [Detection(0, 0, B, score) for score in scores]).evaluate()).calibration is None
+
+
+def test_findings_put_the_largest_gain_and_the_weakest_class_first():
+    boxes = spaced(8)
+    objects = [Object(0, label, box) for label, box in zip([0, 0, 0, 0, 1, 1, 2, 3], boxes, strict=True)]
+    hits = [Detection(0, objects[row].label, boxes[row], 0.5) for row in (0, 1, 2, 4, 6, 7)]
+    case = scene(objects, [*hits, Detection(0, 2, FAR, 0.9)], names=["cat", "dog", "cow", "hen"])
+    # The APs are 3/4, 1/2, 1/2 and 1. Misses cost the cat and the dog, and the background costs the cow.
+    found = findings(vocEval.analyze(case.evaluate()))
+    assert found.fixes == [("missed", close(0.75 / 4), 2, ["dog", "cat"]), ("background", close(0.5 / 4), 1, ["cow"])]
+    assert found.weakest == [("dog", 0.5), ("cow", 0.5)]
+    assert (found.size_gap, found.confused) == (None, None)

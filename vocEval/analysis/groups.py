@@ -31,9 +31,7 @@ def group_labels(class_names: Sequence[str], groups: Groups | None) -> dict[str,
                 f"the group {group!r} has classes that were not scored: {some(unknown)}. "
                 f"The scored ones are {some(class_names)}."
             )
-        if not names:
-            raise InputError(f"the group {group!r} has no class")
-        labels[str(group)] = np.array([label_of[name] for name in names])
+        labels[str(group)] = np.array([label_of[name] for name in names], np.intp)
     return labels
 
 

@@ -33,7 +33,7 @@ FIX_PHRASES = {
         "Look for missing labels with `voceval audit`, then train with more images that have no objects.",
     ),
     "missed": (
-        "Objects that no box comes near: {count:,}.",
+        "Objects that are missed altogether: {count:,}.",
         "Keep detections down to a score of about 0.001, and add training images like the missed ones.",
     ),
 }

@@ -41,7 +41,9 @@ def record(answers: Explanation) -> Record:
 
 def _chart(rates: MissRates, words: Words) -> LineChart:
     curve = rates.overall
-    exponent, recall = thinned(np.log10(np.maximum(curve.false_per_image, _LOWEST_RATE)), curve.recall)
+    # The last point below the lowest rate stands for all of those.
+    start = max(int(np.searchsorted(curve.false_per_image, _LOWEST_RATE)) - 1, 0)
+    exponent, recall = thinned(np.log10(np.maximum(curve.false_per_image[start:], _LOWEST_RATE)), curve.recall[start:])
     return LineChart(
         words("Recall against false positives per image"),
         words("False positives per image"),
