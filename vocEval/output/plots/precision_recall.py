@@ -1,6 +1,6 @@
 """Precision-recall curves of detections."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -64,10 +64,8 @@ def _one_class(one: ClassScore, ax: Axes, writer: TextWriter) -> Size:
 
 
 @without_latex()
-def save_class_plots(scores: Scores, paths: Mapping[str, Path] | Sequence[Path], lang: str) -> None:
+def save_class_plots(scores: Scores, paths: Mapping[str, Path], lang: str) -> None:
     """Write a PNG for each class that has a path, at the first IoU threshold. The frame is drawn only once."""
-    if not isinstance(paths, Mapping):  # MOVING
-        paths = dict(zip(scores, paths, strict=True))
     scores = scores.by_iou[scores.iou]
     writer, figure = TextWriter(lang), Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
     canvas = FigureCanvasAgg(figure)
