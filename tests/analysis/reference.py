@@ -104,7 +104,7 @@ def map_of_group(objects, detections, classes, belongs):
 
 
 def normalised_map(objects, detections, classes, belongs):
-    """Hoiem's precision is R N / (R N + F), with R the group's recall, N the class's objects and F its false positives."""
+    """Hoiem's precision is R N / (R N + F): the group's recall, and the class's objects and false positives."""
     aps = []
     for label in range(classes):
         own = [one for one in objects if one.label == label]

@@ -95,11 +95,30 @@ def test_values_by_image_id():
 
 
 def test_an_attribute_with_too_many_values_is_left_out():
-    result = seeded(images=1001).evaluate()
-    with pytest.warns(vocEval.DataWarning, match="by time"):
-        assert list(vocEval.analyze(result, slices={"time": range(1001), "day": [1] * 1001}).slices.map) == ["day"]
+    result, notes = seeded(images=1001).evaluate(), [f"note {number}" for number in range(1001)]
+    with pytest.warns(vocEval.DataWarning, match="by note"):
+        assert list(vocEval.analyze(result, slices={"note": notes, "day": [1] * 1001}).slices.map) == ["day"]
     with pytest.raises(vocEval.InputError, match="over 1,000"):
-        vocEval.analyze(result, slices={"time": range(1001)})
+        vocEval.analyze(result, slices={"note": notes})
+
+
+def test_measurements_are_sliced_in_quarters_and_whole_numbers_are_not():
+    attributes = {"lux": [*(np.arange(40) + 0.5), math.nan], "camera": range(41)}
+    with pytest.warns(vocEval.DataWarning, match="lux has 40 different numbers"):
+        slices = vocEval.analyze(seeded(images=41).evaluate(), slices=attributes).slices
+    assert slices.images["lux"] == {"": 1, "0.5 to 9.5": 10, "10.5 to 19.5": 10, "20.5 to 29.5": 10, "30.5 to 39.5": 10}
+    assert len(slices.images["camera"]) == 41
+
+
+def test_a_single_image_has_no_interval_and_no_significant_difference():
+    case = seeded()
+    comparison = vocEval.compare([case.evaluate(), case._replace(detections=[]).evaluate()], slices={"id": case.ids})
+    score, difference = (
+        comparison.models[0].slices.intervals["id"]["000001"],
+        comparison.differences[0].slices["id"]["000001"],
+    )
+    assert score.value == difference.value > 0
+    assert math.isnan(score.low) and not difference.significant
 
 
 @pytest.mark.parametrize(

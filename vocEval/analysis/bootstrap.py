@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from vocEval.analysis.attributes import ImageAttributes, image_values
 from vocEval.analysis.groups import Groups, group_classes, group_labels
 from vocEval.analysis.intervals import (
     TAILS,
@@ -18,7 +19,7 @@ from vocEval.analysis.intervals import (
 )
 from vocEval.analysis.intervals import Estimate as Estimate
 from vocEval.analysis.resampling import Resampling, WeightedCurves, class_curves, make_resampling, resample
-from vocEval.analysis.slices import ImageAttributes, Slices, image_values, slice_differences
+from vocEval.analysis.slices import Slices, slice_differences
 from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.evaluation import Evaluation
 from vocEval.errors import InputError, Notice, warn

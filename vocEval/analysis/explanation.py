@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from vocEval.analysis import breakdown
+from vocEval.analysis.attributes import ImageAttributes, image_values
 from vocEval.analysis.breakdown import Breakdown
 from vocEval.analysis.calibration import Calibration, calibration
 from vocEval.analysis.confusion import Confusion, confusion
@@ -12,7 +13,7 @@ from vocEval.analysis.groups import Groups, group_classes, group_means
 from vocEval.analysis.images import Mistakes, mistakes
 from vocEval.analysis.miss_rate import MissRates, miss_rates
 from vocEval.analysis.resampling import make_resampling
-from vocEval.analysis.slices import ImageAttributes, Slices, image_values
+from vocEval.analysis.slices import Slices
 from vocEval.analysis.thresholds import Thresholds, thresholds
 from vocEval.core import checks
 from vocEval.core.evaluation import Evaluation

@@ -1,8 +1,8 @@
 """Where does the detector fail? A score for each camera, folder, or other value of an attribute of the images."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,13 +11,8 @@ from vocEval.analysis.resampling import Curves, Resampling, WeightedCurves, clas
 from vocEval.core.arrays import Floats, Ints, defined_mean, in_threads, ratio, stable_order
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matching import Assignment
-from vocEval.core.tables import GroundTruth
-from vocEval.errors import InputError, Notice, some, warn
 
 T = TypeVar("T")
-ImageAttributes: TypeAlias = Mapping[str, Iterable[object] | Mapping[Any, object]]
-
-MOST_VALUES = 1000  # of one attribute
 
 _SHUFFLES = 99
 _MOST_AS_LOW = 4  # With the slice itself that is 5 in 100, the usual level of significance.
@@ -51,6 +46,7 @@ class Slices:
             index = {value: len(self._names) + number for number, value in enumerate(sorted(set(values)))}
             self._names += [(attribute, value) for value in index]
             self._image_slices.append(np.fromiter(map(index.__getitem__, values), np.intp, len(values)))
+        self._images = np.bincount(np.concatenate(self._image_slices), minlength=len(self._names))
 
     @cached_property
     def map(self) -> dict[str, dict[str, float]]:
@@ -69,7 +65,7 @@ class Slices:
     @cached_property
     def images(self) -> dict[str, dict[str, int]]:
         """How many images each slice has."""
-        return self._nested(np.bincount(np.concatenate(self._image_slices), minlength=len(self._names)).tolist())
+        return self._nested(self._images.tolist())
 
     @cached_property
     def objects(self) -> dict[str, dict[str, int]]:
@@ -79,10 +75,10 @@ class Slices:
 
     @cached_property
     def intervals(self) -> dict[str, dict[str, Estimate]]:
-        """The mAP of each slice with its 95% interval, which has the same meaning as in `compare`."""
+        """The mAP of each slice with its 95% interval, as in `compare`. Its ends are `nan` for a single image."""
         images = np.concatenate([effective_images(part.curves) for part in self._parts])
         critical = critical_values(images, np.concatenate([part.slice for part in self._parts]), len(self._names))
-        return self._nested(ap_estimates(self._map, self._replicates, critical))
+        return self._nested_estimates(ap_estimates(self._map, self._replicates, critical))
 
     @cached_property
     def worst(self) -> dict[str, str]:
@@ -123,6 +119,16 @@ class Slices:
             return self._means(self._parts, [curves.ap(weights) for curves in weighted])
 
         return resample(self._result, self._resampling, means)
+
+    def _nested_estimates(self, estimates: Sequence[Estimate]) -> dict[str, dict[str, Estimate]]:
+        """One image scores the same however often it is drawn, so such a slice gets no interval."""
+        is_single = (self._images == 1).tolist()
+        return self._nested(
+            [
+                Estimate(one.value, np.nan, np.nan) if single else one
+                for one, single in zip(estimates, is_single, strict=True)
+            ]
+        )
 
     def _shuffled_map(self, shuffle: Ints) -> Floats:
         parts = [_SlicedCurves(self._result, self._class_curves, one[shuffle]) for one in self._image_slices]
@@ -185,50 +191,6 @@ class _SlicedCurves:
 
 def slice_differences(first: Slices, second: Slices) -> dict[str, dict[str, Estimate]]:
     """The mAP of each slice in one result set minus that in another, which has the same slices and resampling."""
-    return first._nested(difference_estimates(first._map - second._map, first._replicates, second._replicates))
-
-
-def image_values(truth: GroundTruth, attributes: ImageAttributes | None) -> dict[str, list[str]]:
-    """For each attribute, every image's value as text. Without attributes, the folders, if there are several."""
-    if attributes is None:
-        folders = [image_id.rpartition("/")[0] or "." for image_id in truth.image_ids]
-        return {"folder": folders} if 2 <= len(set(folders)) <= MOST_VALUES else {}
-    if not isinstance(attributes, Mapping):
-        raise InputError(f'slices must be a dict such as {{"camera": values}}; got {type(attributes).__name__}')
-
-    columns = {str(name): _column(truth.image_ids, str(name), values) for name, values in attributes.items()}
-    too_fine = [name for name, column in columns.items() if len(set(column)) > MOST_VALUES]
-    if too_fine:
-        template = "No slices are made by {attributes}: that would be over {most:,}. Put such values into ranges first."
-        notice = Notice("too_many_slices", template, attributes=some(too_fine), most=MOST_VALUES)
-        if len(too_fine) == len(columns):
-            raise InputError(notice)
-        warn([notice])
-    return {name: column for name, column in columns.items() if name not in too_fine}
-
-
-def _column(image_ids: Sequence[str], attribute: str, values: Any) -> list[str]:
-    """Every image's value of an attribute, from a list in the images' order or from a dict by image id."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(
-            'slices must name each attribute, as in {"camera": {image id: value}} or {"camera": [each image\'s '
-            f"value]}}; got {values!r} for {attribute!r}"
-        )
-    # A pandas Series is no Mapping, but its index must not be passed over.
-    if hasattr(values, "items"):
-        by_id = {str(image_id): value for image_id, value in values.items()}
-        unknown = sorted(by_id.keys() - set(image_ids))
-        if len(unknown) == len(by_id):
-            raise InputError(
-                f"the keys of {attribute!r} ({some(unknown, 3)}) are none of the image ids ({some(image_ids, 3)}). "
-                "Use those, or give a list in the order of truth.image_ids."
-            )
-        if unknown:
-            template = "{count:,} images with a value of {attribute} are not in the ground truth: {images}."
-            images = some(unknown, 3)
-            warn([Notice("unknown_sliced_images", template, count=len(unknown), attribute=attribute, images=images)])
-        values = map(by_id.get, image_ids)
-    column = ["" if value is None or value is np.nan else str(value) for value in values]
-    if len(column) != len(image_ids):
-        raise InputError(f"{attribute!r} has {len(column):,} values, but there are {len(image_ids):,} images")
-    return column
+    return first._nested_estimates(
+        difference_estimates(first._map - second._map, first._replicates, second._replicates)
+    )

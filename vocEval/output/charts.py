@@ -69,14 +69,14 @@ def chart_of(answer: object, words: Words) -> LineChart | BarChart:
 
 
 def interval_text(estimate: "Estimate", digits: int = 4, sign: str = "") -> str:
-    """A value with its interval.
+    """A value with its interval, if it has one.
 
     >>> from vocEval.analysis.intervals import Estimate
     >>> interval_text(Estimate(0.02, -0.01, 0.05), 2, "+")
     '+0.02 [-0.01, +0.05]'
     """
     value, low, high = (number(one, digits, sign) for one in estimate)
-    return value if np.isnan(estimate.value) else f"{value} [{low}, {high}]"
+    return value if np.isnan(estimate.low) else f"{value} [{low}, {high}]"
 
 
 def interval_bar(name: str, estimate: "Estimate") -> Bar:
