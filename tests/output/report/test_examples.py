@@ -141,16 +141,20 @@ def test_six_detectors_are_told_apart(visit, tmp_path):
     assert "run 5" in page.inner_text(".lead")
 
 
-def test_label_faults_are_those_of_the_audit(report, visit, cli):
-    page, findings = visit(report), cli.json("audit", *INPUTS)["findings"]
+def test_label_faults_are_those_of_the_audit(visit, tmp_path):
+    steady = fixture_result("steady")
+    truth = steady.truth.select(np.arange(len(steady.truth)) % 12 > 0)
+    findings = vocEval.audit(truth, steady.detections).findings
+    page = visit(write(vocEval.evaluate(truth, steady.detections), tmp_path))
     assert page.count("#audit") == len(findings)
-    assert [tile.image for tile in page.tiles("#audit")] == [finding["image"] for finding in findings[:12]]
-    page.choose("fault", "bad_box", "#audit")
-    boxes = [finding for finding in findings if finding["kind"] == "bad_box"]
+    assert [tile.image for tile in page.tiles("#audit")] == [finding.image for finding in findings[:12]]
+
+    missing = [finding for finding in findings if finding.kind == "missing_object"]
+    page.choose("fault", "missing_object", "#audit")
     page.locator("#audit .tile").first.click()
     page.keyboard.press("ArrowRight")
-    assert page.inner_text("#viewer nav .position") == f"2 of {len(boxes)}"
-    assert page.inner_text("#viewer h2") == boxes[1]["image"] + ".jpg"
+    assert page.inner_text("#viewer nav .position") == f"2 of {len(missing)}"
+    assert page.inner_text("#viewer h2") == missing[1].image + ".jpg"
     proposed = [float(value) for value in page.locator("#viewer code").first.inner_text().split()]
-    assert proposed == pytest.approx(boxes[1]["proposal"]["box"], abs=0.01)
+    assert proposed == pytest.approx(missing[1].proposal.box, abs=0.01)
     assert page.locator(".stage .shape.proposal").count() == 1

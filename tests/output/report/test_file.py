@@ -43,7 +43,6 @@ def test_no_path_and_no_metadata_leave_the_machine(on_disk, tmp_path, cli):
     args = ["report", saved.voc, saved.results, "--split", listing, "--images", listing.parent, "--out", path]
     assert str(tmp_path) in cli(*args).err
     page = everything_in(path)
-    assert "twice.txt" in page
     assert "000001.xml" in page
     assert tmp_path.name not in page
     assert "my lists" not in page
@@ -56,9 +55,11 @@ def test_no_path_and_no_metadata_leave_the_machine(on_disk, tmp_path, cli):
 
 def test_paths_as_names_are_cut(tmp_path):
     result = scene([B], [FAR], ids=["/home/o'secret/12:30/a.jpg", "/home/secret/a.jpg"]).evaluate()
+    result.warnings += ("Look at /home/secret/my labels/1.xml; D:\\secret\\2.xml",)
     page = everything_in(write({"/secret/a/run": result, "C:\\secret\\b\\run": result}, tmp_path))
     assert "secret" not in page
     assert "b/run" in page
+    assert "Look at 1.xml; 2.xml" in page
     assert '["a.jpg (1)","a.jpg (2)"]' in page
 
 

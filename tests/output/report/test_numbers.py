@@ -68,12 +68,16 @@ def test_every_threshold_that_is_shown_reproduces_its_counts(change, visit, tmp_
         case.truth(), vocEval.Detections(found.image, found.label, found.box, change(found.score))
     )
     page, curves = visit(write(result, tmp_path), "#class=dog"), vocEval.analyze(result).thresholds
-    slider, reached = page.locator("#thresholds [type=range]"), set()
-    slider.press("Home")
-    for _ in range(int(slider.get_attribute("max")) + 1):
-        assert page.totals() == counts(curves.at(float(page.threshold()), "dog"))
-        reached.add(page.totals()[0])
-        page.keyboard.press("ArrowRight")
+    slide_through = """(slider) => Array.from({ length: Number(slider.max) + 1 }, (_, stop) => {
+      slider.value = stop;
+      slider.dispatchEvent(new Event("input"));
+      const totals = [...document.querySelectorAll(".totals dd")].slice(0, 3).map((cell) => Number(cell.textContent));
+      return [slider.valueAsNumber - stop, document.querySelector("#thresholds [name=threshold]").value, totals];
+    })"""
+    reached = set()
+    for drift, threshold, totals in page.eval_on_selector("#thresholds [type=range]", slide_through):
+        assert (drift, totals) == (0, counts(curves.at(float(threshold), "dog")))
+        reached.add(totals[0])
     assert reached >= set(curves.curve("dog").tp.tolist()) - {0}
 
 

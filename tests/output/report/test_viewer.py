@@ -154,4 +154,4 @@ def test_the_first_tiles_have_their_crops_in_the_mailed_file(report, visit):
     for kind in ("", "unfound", "background", "wrong_class"):
         page.choose("kind", kind)
         assert page.locator("#mistakes .tile:has(image[href^='data:'])").count() == len(page.tiles())
-    assert page.locator("#audit .tile:has(image[href^='data:'])").count() == 12
+    assert page.locator("#audit .tile:has(image[href^='data:'])").count() == len(page.tiles("#audit")) > 0

@@ -1,22 +1,36 @@
 // Choosing a threshold: by typing it, with a slider, on the curve, or from a wanted precision or recall.
 
-/** The slider stops wherever the chosen class's curve turns, so it reaches every threshold worth having. */
 function currentCurve() {
   return curveOf(currentDetector(), currentLabel());
 }
 
-function thresholdAt(point) {
-  return String(shortThreshold(currentDetector(), point.score));
+function thresholdAt(score) {
+  return String(shortThreshold(currentDetector(), score));
 }
 
-/** Draw one copy of the threshold's field and slider. The curve's scores fall, and the slider's rise. */
+/** The slider's rising scores: wherever the chosen class's curve turns, and every hundredth in between. */
+function sliderStops() {
+  const detector = currentDetector();
+  detector.stops ??= cached((label) => {
+    const turns = curveOf(detector, label).map((point) => point.score);
+    const hundredths = Array.from({ length: 101 }, (_, step) => step / 100);
+    // Each stop is a score that some detection has, so no two stops keep the same detections.
+    const between = hundredths
+      .filter((score) => score > turns.at(-1) && score < turns[0])
+      .map((score) => detector.score[keptAt(detector, score) - 1]);
+    return Float64Array.from(new Set([...turns, ...between])).sort();
+  });
+  return detector.stops(currentLabel());
+}
+
+/** Draw one copy of the threshold's field and slider. */
 function drawThresholdControl(control) {
   const detector = currentDetector();
   const threshold = thresholdOf(detector);
-  const curve = currentCurve();
+  const stops = sliderStops();
   const slider = control.querySelector("[type=range]");
-  slider.max = Math.max(curve.length - 1, 0);
-  slider.value = curve.length - firstIndex(curve.length, (index) => curve[index].score < threshold);
+  slider.max = Math.max(stops.length - 1, 0);
+  slider.value = firstIndex(stops.length, (index) => stops[index] >= threshold);
   slider.setAttribute("aria-valuetext", threshold);
   const field = control.querySelector("[type=text]");
   field.value = threshold;
@@ -47,8 +61,8 @@ function typedNumber(field) {
 function setUpThresholdControl(control) {
   const slider = control.querySelector("[type=range]");
   slider.addEventListener("input", () => {
-    const point = currentCurve().at(-1 - slider.valueAsNumber);
-    if (point) slide({ ...cardOf(control), threshold: thresholdAt(point) });
+    const score = sliderStops()[slider.value];
+    if (score !== undefined) slide({ ...cardOf(control), threshold: thresholdAt(score) });
   });
   const field = control.querySelector("[type=text]");
   field.addEventListener("change", () => {
@@ -84,7 +98,7 @@ function drawThresholds(card) {
   say(card.querySelector(".limit"), scoreLimitNote(detector));
 
   const series = precisionRecallSeries(detector, label);
-  series.choose = (chosen) => go({ threshold: thresholdAt(chosen), card: card.id });
+  series.choose = (chosen) => go({ threshold: thresholdAt(chosen.score), card: card.id });
   const mark = point.tp + point.fp > 0 ? { x: point.recall, y: point.precision } : null;
   drawPrecisionRecall(card.querySelector(".chart"), [series], mark);
 }
@@ -92,7 +106,7 @@ function drawThresholds(card) {
 function setUpThresholds(card) {
   const answer = card.querySelector("form output");
   function goTo(point, otherwise) {
-    if (point) go({ threshold: thresholdAt(point), card: card.id });
+    if (point) go({ threshold: thresholdAt(point.score), card: card.id });
     say(answer, point ? "" : otherwise);
   }
   function search(field, find) {
