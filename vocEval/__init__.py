@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from vocEval.dropin.get_coco_map import get_coco_map as get_coco_map
     from vocEval.dropin.get_map import get_map as get_map
     from vocEval.dropin.mmdet import eval_map as eval_map
+    from vocEval.dropin.voc import ObjectRecord as ObjectRecord
     from vocEval.dropin.voc import parse_rec as parse_rec
     from vocEval.dropin.voc import voc_ap as voc_ap
     from vocEval.dropin.voc import voc_eval as voc_eval
@@ -116,6 +117,7 @@ _MODULES = {
     "Mistakes": "analysis.images",
     "Model": "analysis.bootstrap",
     "Notice": "errors",
+    "ObjectRecord": "dropin.voc",
     "OperatingPoint": "analysis.thresholds",
     "Reconciliation": "analysis.reconcile",
     "Roc": "analysis.binary",

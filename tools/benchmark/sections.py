@@ -19,7 +19,7 @@ SECTIONS = {
     "eval": ("The whole command beside the peers", "commands:beside_peers"),
     "commands": ("`check`, `reval` and `--out`", "commands:commands"),
     "reading": ("`voc_eval` and XML", "reading:voc_eval_and_xml"),
-    "analysis": ("Analyses", "in_memory:analysis"),
+    "analysis": ("Analyses", "analyses:analyses"),
     "audit": ("Faults in the labels", "audit:audit"),
     "dropins": ("The drop-ins and `reconcile`", "dropins:dropins"),
     "report": ("The report", "report:report"),
