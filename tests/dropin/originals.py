@@ -42,7 +42,7 @@ def chainercv_eval():
 
 
 class _NoPool:
-    """Starting processes for every small example would take most of a test's time."""
+    """Does the work in this process. A new one could not import mmdetection, which needs compiled code."""
 
     def __init__(self, processes):
         pass
@@ -55,15 +55,12 @@ class _NoPool:
 
 
 @cache
-def mmdet_eval(processes=False):
+def mmdet_eval():
     """mmdetection's `eval_map`."""
     pytest.importorskip("mmengine.logging")
     pytest.importorskip("terminaltables")
     module = _import_alone("mmdet.evaluation.functional.mean_ap")
-    if processes:
-        sys.modules[module.__name__] = module  # where the other processes look for its functions
-    else:
-        module.Pool = _NoPool
+    module.Pool = _NoPool
     return module.eval_map
 
 

@@ -23,7 +23,7 @@ _SHAPES = {
 def dropins(inputs: Inputs) -> Rows:
     """Each drop-in gets the same generated arguments as its original, and must give the same mAP.
 
-    mmdetection runs with its default of four processes. `utils_map.py` is not a package, so `get_map` stands
+    mmdetection runs in one process, without its pool. `utils_map.py` is not a package, so `get_map` stands
     beside loading and scoring the same folder, and `get_coco_map` beside the pycocotools call that its original
     ends in, which reads no file. `reconcile` scores as eleven tools would, and then takes the steps to one.
     """
@@ -68,7 +68,7 @@ def _eval_detection_voc(size: str, tables: Tables) -> Row:
 def _eval_map(size: str, tables: Tables) -> Row:
     arguments = originals.mmdet_arguments(*tables)
     times = race({"vocEval": _quiet(vocEval.eval_map, *arguments)})
-    times |= race({"mmdetection": _quiet(originals.mmdet_eval(processes=True), *arguments)}, 1, warm_up=False)
+    times |= race({"mmdetection": _quiet(originals.mmdet_eval(), *arguments)}, 1, warm_up=False)
     check(times["vocEval"].answer[0], times["mmdetection"].answer[0], 1e-4)
     return faster(f"`eval_map`, {size}", times, 2)
 

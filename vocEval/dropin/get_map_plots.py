@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from vocEval.analysis.miss_rate import miss_rates
 from vocEval.analysis.thresholds import Thresholds
+from vocEval.core.arrays import Floats
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.scores import ClassScore
 from vocEval.files import file_stems
-from vocEval.output.charts import MOST_POINTS, Bar, BarChart, LineChart, Series
+from vocEval.output.charts import MOST_POINTS, Bar, BarChart, LineChart, Series, thinned
 from vocEval.output.plots import save_plot
 from vocEval.output.plots.text_writer import TextWriter
 
@@ -38,9 +41,8 @@ def save_plots(
 
 def _curves(one: ClassScore, counts: Thresholds, threshold: float) -> dict[str, LineChart]:
     """One class's curves, by the folder that each goes into."""
-    name, points = TextWriter("en").name(one.name), one.counts.outline(MOST_POINTS)
-    line = Series("", one.recall[points], one.precision[points])
-    curves = {"AP": LineChart(f"{name}: AP = {one.ap:.2%}", "Recall", "Precision", [line])}
+    name = TextWriter("en").name(one.name)
+    curves = {"AP": LineChart(f"{name}: AP = {one.ap:.2%}", "Recall", "Precision", [_precision_recall(one)])}
 
     sweep, at = counts.curve(one.name), counts.at(threshold, one.name)
     for kind, value, rate in (
@@ -48,9 +50,23 @@ def _curves(one: ClassScore, counts: Thresholds, threshold: float) -> dict[str, 
         ("Recall", f"{at.recall:.2%}", sweep.recall),
         ("Precision", f"{at.precision:.2%}", sweep.precision),
     ):
-        title, line = f"{name}: {kind} = {value} at {threshold:g}", Series("", sweep.threshold, rate)
+        title, line = f"{name}: {kind} = {value} at {threshold:g}", _staircase(sweep.threshold, rate)
         curves[kind] = LineChart(title, "Score threshold", kind, [line], mark_x=threshold)
     return curves
+
+
+def _precision_recall(one: ClassScore) -> Series:
+    """The curve over all recalls. Beyond the last that is reached, precision is 0."""
+    points = one.counts.outline(MOST_POINTS)
+    recall, precision = one.recall[points], one.precision[points]
+    first_precision = precision[0] if len(points) else 0
+    return Series("", np.r_[0, recall, recall.max(initial=0), 1], np.r_[first_precision, precision, 0, 0])
+
+
+def _staircase(scores: Floats, rate: Floats) -> Series:
+    """A rate at every threshold from 1 down to 0, from its values at the falling scores."""
+    edges = np.r_[scores.max(initial=1), scores, scores.min(initial=0)]
+    return Series("", *thinned(np.repeat(edges, 2)[1:-1], np.repeat(np.r_[0, rate], 2)))
 
 
 def _ranked(title: str, axis: str, bars: list[Bar], x_range: tuple[float, float] | None = None) -> BarChart:
