@@ -11,10 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from vocEval import __version__
+from vocEval.analysis.attributes import ImageAttributes
 from vocEval.analysis.bootstrap import Results, compare, name_results
 from vocEval.analysis.explanation import analyze
 from vocEval.analysis.groups import Groups
-from vocEval.analysis.slices import ImageAttributes
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.pictures import find_pictures
 from vocEval.errors import InputError, Notice, warn
