@@ -125,6 +125,14 @@ def test_a_fault_that_runs_through_a_class_is_not_taken_for_the_detectors_habit(
     assert result.counts(0.5)["missing_object"] > len(seen) / 2
 
 
+def test_a_detector_whose_scores_mean_nothing_gets_a_warning():
+    world = World()
+    truth, found = world.labels(), world.detector()
+    assert audit(truth, found).warnings == ()
+    found.score = -found.score
+    assert [warning.code for warning in audit(truth, found).warnings] == ["audit_disagreement"]
+
+
 def test_difficult_labels_are_not_doubted():
     world = World()
     truth = world.faulty_labels(difficult=np.isin(np.arange(len(world.image)), [RELABELLED, MOVED, UNSEEN]))

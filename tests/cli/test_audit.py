@@ -83,3 +83,12 @@ def test_results_that_were_misread_get_a_warning(cli, world, tmp_path):
     warnings = cli.json("audit", writers.voc_truth(tmp_path / "VOC2007", truth), results)["warnings"]
     assert any("xywh" in warning for warning in warnings)
     assert any("too few to learn" in warning for warning in warnings)
+
+
+def test_relative_labels_without_pictures_are_shown_as_shares(cli, world, tmp_path):
+    truth = world.faulty_labels()
+    labels = writers.text_truth(tmp_path / "labels", truth, "yolo")
+    results = writers.image_files(tmp_path / "results", truth, world.detector(), "yolo", ids=True)
+    moved = next(one for one in cli.json("audit", labels, results)["findings"] if one["kind"] == "bad_box")
+    expected = (truth.box[MOVED - 1] - [1, 1, 0, 0]) / [512, 384, 512, 384]
+    assert moved["label"]["box"] == pytest.approx(expected.tolist(), abs=1e-5)

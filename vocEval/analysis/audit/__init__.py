@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS, Candidates, find_candidates
+from vocEval.analysis.audit.candidates import KINDS, Candidates, doubtable, find_candidates
 from vocEval.analysis.audit.findings import Audit, Box, Evidence, Faults, Finding
 from vocEval.analysis.audit.panel import Panel, make_detector
 from vocEval.analysis.audit.planting import true_objects
 from vocEval.analysis.audit.suspicion import score_candidates
-from vocEval.core.arrays import Floats
+from vocEval.core.arrays import Floats, Ints
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, Notice
 
@@ -21,6 +21,7 @@ __all__ = ["LOWEST_SCORE", "Audit", "Box", "Evidence", "Finding", "audit"]
 
 LOWEST_SCORE = 0.02  # A candidate that scores less is not a finding.
 _ENOUGH_FOUND = 50
+_MOST_DISAGREEMENT = 0.3
 
 
 def audit(truth: GroundTruth, detections: Detections | Sequence[Detections] | Mapping[str, Detections]) -> Audit:
@@ -50,16 +51,27 @@ def audit(truth: GroundTruth, detections: Detections | Sequence[Detections] | Ma
     panel = Panel([make_detector(truth, table) for table in named.values()])
     candidates, objects = find_candidates(truth, panel), true_objects(truth, panel)
     faults = _most_likely(candidates, score_candidates(truth, panel, candidates, objects))
+    return Audit(truth, named, panel, faults, _warnings(truth, panel, objects))
 
+
+def _warnings(truth: GroundTruth, panel: Panel, objects: Ints) -> tuple[str, ...]:
+    """The audit needs detectors that mostly agree with the labels. `objects` is each proposal's label, or -1."""
     found = int(np.count_nonzero(objects >= 0))
-    warnings: tuple[str, ...] = ()
     if found < _ENOUGH_FOUND:
         template = (
             "The detections match only {found:,} of the labels. That is too few to learn what a fault looks like, "
             "so the audit's scores are rough and it may miss faults."
         )
-        warnings = (Notice("audit_few_labels", template, found=found),)
-    return Audit(truth, named, panel, faults, warnings)
+        return (Notice("audit_few_labels", template, found=found),)
+    surest = np.argsort(-panel.strength, kind="stable")[: np.count_nonzero(doubtable(truth, panel)) // 2 + 1]
+    share = float(np.mean(objects[surest] < 0))
+    if share > _MOST_DISAGREEMENT:
+        template = (
+            "{share:.0%} of the surest detections match no label. Either very many labels are wrong, or the "
+            "detectors are too weak to judge them and the audit's scores are too high. Look at a few findings."
+        )
+        return (Notice("audit_disagreement", template, share=share),)
+    return ()
 
 
 def _by_name(detections: object) -> dict[str, Detections]:
