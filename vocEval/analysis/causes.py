@@ -94,7 +94,7 @@ def _layouts(found: Detections, from_files: bool) -> Iterator[_Guess]:
         ),
     }
     for code, (text, layout, undone) in mistakes.items():
-        option = f"--detection-format {layout}" if from_files else f'box_format="{layout}"'
+        option = f"--detection-format {layout}" if from_files else f'box_format="{layout}", for the predictions alone'
         yield _Guess(Notice(f"cause_{code}", text + " ({option}).", option=option), undone, found.label)
     yield _swapped_axes(found)
     cause = Notice("cause_corner_order", "the corners are in the order `x1 x2 y1 y2`.")

@@ -29,7 +29,8 @@ _NEARLY_TWICE = Notice("near_duplicate", "Two boxes of one class nearly coincide
 _TWO_CLASSES = Notice("two_classes", "One box has two classes. Keep the right one, unless both are meant.")
 _IRREGULAR = Notice(
     "irregular_box",
-    "A rotated box crosses itself or is flat. The first is scored as its two triangles, and the second overlaps nothing.",
+    "A rotated box crosses itself or is flat. The first is scored as its two triangles, and the second "
+    "overlaps nothing.",
 )
 _INVERTED = Notice("inverted_box", "A detection ends before it begins (x2 < x1 or y2 < y1); it is scored by the rule.")
 _SLIP = Notice(
@@ -152,7 +153,6 @@ def _class_slips(truth: GroundTruth) -> list[str]:
         is_respelled = forms[label][0] == forms[common][0]
         if counts[label] and common != label and (is_respelled or 5 * counts[label] <= min(counts[common], 25)):
             image = truth.image_ids[truth.image[np.argmax(truth.label == label)]]
-            slips.append(
-                f"{name!r} ({counts[label]:,}, as in image {image!r}) beside {truth.class_names[common]!r} ({counts[common]:,})"
-            )
+            beside = f"{truth.class_names[common]!r} ({counts[common]:,})"
+            slips.append(f"{name!r} ({counts[label]:,}, as in image {image!r}) beside {beside}")
     return slips

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vocEval.analysis.breakdown import SIZES, size_of
+from vocEval.analysis.breakdown import SIZES, size_groups
 from vocEval.core.arrays import Ints
+from vocEval.core.geometry import shapes
 from vocEval.core.geometry.upright import sides
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.pictures import catalog_of
@@ -45,7 +46,9 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
         np.bincount(truth.label, minlength=classes),
         np.bincount(truth.label[truth.difficult], minlength=classes),
         None if detections is None else np.bincount(detections.label, minlength=classes),
-        dict(zip(SIZES, np.bincount(size_of(truth.box), minlength=3).tolist(), strict=True)) if measured else {},
+        dict(zip(SIZES, np.bincount(size_groups(shapes.area(truth)), minlength=3).tolist(), strict=True))
+        if measured
+        else {},
         tuple(np.median(sides(truth.box), axis=1).tolist()) if measured else None,
         tuple(np.median(known, axis=0).tolist()) if len(known) else None,
     )

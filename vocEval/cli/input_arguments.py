@@ -27,8 +27,8 @@ def add_inputs(parser: ArgumentParser, detections: str | None = None) -> None:
     add(
         "--truth-format",
         metavar="FORMAT",
-        help="a format (voc, yolo, coco, text, table, labelme, cvat, dota, lines); a layout (xyxy, xywh or cxcywh, with "
-        "-rel for relative values); or the fields of a line, such as image,x1,y1,x2,y2,class, with _ to skip one",
+        help="a format (voc, yolo, coco, text, table, labelme, cvat, dota, lines); a layout (xyxy, xywh or cxcywh, "
+        "with -rel if relative); or the fields of a line, such as image,x1,y1,x2,y2,class, with _ to skip one",
     )
     add(
         "--detection-format",

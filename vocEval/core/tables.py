@@ -61,9 +61,10 @@ class _Table:
         Returns:
             A new table.
 
-        >>> found = Detections(image=[0, 0], label=[0, 0], box=[[1, 1, 9, 9]] * 2, score=[0.9, 0.1])
-        >>> found.select(found.score > 0.5)
-        <Detections: 1 boxes>
+        Examples:
+            >>> found = Detections(image=[0, 0], label=[0, 0], box=[[1, 1, 9, 9]] * 2, score=[0.9, 0.1])
+            >>> found.select(found.score > 0.5)
+            <Detections: 1 boxes>
         """
         numbers, part = _positions("rows", rows, len(self)), copy(self)
         for name in self._COLUMNS:
@@ -83,9 +84,10 @@ class _Table:
         Returns:
             A new table. Rows of other images and classes are left out.
 
-        >>> truth = GroundTruth(["a", "b"], ["cat", "dog"], image=[0, 1], label=[0, 1], box=[[1, 1, 9, 9]] * 2)
-        >>> truth.subset(images=["b"], classes=["dog"])
-        <GroundTruth: 1 images, 1 classes, 1 objects>
+        Examples:
+            >>> truth = GroundTruth(["a", "b"], ["cat", "dog"], image=[0, 1], label=[0, 1], box=[[1, 1, 9, 9]] * 2)
+            >>> truth.subset(images=["b"], classes=["dog"])
+            <GroundTruth: 1 images, 1 classes, 1 objects>
         """
         part = copy(self)
         if images is not None:
@@ -106,9 +108,10 @@ class _Table:
         Returns:
             A new table.
 
-        >>> truth = GroundTruth(["a"], ["cat", "dog"], image=[0, 0], label=[0, 1], box=[[1, 1, 9, 9]] * 2)
-        >>> truth.rename({"cat": "pet", "dog": "pet"}).class_names
-        ('pet',)
+        Examples:
+            >>> truth = GroundTruth(["a"], ["cat", "dog"], image=[0, 0], label=[0, 1], box=[[1, 1, 9, 9]] * 2)
+            >>> truth.rename({"cat": "pet", "dog": "pet"}).class_names
+            ('pet',)
         """
         _chosen("classes", list(names), self.class_names)
         renamed = [names.get(name, name) for name in self.class_names]
@@ -127,9 +130,10 @@ class _Table:
         Returns:
             A new table.
 
-        >>> found = Detections(image=[0], label=[0], box=[[1, 1, 9, 9]], score=[0.9])
-        >>> found.with_boxes(found.box * 2).box.tolist()
-        [[2.0, 2.0, 18.0, 18.0]]
+        Examples:
+            >>> found = Detections(image=[0], label=[0], box=[[1, 1, 9, 9]], score=[0.9])
+            >>> found.with_boxes(found.box * 2).box.tolist()
+            [[2.0, 2.0, 18.0, 18.0]]
         """
         part = copy(self)
         part.box, part.corners = _boxes_and_corners(box)

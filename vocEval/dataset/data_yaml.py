@@ -62,6 +62,12 @@ def find_in(folder: Path, encoding: str | None) -> tuple[Path, dict[str, YoloSet
     return found[0] if len(found) == 1 else None
 
 
+def names_sets(path: Path, encoding: str | None) -> bool:
+    """Whether the file has `val:` or the like, and not only class names."""
+    document = read_yaml(path, encoding)
+    return isinstance(document, dict) and bool(_entries(document))
+
+
 def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
     """The images of each set."""
     document = read_yaml(path, encoding)

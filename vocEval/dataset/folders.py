@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from vocEval.files import from_system
 
@@ -19,15 +20,25 @@ _HIDDEN_NAMES = ("_temporary", "__MACOSX")  # Spark's unfinished parts, and the 
 _SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)$", re.IGNORECASE)
 
 
-class Listing(NamedTuple):
+@dataclass(frozen=True)
+class Listing:
     """The files in a folder and its subfolders, or one file."""
 
     folder: Path
     names: list[str]  # within `folder`, with `/` between folders, in name order
     hidden: list[str]  # files, and folders that were not entered
 
+    @cached_property
+    def suffixes(self) -> set[str]:
+        """The extensions that occur, in lower case."""
+        return {suffix.lower() for suffix in {name[name.rfind(".") :] for name in self.names}}
+
     def with_suffix(self, *suffixes: str) -> list[str]:
         """The names that end in one of these, in any letter case."""
+        if self.suffixes.isdisjoint(suffixes):
+            return []
+        if self.suffixes.issubset(suffixes):
+            return self.names
         return [name for name in self.names if name.lower().endswith(suffixes)]
 
     def paths(self, names: Iterable[str]) -> list[str]:
@@ -37,7 +48,7 @@ class Listing(NamedTuple):
 
     def keep(self, names: Iterable[str]) -> "Listing":
         """The listing of only these files."""
-        return Listing(self.folder, list(names), [])
+        return self if names is self.names else Listing(self.folder, list(names), [])
 
 
 def list_files(path: Path, *, deep: bool = True, only: Collection[str] = (), but: Collection[str] = ()) -> Listing:

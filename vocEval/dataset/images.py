@@ -92,7 +92,10 @@ class ImageFinder:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[int]]:
-        return _grouped([_folded_stem(name) for name in self.ids])
+        folded = _fold("\0".join(self.ids))
+        if any(mark in folded for mark in "./\\") or folded.count("\0") != len(self.ids) - 1:
+            return _grouped([_folded_stem(name) for name in self.ids])
+        return _grouped(folded.split("\0"))
 
     @cached_property
     def _by_number(self) -> dict[int, list[int]]:

@@ -38,6 +38,8 @@ def locate(
         raise InputError(f"the ground truth {root} does not exist; check the path")
     if root.is_file():
         if data_yaml.is_yaml(root):
+            if subfolder(root.parent, "labels") and not data_yaml.names_sets(root, encoding):
+                return locate(root.parent, split, named, encoding, but)
             return _of_yaml(root, data_yaml.read_sets(root, encoding))
         return _of_annotations(root, but)
 

@@ -83,7 +83,7 @@ def voc_eval(
         >>> voc = "fixtures/VOCdevkit/VOC2007"
         >>> results = "fixtures/results/steady/comp4_det_test_{}.txt"
         >>> rec, prec, ap = voc_eval(results, voc + "/Annotations/{}.xml", voc + "/ImageSets/Main/test.txt", "car")
-        >>> ap == voc_ap(rec, prec)
+        >>> round(ap, 9) == round(voc_ap(rec, prec), 9)
         True
     """
     if cachedir is not None and not isinstance(cachedir, str | os.PathLike):

@@ -20,7 +20,7 @@ from vocEval.raw.layouts import CORNERS, Layout
 from vocEval.raw.objects import image_size
 
 _DATASET = "a COCO data set with `images`, `annotations` and `categories`; the ground truth comes first"
-_RESULTS = "a list of {image_id, category_id, bbox: [x, y, w, h], score}"
+_RESULTS = "a list of {image_id, category_id, bbox: [x, y, w, h], score}; save any other table as CSV"
 _HAS_SCORES = Notice(
     "truth_has_scores", "The ground truth has scores. Check that it comes first and the detections second."
 )

@@ -8,7 +8,7 @@ import numpy as np
 from vocEval.core.arrays import Flags, Floats
 from vocEval.core.geometry.upright import inverted
 from vocEval.parsing.categorical import Categorical, encode
-from vocEval.parsing.numbers import whole_number
+from vocEval.parsing.numbers import is_number, whole_number
 from vocEval.parsing.problems import Problems, Refusal
 from vocEval.parsing.words import Rows
 from vocEval.raw import layouts
@@ -32,6 +32,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     yield no_boxes(meaning, source.names)
     for rows in rows_of(source, description, 4, 6, problems, None if scored else _flag_as_number):
         problems.rows(too_many_numbers(scored), name_holds_numbers(rows), rows.place)
+        _refuse_other_order(rows, scored)
         label, values = _with_numbers_in_names(rows, layout, scored, (source.options.classes or {}).values())
         complete = _check_widths(rows, values, scored, problems)
         values = np.nan_to_num(values)
@@ -44,6 +45,18 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
             with problems.catching():
                 _check_layout(source, rows, layout, values[:, :5], box)
         yield RawBoxes(meaning, Categorical(source.names, rows.place.file_of_rows()), label, box, rows.place, columns)
+
+
+def _refuse_other_order(rows: Rows, scored: bool) -> None:
+    """Stop at lines that start with a coordinate, where the class should be."""
+    fractions = rows.name.where(lambda name: is_number(name) and whole_number(name) is None)
+    if fractions.any():
+        fields = "x1,y1,x2,y2,score,class" if scored else "x1,y1,x2,y2,class"
+        raise Refusal(
+            "A line starts with a fraction, and not with its class. Spell the fields in their order, such as "
+            f"{layouts.format_option(scored)} {fields}.",
+            rows.place(int(np.argmax(fractions))),
+        )
 
 
 def _flag_as_number(data: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -26,6 +27,7 @@ _OWN_OUTPUT = re.compile(
     r"(.*/)?((voceval|analysis|verdicts|comparison|audit)\.\w+|.*_pr\.pkl)"
     r"|results/VOC\w+/Main/.*"  # `reval --comp` writes here, so that it replaces no input.
 )
+_WORD_START = re.compile(r"[,;\s|，\"][A-Za-z]")
 _USUAL_PICKLES = re.compile(r"(.*/)?(detections|results?)\.pkl")
 _ABOUT_THE_DATA = re.compile(
     rf"{'|'.join(CLASS_LIST_STEMS)}|readme.*|licen[cs]e|notes?|log|requirements", re.IGNORECASE
@@ -34,19 +36,18 @@ _ABOUT_THE_DATA = re.compile(
 
 def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format, list[str]]:
     """Each format that some of the files are in, with those files. An option leaves at most one."""
-    names = listing.names
-    if len(names) > 1:
-        names = [name for name in names if not _OWN_OUTPUT.fullmatch(name)] if scored else names
+    if scored and len(listing.names) > 1:
+        listing = listing.keep(name for name in listing.names if not _OWN_OUTPUT.fullmatch(name))
     if options.fields or options.format:
         chosen = _as_told(options, scored)
-        return _without_empty({chosen: _files_as_told(listing.keep(names), chosen, options)})
+        return _without_empty({chosen: _files_as_told(listing, chosen, options)})
     able = [one for one in FORMATS if scored in one.sides]
     found: dict[Format, list[str]] = {}
     fallback: dict[Format, list[str]] = {}
     for suffixes in dict.fromkeys(one.suffixes for one in able):
         own = [one for one in able if one.suffixes == suffixes]
-        files = _data_files(listing.keep(names), suffixes, options)
-        heads = sample_heads(listing.paths(files), options.encoding)
+        files = _data_files(listing, suffixes, options)
+        heads = sample_heads(listing.keep(files), options.encoding)
         votes = Counter(filter(None, (_format_of(head, own, options, scored) for head in heads)))
         if votes and (usual := votes.most_common(1)[0][0]).per_file:
             found[usual] = files
@@ -75,6 +76,10 @@ def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
         remedy = f"Name its format with {option}: {_format_names(scored)}."
         if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
             remedy = "Save the sheet as CSV."
+        elif path.suffix.lower() in (".gz", ".zip", ".bz2", ".xz", ".7z", ".rar", ".tar", ".zst"):
+            remedy = "Unpack it first."
+        elif path.suffix.lower() in (".jsonl", ".ndjson", ".npy", ".npz", ".pt", ".mat"):
+            remedy = "Save the boxes as CSV, with the columns image, class, score, x1, y1, x2 and y2."
         return InputError(f"{path} does not look like {what}. {remedy}")
     if not listing.names:
         return InputError(f"found no {what} in {path}. It is empty; check the path.")
@@ -92,20 +97,22 @@ def count_other_files(listing: Listing, used: Sequence[str], problems: Problems)
 
 def without_pictures(listing: Listing) -> Listing:
     """The listing of everything but pictures."""
-    return listing._replace(names=[name for name in listing.names if not name.lower().endswith(PICTURE_SUFFIXES)])
+    if listing.suffixes.isdisjoint(PICTURE_SUFFIXES):
+        return listing
+    return replace(listing, names=[name for name in listing.names if not name.lower().endswith(PICTURE_SUFFIXES)])
 
 
-def sample_heads(paths: Sequence[str], encoding: str | None) -> list[str]:
+def sample_heads(files: Listing, encoding: str | None) -> list[str]:
     """The starts of a few files from all over a folder, without the empty ones."""
-    step = len(paths) // _SAMPLE + 1
-    spread = (path for start in range(step) for path in paths[start::step])
+    step = len(files.names) // _SAMPLE + 1
+    spread = (files.folder / name for start in range(step) for name in files.names[start::step])
     return list(islice(filter(str.strip, (read_head(path, encoding) for path in spread)), _SAMPLE))
 
 
 def first_rows(head: str) -> list[tuple[str, list[float]]]:
     """The first word and the closing numbers of the first lines that end in a box. It is only for recognising."""
     rows = []
-    for line in head.split("\n")[:60]:
+    for line in head.split("\n", 60)[:60]:
         if len(re.split(r"[\s;]+", line.strip())) > 4:
             line = re.sub(r"(?<=\d),(?=\d)", ".", line)
         first, *words = re.split(r'[\s,;"，；]+', line.strip(' \t,;"'))
@@ -133,7 +140,7 @@ def _format_of(head: str, formats: Iterable[Format], options: Options, scored: b
 def _has_table_header(head: str, is_csv: bool) -> bool:
     """Whether a line near the top names a box. Other text may have a header too, but not with image and class."""
     for line in head.split("\n", 50)[:50]:
-        if re.search(r"[A-Za-z].*[,;\s|，][A-Za-z\"].*[,;\s|，][A-Za-z\"]", line[:300]):
+        if len(_WORD_START.findall(line)) >= 3:
             for words in (re.split(r"[,;\t|，]", line), line.split()):
                 roles = header_roles(words)
                 if box_roles(roles) and (is_csv or {"image", "class"} <= set(roles)):

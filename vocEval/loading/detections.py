@@ -324,7 +324,8 @@ def _check_class_files(
     for same in files.values():
         if len(same) > 1:
             problems.error(
-                "One class has several result files. Keep one, or choose with a template such as results/no_flip_{}.txt.",
+                "One class has several result files. Keep one, or choose with a template such as "
+                "results/no_flip_{}.txt.",
                 " and ".join(same),
             )
     with_objects = has & (np.bincount(truth.label, minlength=len(has)) > 0)

@@ -14,7 +14,7 @@ from vocEval.loading.classes import class_finder
 from vocEval.loading.detections import load_files
 from vocEval.loading.inputs import Inputs, open_inputs
 from vocEval.loading.result_names import ends_in_class, is_result_name
-from vocEval.loading.results import list_results
+from vocEval.loading.results import ResultFiles, list_results
 from vocEval.parsing.problems import UNREADABLE
 from vocEval.raw.options import Options
 
@@ -63,7 +63,7 @@ def read_output(output_dir: Path, dataset: Path, truth: GroundTruth, options: Op
         listing = list_files(folder, deep=False)
         names = list(map(stem, listing.with_suffix(".txt")))
         if any(is_result_name(name) or ends_in_class(name, classes) for name in names):
-            return load_files(list_results(folder)._replace(listing=listing), truth, options._replace(format="voc"))
+            return load_files(ResultFiles(folder, listing), truth, options._replace(format="voc"))
     raise InputError(
         f"found neither {_PICKLE} in {output_dir} nor result files such as comp4_det_test_<class>.txt "
         f"in {some(folders)}. `voceval eval` reads other formats."

@@ -98,7 +98,11 @@ class Fits:
         finder, name = self.catalog.finder, next((one.strip() for one in names if one.strip()), "")
         start, _, last = name.rpartition(" ")
         patch = _PATCH.fullmatch(without_suffix(name))
-        if self.meaning.images != "number" and name.isdecimal() and len(name) < 30 and finder.numbered(int(name)):
+        if (
+            self.meaning.images != "number"
+            and name.isdecimal()
+            and name.lstrip("0") in {one.lstrip("0") for one in ids}
+        ):
             cause = (
                 "the ids lost or gained leading zeros, as when a spreadsheet takes them for numbers. "
                 "Write them as the ground truth does"

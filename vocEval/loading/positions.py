@@ -48,8 +48,9 @@ def arrange(
         )
     elif "yolox" in fitting and EMPTY_FIRST in raw.meaning.notes and len(raw):
         raise InputError(
-            f"{where} has {outer:,} lists for {len(names):,} classes, and the first is empty, like the background's. If so, "
-            "the class list has a name too many. If there is no background, as in YOLOX, pass --detection-format yolox."
+            f"{where} has {outer:,} lists for {len(names):,} classes, and the first is empty, like the "
+            "background's. If so, the class list has a name too many. "
+            "If there is no background, as in YOLOX, pass --detection-format yolox."
         )
     if not fitting:
         raise InputError(

@@ -113,7 +113,7 @@ def choose_results(
             format = format_named("voc", True)
         else:
             names = _without_notes(files, names, options, catalog, problems)
-    if format.module == "per_class" and options.layout is None and _has_corners(listing.paths(names), options):
+    if format.module == "per_class" and options.layout is None and _has_corners(listing.keep(names), options):
         options = options._replace(layout=CORNERS)
     choose.count_other_files(listing, names, problems)
     return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
@@ -190,10 +190,10 @@ def _named_after_classes(
     """Whether text files hold one class each, with an image in each line, and not one image each."""
     sample = names[:: len(names) // 200 + 1]
     said = [files.name_of(name) for name in sample]
-    if 2 * sum(is_result_name(name) and not catalog.finder.candidates(name) for name in said) > len(said):
+    if 2 * sum(is_result_name(name) and name not in catalog.finder.plain for name in said) > len(said):
         return True
     files_are_images = 2 * sum(bool(catalog.finder.candidates(name)) for name in said) >= len(said)
-    heads = choose.sample_heads(files.listing.paths(sample), options.encoding)
+    heads = choose.sample_heads(files.listing.keep(sample), options.encoding)
     first_words = [word for head in heads for word, _ in choose.first_rows(head)]
     rows_are_images = 2 * sum(bool(catalog.finder.candidates(word)) for word in first_words) > len(first_words)
     if files_are_images != rows_are_images:
@@ -221,9 +221,9 @@ def _without_notes(
     return [name for name in names if name not in notes]
 
 
-def _has_corners(paths: Sequence[str], options: Options) -> bool:
+def _has_corners(files: Listing, options: Options) -> bool:
     """Whether per-class files hold a score and eight corners, as DOTA's Task 1 does."""
     widths = Counter(
-        len(numbers) for head in choose.sample_heads(paths, options.encoding) for _, numbers in choose.first_rows(head)
+        len(numbers) for head in choose.sample_heads(files, options.encoding) for _, numbers in choose.first_rows(head)
     )
     return bool(widths) and widths.most_common(1)[0][0] == 9

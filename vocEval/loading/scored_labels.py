@@ -63,7 +63,8 @@ def read_scored_labels(
     else:
         raise InputError(f"{path} has the labels {listed}. Say which is the positive one with --positive LABEL.")
     named = some([name for name in label.values if _word(name) in wanted]) or "none"
-    reading = f"{path} (labels in `{header.names[label_at].strip()}`, positive: {named}; scores in `{header.names[score_at].strip()}`)"
+    label_name, score_name = header.names[label_at].strip(), header.names[score_at].strip()
+    reading = f"{path} (labels in `{label_name}`, positive: {named}; scores in `{score_name}`)"
     return label.where(lambda name: _word(name) in wanted), score, reading
 
 

@@ -22,7 +22,7 @@ from vocEval.raw.columns import header_roles, plain
 _UNKNOWN_IMAGE = Notice(
     "slice_unknown_image", "The table of slices names an image that the data set lacks; it is left out."
 )
-_NO_ROW = Notice("slice_no_row", "An image has no row in the table of slices, so it is in none of them.")
+_NO_ROW = Notice("slice_no_row", "An image has no row in the table of slices, so it counts as having no value.")
 _GROUP_ROLES = {"class": "class classname name label category 类别", "group": "group set split kind type 组 分组"}
 
 
@@ -72,6 +72,8 @@ def read_groups(path: PathLike, truth: GroundTruth, encoding: str | None = None)
     check_encoding(encoding)
     finder, groups, unknown = class_finder(truth), {}, []
     for group, names in _written_groups(Path(path), encoding).items():
+        if len(names) == 1 and finder.find(names[0]) < 0:  # Without commas, spaces stand between the names.
+            names = names[0].split()
         labels = [finder.find(name) for name in names]
         unknown += [repr(name) for name, label in zip(names, labels, strict=True) if label < 0]
         # A class that --only or --classes left out is known, but is in no mean.
@@ -121,6 +123,4 @@ def _groups_in_table(path: str, encoding: str | None) -> dict[str, list[str]]:
 
 
 def _split(names: str) -> list[str]:
-    """Names with commas between them, or else with spaces."""
-    pieces = re.split(r"[,;，；、\t]", names) if re.search(r"[,;，；、\t]", names.strip()) else names.split()
-    return [piece.strip() for piece in pieces if piece.strip()]
+    return [piece.strip() for piece in re.split(r"[,;，；、\t]", names) if piece.strip()]

@@ -74,10 +74,11 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
 
     which = f"split {image_set.name}" if image_set.name else "all images"
     names_in = f", with the names in {own.path}" if own and own.path != where else ""
+    how = f"{raw.meaning.reading}, {conversion.unit}{names_in}; {which}"
     is_coco = catalog.coco_ids is not None
     meta = Metadata(
         where,
-        f"{where} ({raw.meaning.reading}, {conversion.unit}{names_in}; {which}): {len(ids):,} images, {len(kept):,} objects",
+        f"{where} ({how}): {len(ids):,} images, {len(kept):,} objects",
         problems.warnings,
         files=files,
         rows=len(kept) + sum(count.number for count in problems.left_out if count.unit == "rows"),

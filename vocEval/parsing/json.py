@@ -12,14 +12,15 @@ from vocEval.parsing.text import wrong_encoding
 
 
 def read_bytes(path: str, encoding: str | None) -> bytes:
-    """A JSON file in UTF-8, without a byte order mark."""
+    """A JSON file in UTF-8. As the standard has it, JSON tells UTF-8, UTF-16 and UTF-32 apart by itself."""
     data = Path(path).read_bytes()
+    own = json.detect_encoding(data)
+    if own == "utf-8" and encoding is not None and not codecs.lookup(encoding).name.startswith("utf"):
+        own = encoding
     try:
-        if encoding is not None:
-            data = data.decode(encoding).encode()
+        return data if own == "utf-8" else data.decode(own).encode()
     except UnicodeError:
         raise wrong_encoding(path, encoding) from None
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def read_json(path: str, encoding: str | None, schema: Any, expected: str) -> Any:

@@ -55,7 +55,10 @@ def rows_of(
 def too_many_numbers(scored: bool) -> str:
     """The error for lines in a layout that we do not know."""
     fields = "class,_,_,_,x1,y1,x2,y2,score" if scored else "class,_,_,_,x1,y1,x2,y2"
-    return f"A line has more numbers than a box. Spell its fields, with _ for one to skip: {format_option(scored)} {fields}."
+    return (
+        "A line has more numbers than a box. Spell its fields, with _ for one to skip: "
+        f"{format_option(scored)} {fields}."
+    )
 
 
 def name_holds_numbers(rows: Rows) -> Flags:
