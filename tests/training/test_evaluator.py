@@ -213,6 +213,12 @@ def test_bare_corners_take_the_frame_of_a_loaded_truth(protocol, tmp_path):
     assert result.detections.box.tolist() == [list(B)]
 
 
+def test_category_ids_without_their_names(tmp_path):
+    truth = vocEval.load_ground_truth(coco_file(tmp_path / "truth.json", [TARGET | {"iscrowd": [0], "area": [9]}], [7]))
+    with pytest.raises(InputError, match=r"pass truth\.meta\.category_ids"):
+        score([HIT | {"labels": [5], "image_id": 7}], truth=truth)
+
+
 def test_relative_predictions_take_their_size_from_a_loaded_truth(tmp_path):
     coco = coco_file(tmp_path / "truth.json", [TARGET | {"iscrowd": [0], "area": [100]}], [7])
     prediction = HIT | {"image_id": 7, "boxes": [[1 / 400, 1 / 200, 11 / 400, 11 / 200]]}

@@ -46,6 +46,8 @@ class Evaluator:
         >>> target = {"boxes": [[10, 10, 50, 60]], "labels": [1]}
         >>> prediction = {"boxes": [[12, 10, 50, 58]], "labels": [1], "scores": [0.9]}
         >>> evaluator.update([prediction], [target])
+        >>> evaluator
+        <Evaluator: 1 images seen, protocol voc>
         >>> evaluator.compute().as_dict()
         {'map': 1.0, 'map_11point': 1.0, 'map_area': 1.0, 'ap/dog': 1.0}
     """
@@ -94,6 +96,9 @@ class Evaluator:
     def __bool__(self) -> bool:
         """True, also before the first image, so that `if evaluator:` tests only that there is one."""
         return True
+
+    def __repr__(self) -> str:
+        return f"<Evaluator: {len(self):,} images seen, protocol {self._settings.protocol.name}>"
 
     def update(
         self, predictions: Sequence[Any], targets: Sequence[Any] | None = None, *, image_ids: Any = None

@@ -139,7 +139,10 @@ class BatchReader:
                 try:
                     check_values(boxes, self._classes)
                 except InputError as error:
-                    raise InputError(f"{side}[{index}]: {error}") from None
+                    message = f"{side}[{index}]: {error}"
+                    if "must index" in message and self._truth is not None and self._truth.meta.category_ids:
+                        message += ". If the labels are category ids, pass truth.meta.category_ids as class_names."
+                    raise InputError(message) from None
 
     def _check_pixels(self, images: Sequence[SeenImage]) -> None:
         checked = set()
