@@ -200,13 +200,13 @@ def main(picture: Path) -> None:
         voceval(["report", str(root / "labels.csv"), *results, "--images", str(root / "images"), "--out", str(root)])
 
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 960})
+        page = browser.new_page(viewport={"width": 1200, "height": 1010})
         page.goto((root / "report.html").as_uri())
         page.wait_for_selector(".tile .photo")
         page.wait_for_timeout(500)
         screen = Image.open(io.BytesIO(page.screenshot()))
     # A palette makes the file a third of the size.
-    screen.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(picture, optimize=True)
+    screen.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=300).save(picture, optimize=True)
 
 
 if __name__ == "__main__":

@@ -133,6 +133,14 @@ def test_a_report_that_is_cut_says_so_and_stays_exact(visit, tmp_path, monkeypat
     assert_counts_equal(page, result)
 
 
+def test_a_starting_threshold_that_does_not_fit_is_raised_and_says_so(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(verdicts, "_SHARED_ROOM", 6000)
+    result = seeded(images=900).evaluate()
+    page = visit(write(result, tmp_path, threshold=0))
+    assert f"end at score {page.threshold()};" in page.inner_text("#mistakes .threshold output")
+    assert_counts_equal(page, result)
+
+
 @pytest.mark.parametrize(("objects", "detections"), [([], []), ([B], []), ([], [FAR]), ([B], [B])])
 def test_next_to_nothing(objects, detections, visit, tmp_path):
     result = scene(objects, detections).evaluate()

@@ -6,6 +6,10 @@ import time
 
 import pytest
 
+import vocEval
+from tests.conftest import FIXTURES
+from tests.output.report.pages import fixture_result
+
 # All that the page shows about its state: the controls, and what is drawn.
 SNAPSHOT = """(() => {
   const each = (selector, read) => [...document.querySelectorAll(selector)].map(read);
@@ -143,6 +147,26 @@ def test_reload_back_and_links_show_the_same(any_browser, report):
     for url, shown in (seen[4], last):
         browser.open(url)
         assert snapshot()[1] == shown
+
+
+def test_the_printed_link_shows_the_photographs_from_then_on(any_browser, tmp_path):
+    path = tmp_path / "report.html"
+    photos = shutil.copytree(FIXTURES / "VOCdevkit" / "VOC2007" / "JPEGImages", tmp_path / "my 照片 #1")
+    any_browser.open(vocEval.write_report(fixture_result(), path, images=photos, replicates=100))
+    assert any_browser.run("location.hash") == ""
+    any_browser.open(path.as_uri() + "#image=000100")
+    wait_until(any_browser, "document.querySelector('.stage .photo') !== null")
+
+
+def test_back_returns_to_where_the_reader_was(report, visit):
+    page = visit(report)
+    cell = page.locator(".matrix a").first
+    cell.scroll_into_view_if_needed()
+    before = cell.bounding_box()["y"]
+    cell.click()
+    assert cell.bounding_box()["y"] > 800
+    page.go_back()
+    page.wait_for_function(f"Math.abs(document.querySelector('.matrix a').getBoundingClientRect().y - {before}) < 5")
 
 
 def test_a_link_has_the_address_of_where_it_leads(report, visit):

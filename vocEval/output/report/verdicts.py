@@ -19,6 +19,7 @@ from vocEval.output.text import Record
 _BACKGROUND, _IGNORED = -1, -2
 
 _SHARED_ROOM, _FURTHER_ROOM = 4_200_000, 300_000  # bytes: for up to three detectors, and for each further one
+_LEAST_BOX_BYTES = 8  # A box takes more than this, which bounds how many are worth packing.
 _FARTHEST = 1e6  # Wilder coordinates are drawn at this many pixels.
 _MOST_ROWS = 1_000_000  # The page passes over a detector's rows at each click.
 
@@ -62,60 +63,76 @@ def object_columns(result: Evaluation, order: Ints) -> Record:
 def detection_columns(explanation: Explanation, object_order: Ints, room: int) -> Record:
     """One detector's verdicts in about `room` bytes, with the detections by falling score.
 
-    Counting needs `score`, `label`, `verdict` and `claim`, the object that a detection matches in the confusion
-    matrix. Drawing also needs `image`, `box`, and the `object` that explains the verdict, with its `iou`. Where room
-    is short, the columns for drawing end first. Those for counting always reach the threshold and never split equal
-    scores; `bestLeftOut` is the next score below them.
-
-    For each object, `foundBy` is the row of the detection that finds it or -1, and `objectVerdict` its verdict.
+    Where room is short, the columns for drawing end first, and then those for counting. `bestLeftOut` is the next
+    score below the latter, or None if they are whole.
     """
-    detections, errors = explanation.result.detections, explanation.errors
-    order = rank(detections.score)[0]
-    score = detections.score[order]
-    object_number = _positions(object_order)
+    table = _RankedVerdicts(explanation, object_order, min(room, _MOST_ROWS))
+    passing = min(table.rows_from(explanation.threshold), table.most)
 
-    def rows_from(lowest: float) -> int:
-        return int(np.count_nonzero(score >= lowest))
+    # Counts down to the threshold matter most, then the boxes down to it, then the rest of the counts.
+    if packed_size(table.for_counting(passing)) <= room * 3 // 4:
+        passing_boxes = packed_size(table.for_drawing(min(passing, room // _LEAST_BOX_BYTES)))
+        counted, counting = _fit(table.for_counting, passing, table.most, min(room - passing_boxes, room // 2))
+    else:
+        counted, counting = _fit(table.for_counting, 0, passing, room * 3 // 4)
+    counted = table.whole_ties(counted)
+    counting |= table.for_objects(counted)
 
-    def whole_ties(count: int) -> int:
-        return count if count == len(score) else int(np.count_nonzero(score > score[count]))
+    room = max(room - packed_size(counting), room // 8)
+    _, drawing = _fit(table.for_drawing, 0, min(counted, room // _LEAST_BOX_BYTES), room)
+    best_left_out = float(table.score[counted]) if counted < len(table.score) else None
+    return counting | drawing | {"total": len(table.score), "bestLeftOut": best_left_out}
 
-    passing = rows_from(min(explanation.threshold, score[0])) if len(score) else 0
-    most = max(whole_ties(min(len(score), room, _MOST_ROWS)), passing)
-    claim = _claims(explanation.result, score[most - 1] if most else 0, object_number)
 
-    def for_counting(count: int) -> Record:
-        rows = order[: max(whole_ties(count), passing)]
+class _RankedVerdicts:
+    """A detector's verdicts by falling score, which can be packed down to any row up to `most`."""
+
+    def __init__(self, explanation: Explanation, object_order: Ints, most: int) -> None:
+        self.detections, self.errors = explanation.result.detections, explanation.errors
+        self.order = rank(self.detections.score)[0]
+        self.score = self.detections.score[self.order]
+        self.object_order, self.object_number = object_order, _positions(object_order)
+        self.most = self.whole_ties(most)
+        lowest_score = self.score[self.most - 1] if self.most else 0
+        self.claim = _claims(explanation.result, lowest_score, self.object_number)
+
+    def rows_from(self, lowest_score: float) -> int:
+        """How many detections have at least this score."""
+        return int(np.count_nonzero(self.score >= lowest_score))
+
+    def whole_ties(self, count: int) -> int:
+        """The most rows up to `count` that split no equal scores, but at least those with the highest."""
+        if count >= len(self.score):
+            return len(self.score)
+        return max(int(np.count_nonzero(self.score > self.score[count])), self.rows_from(self.score[0]))
+
+    def for_counting(self, count: int) -> Record:
+        """The columns that tables and curves need. `claim` is the object that a row matches in the confusion matrix."""
+        rows = self.order[: self.whole_ties(count)]
         return {
-            "score": pack(detections.score[rows]),
-            "label": pack(detections.label[rows]),
-            "verdict": pack(errors.det_verdict[rows]),
-            "claim": pack(claim[rows]),
+            "score": pack(self.detections.score[rows]),
+            "label": pack(self.detections.label[rows]),
+            "verdict": pack(self.errors.det_verdict[rows]),
+            "claim": pack(self.claim[rows]),
         }
 
-    def for_drawing(count: int) -> Record:
-        rows = order[:count]
+    def for_drawing(self, count: int) -> Record:
+        """The columns that lists and pictures need too. `object` explains the verdict, and `iou` is with it."""
+        rows = self.order[:count]
         return {
-            "image": pack(detections.image[rows]),
-            "box": pack(table_boxes(detections, rows), 1),
-            "object": pack(object_number[errors.gt_index[rows]]),
+            "image": pack(self.detections.image[rows]),
+            "box": pack(table_boxes(self.detections, rows), 1),
+            "object": pack(self.object_number[self.errors.gt_index[rows]]),
             # Rounding down keeps an IoU that fails the threshold below it.
-            "iou": pack(np.floor(np.nan_to_num(errors.iou[rows]) * 1000 + 1e-9) / 1000, 3),
+            "iou": pack(np.floor(self.errors.iou[rows] * 1000 + 1e-9) / 1000, 3),
         }
 
-    # The boxes that pass the threshold are served first, and counting gets at most half of the room.
-    passing_boxes = packed_size(for_drawing(min(passing, room // 8)))
-    counted, counting = _fit(for_counting, passing, most, min(room - passing_boxes, room // 2))
-    counted = max(whole_ties(counted), passing)
-
-    found_by = np.where(errors.gt_verdict == Verdict.hit, _positions(order)[errors.det_index], -1)
-    found_by[found_by >= counted] = -1
-    of_objects = {"foundBy": pack(found_by[object_order]), "objectVerdict": pack(errors.gt_verdict[object_order])}
-
-    room = max(room - packed_size(counting | of_objects), room // 4)
-    _, drawing = _fit(for_drawing, 0, min(counted, room // 8), room)
-    limits = {"total": len(score), "bestLeftOut": float(score[counted]) if counted < len(score) else None}
-    return counting | drawing | of_objects | limits
+    def for_objects(self, count: int) -> Record:
+        """Each object's verdict, and which of the first `count` rows finds it, or -1."""
+        verdict = self.errors.gt_verdict[self.object_order]
+        row = _positions(self.order)[self.errors.det_index[self.object_order]]
+        found_by = np.where((verdict == Verdict.hit) & (row < count), row, -1)
+        return {"foundBy": pack(found_by), "objectVerdict": pack(verdict)}
 
 
 def _positions(order: Ints) -> Ints:

@@ -128,8 +128,10 @@ async function start() {
   addEventListener("popstate", drawAddress);
   for (const type of ["beforeprint", "afterprint"]) {
     addEventListener(type, () => {
+      // Only the long tables are drawn again. Pictures that were drawn now would not have loaded in time.
       printing = type === "beforeprint";
-      drawEverything();
+      for (const card of CARDS.filter(({ id }) => id === "classes" || id === "comparison")) card.drawnFor = null;
+      draw();
     });
   }
   recallFolders();

@@ -143,10 +143,10 @@ function currentLabel() {
 
 /** The threshold that a detector is taken at. It cannot lie below the scores that the report holds. */
 function thresholdOf(detector) {
-  const wanted = state.threshold === "" ? detector.threshold : Number(state.threshold);
-  return holdsScoresFrom(detector, wanted) ? wanted : detector.score.at(-1);
+  const wanted = wantedThreshold(detector);
+  return detector.bestLeftOut === null || wanted > detector.bestLeftOut ? wanted : detector.score.at(-1);
 }
 
-function holdsScoresFrom(detector, threshold) {
-  return detector.bestLeftOut === null || threshold > detector.bestLeftOut;
+function wantedThreshold(detector) {
+  return state.threshold === "" ? detector.threshold : Number(state.threshold);
 }

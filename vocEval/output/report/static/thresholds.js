@@ -35,7 +35,7 @@ function drawThresholdControl(control) {
   const field = control.querySelector("[type=text]");
   field.value = threshold;
   field.removeAttribute("aria-invalid");
-  const tooLow = state.threshold !== "" && !holdsScoresFrom(detector, Number(state.threshold));
+  const tooLow = wantedThreshold(detector) < threshold;
   say(control.querySelector("output"), tooLow ? scoreLimitNote(detector) : "");
 }
 
