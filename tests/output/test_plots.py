@@ -114,6 +114,7 @@ def test_a_font_that_matplotlib_has_not_listed_is_used_and_its_list_is_left_alon
 def test_files_are_drawn_without_latex_whatever_the_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     result = seeded().evaluate()
+    pyplot.figure()  # Its first figure makes pyplot choose a backend, which is one of the settings.
     with matplotlib.rc_context({"text.usetex": True}):
         before = matplotlib.rcParams.copy()
         vocEval.write_scores(result, tmp_path)

@@ -56,7 +56,7 @@ def class_curves(result: Evaluation) -> Curves:
     details, truth = result.details, result.truth
     counted = np.flatnonzero(~details.uncounted)
     counted = counted[stable_order(truth.label[counted])]
-    det_image = result.detections.image.take(details.order)
+    det_image = result.detections.image.take(details.order).astype(np.intp)
     return Curves(details.assignments, det_image, details.objects, truth.image[counted])
 
 

@@ -155,10 +155,9 @@ class Slices:
 
 
 class _SlicedCurves:
-    """The classes' curves, cut into a curve for each slice and class that has an object.
+    """The classes' curves, cut into a curve for each slice and class that has an object, by slice and then by class.
 
     Attributes:
-        curves: They run by slice and then by class.
         slice: Shape (curves,), the slice of each.
         label: Shape (curves,), its class.
         ap: Shape (curves,), its AP.
@@ -166,27 +165,35 @@ class _SlicedCurves:
 
     def __init__(self, result: Evaluation, whole: Curves, image_slice: Ints) -> None:
         classes, detections = len(result), len(whole.det_image)
-        gt_cell = image_slice[whole.gt_image] * classes + np.repeat(np.arange(classes), whole.objects)
-        cells, objects = np.unique(gt_cell, return_counts=True)
+        self._whole = whole
+        self._gt_cell = image_slice[whole.gt_image] * classes + np.repeat(np.arange(classes), whole.objects)
+        cells, self._objects = np.unique(self._gt_cell, return_counts=True)
         self.slice, self.label = np.divmod(cells, classes)
 
-        # A stable sort by slice keeps the order by class and rank. Where a class has no object in a slice, its
-        # detections are all false. They trail the curve before them, whose AP they cannot change.
-        det_slice = image_slice.take(whole.det_image)
-        order = stable_order(det_slice)
-        new_index = np.empty(detections, np.intp)
-        new_index[order] = np.arange(detections)
-        sort_key = det_slice.take(order) * detections + order
-        starts = np.searchsorted(sort_key, self.slice * detections + result.details.bounds[self.label])
-        bounds = np.append(starts, detections)
+        # A detection's key is its slice and then its index in the ranking, so sorting the keys keeps the order by
+        # class and rank within each slice. The narrowest type that holds them sorts several times faster.
+        key_type = np.int32 if (int(image_slice.max(initial=0)) + 1) * detections < 2**31 else np.int64
+        key = (image_slice * detections).astype(key_type).take(whole.det_image)
+        key += np.arange(detections, dtype=key_type)
+        self._sorted_key = np.sort(key)
 
-        assignments = []
+        # Where a class has no object in a slice, its detections there are all false. They trail the curve before
+        # them, whose AP they cannot change.
+        first_key = (self.slice * detections + result.details.bounds[self.label]).astype(key_type)
+        bounds = np.append(np.searchsorted(self._sorted_key, first_key), detections)
+        self._assignments = []
         for _, tp_index, gt_index, ignored_index in whole.assignments:
-            by_slice = stable_order(det_slice.take(tp_index))
-            ignored = np.sort(new_index[ignored_index])
-            assignments.append(Assignment(bounds, new_index[tp_index[by_slice]], gt_index[by_slice], ignored))
-        self.curves = Curves(assignments, whole.det_image.take(order), objects, whole.gt_image[stable_order(gt_cell)])
-        self.ap: Floats = np.mean([result.details.ap_if(assignment, objects) for assignment in assignments], axis=0)
+            by_key = np.argsort(key[tp_index])
+            new_tp_index = np.searchsorted(self._sorted_key, key[tp_index[by_key]])
+            new_ignored_index = np.searchsorted(self._sorted_key, np.sort(key[ignored_index]))
+            self._assignments.append(Assignment(bounds, new_tp_index, gt_index[by_key], new_ignored_index))
+        self.ap: Floats = np.mean([result.details.ap_if(one, self._objects) for one in self._assignments], axis=0)
+
+    @cached_property
+    def curves(self) -> Curves:
+        """The curves with their images, for resampling."""
+        det_image = self._whole.det_image.take(self._sorted_key % len(self._sorted_key))
+        return Curves(self._assignments, det_image, self._objects, self._whole.gt_image[stable_order(self._gt_cell)])
 
 
 def slice_differences(first: Slices, second: Slices) -> dict[str, dict[str, Estimate]]:

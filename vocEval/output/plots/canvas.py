@@ -124,7 +124,8 @@ def draw_ranked(ax: Axes, writer: TextWriter, values: Floats, curve_of: Callable
         dashes, colour = divmod(number, len(_COLOURS))
         style = {"color": _COLOURS[colour], "linestyle": _DASHES[dashes], "marker": "o" if len(curve.x) == 1 else None}
         (line,) = ax.plot(curve.x, curve.y, linewidth=2, label=curve.label, **style)
-        entries.append((line, curve.label))
+        if curve.label:
+            entries.append((line, curve.label))
     if rest:
         sample = rest[:: -(-len(rest) // _MOST_UNNAMED)]
         lines = [np.column_stack([curve.x, curve.y]) for curve in map(curve_of, sample)]
