@@ -71,6 +71,11 @@ def test_both_on_real_detections(data):
     assert vocEval.eval_map(*arguments, logger="silent")[0] == pytest.approx(theirs, abs=1e-6)
 
 
+def test_an_image_may_have_none_for_its_difficult_flags():
+    scores = vocEval.eval_detection_voc([[B], []], [[0], []], [[0.9], []], [[B], [B]], [[0], [0]], [None, [True]])
+    assert scores["map"] == 1
+
+
 def test_voc07_means_eleven_points_as_in_mmdetection_2():
     arguments = [[[[*B, 0.9]]]], [{"bboxes": [B, [51, 51, 60, 60]], "labels": [0, 0]}]
     assert vocEval.eval_map(*arguments, dataset="voc07", logger="silent")[0] == pytest.approx(6 / 11)
@@ -100,6 +105,7 @@ def test_eval_map_logs(logger, caplog, capsys):
     [
         ({"tpfp_fn": max}, "VOC's rule only"),
         ({"dataset": "oid_v6"}, "VOC's rule only"),
+        ({"iou_thr": [0.5, 0.75]}, "iou_thr must be a number"),
         ({"eval_mode": "11point"}, "area or 11points"),
         ({"det_results": [[[]]]}, "1 images and annotations has 2"),
         ({"det_results": [[[]], [[], []]]}, r"det_results\[1\] has 2 classes"),

@@ -81,9 +81,19 @@ def test_classes_without_an_object_to_find_are_only_counted(tmp_path):
 @pytest.mark.parametrize("names", [("0", "1"), ("1", "7"), ("Boeing 747", "traffic light"), ("猫", "Car")])
 def test_class_names_stay_as_written(names, tmp_path):
     lines = [f"{name} 1 1 10 10" for name in names], [f"{names[0]} 0.1 1 1 10 10"]
-    assert vocEval.get_map(0.5, False, path=map_out(tmp_path, a=lines)) == 0.5
+    assert vocEval.get_map(0.5, False, path=map_out(tmp_path, a=lines), encoding="utf-8") == 0.5
     assert f"100.00% = {names[0]} AP" in results(tmp_path)
-    assert vocEval.get_coco_map(names, tmp_path)[1] == pytest.approx(0.5)
+    assert vocEval.get_coco_map(names, tmp_path, encoding="utf-8")[1] == pytest.approx(0.5)
+
+
+def test_files_in_the_encoding_of_a_chinese_windows(tmp_path, monkeypatch):
+    monkeypatch.setattr("locale.getpreferredencoding", lambda do_setlocale=True: "cp936")
+    map_out(tmp_path, a=(["猫 1 1 10 10"], ["猫 0.1 1 1 10 10"]))
+    for path in tmp_path.rglob("a.txt"):
+        path.write_text(path.read_text("utf-8"), "gbk")
+    assert vocEval.get_map(0.5, False, path=tmp_path) == 1
+    assert "100.00% = 猫 AP" in (tmp_path / "results" / "results.txt").read_text("gbk")
+    assert vocEval.get_coco_map(["猫"], tmp_path)[0] == pytest.approx(1)
 
 
 @pytest.mark.filterwarnings("ignore::vocEval.DataWarning")

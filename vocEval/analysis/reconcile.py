@@ -11,7 +11,7 @@ from vocEval.analysis.recipes import TOOLS, Recipe, Tool, follow, growth, ramp_g
 from vocEval.core.arrays import defined_mean
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matchers import greedy_matcher
-from vocEval.core.protocol import METRICS, metric_of_year
+from vocEval.core.protocol import METRICS, Protocol, metric_of_year
 from vocEval.core.settings import describe_thresholds
 from vocEval.errors import InputError
 
@@ -217,8 +217,7 @@ def _differences(result: Evaluation, goal: Recipe) -> Iterator[tuple[str, str, R
         yield "odd sizes", _odd_sizes(goal), recipe
 
     if adopt("strict", "cutoff", "continuous"):
-        text = "an IoU equal to the threshold fails" if rule.strict else "an IoU on the threshold is rounded its way"
-        yield "IoU test", text, recipe
+        yield "IoU test", _iou_test(result.details.settings.protocol, rule), recipe
 
     levels = recipe.protocol.levels(str(goal.metric))
     new_formula = adopt("metric")
@@ -245,6 +244,12 @@ def _equal_overlap_winner(recipe: Recipe) -> str:
     if recipe.difficult_last:
         return "one that is not difficult wins"
     return "the first wins" if recipe.protocol.matcher is greedy_matcher else "the last wins"
+
+
+def _iou_test(ours: Protocol, theirs: Protocol) -> str:
+    if ours.strict == theirs.strict:
+        return "an IoU on the threshold may be rounded another way"
+    return "an IoU equal to the threshold fails" if theirs.strict else "an IoU equal to the threshold matches"
 
 
 def _odd_sizes(recipe: Recipe) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vocEval.core import checks
+from vocEval.core.arrays import Flags, Ints
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.settings import make_settings
 from vocEval.core.tables import Detections, GroundTruth
@@ -22,7 +23,7 @@ def eval_detection_voc(
     pred_scores: Iterable[ArrayLike],
     gt_bboxes: Iterable[ArrayLike],
     gt_labels: Iterable[ArrayLike],
-    gt_difficults: Iterable[ArrayLike] | None = None,
+    gt_difficults: Iterable[ArrayLike | None] | None = None,
     iou_thresh: float = 0.5,
     use_07_metric: bool = False,
 ) -> dict[str, Any]:
@@ -34,7 +35,7 @@ def eval_detection_voc(
         pred_scores: Each of shape (n,).
         gt_bboxes: Each of shape (m, 4), as `pred_bboxes`.
         gt_labels: Each of shape (m,).
-        gt_difficults: Each of shape (m,). Difficult objects need not be found.
+        gt_difficults: Each of shape (m,), or None. Difficult objects need not be found.
         iou_thresh: The overlap that a match needs.
         use_07_metric: Give the 11-point AP instead of the area AP.
 
@@ -47,7 +48,8 @@ def eval_detection_voc(
         >>> scores["ap"].tolist(), float(scores["map"])
         ([nan, 1.0], 1.0)
     """
-    settings = make_settings(iou_thresh, "chainercv", False, "11point" if use_07_metric else "area")
+    metric = "11point" if use_07_metric else "area"
+    settings = make_settings(checks.fraction("iou_thresh", iou_thresh), "chainercv", False, metric)
     # The arguments may be branches of one iterator, as in ChainerCV's evaluator, so each is read only once.
     det_box, det_counts = join(pred_bboxes, 4, "pred_bboxes[{}]".format)
     det_label, label_counts = join(pred_labels, None, "pred_labels[{}]".format)
@@ -57,10 +59,7 @@ def eval_detection_voc(
     gt_box, gt_counts = join(gt_bboxes, 4, "gt_bboxes[{}]".format)
     gt_label, label_counts = join(gt_labels, None, "gt_labels[{}]".format)
     check_lengths({"gt_bboxes": gt_counts, "gt_labels": label_counts})
-    difficult = None
-    if gt_difficults is not None:
-        difficult, difficult_counts = join(gt_difficults, None, "gt_difficults[{}]".format)
-        check_lengths({"gt_bboxes": gt_counts, "gt_difficults": difficult_counts})
+    difficult = None if gt_difficults is None else _difficult(list(gt_difficults), gt_counts)
     if len(det_counts) != len(gt_counts):
         raise InputError(
             f"pred_bboxes has {len(det_counts):,} images and gt_bboxes has {len(gt_counts):,}; they must agree"
@@ -75,3 +74,15 @@ def eval_detection_voc(
     truth = GroundTruth(range(len(gt_counts)), range(classes), owners(gt_counts), gt_label, gt_box, difficult)
     result = Evaluation(truth, Detections(owners(det_counts), det_label, det_box, score), settings)
     return {"ap": result.class_ap, "map": np.float64(result.map)}
+
+
+def _difficult(flags: list[ArrayLike | None], gt_counts: Ints) -> Flags:
+    """Each object's flag. An image with None in place of its flags has no difficult object."""
+    if len(flags) != len(gt_counts):
+        raise InputError(
+            f"gt_bboxes has {len(gt_counts):,} images and gt_difficults has {len(flags):,}; they must agree"
+        )
+    filled = (np.zeros(count, bool) if one is None else one for one, count in zip(flags, gt_counts, strict=True))
+    difficult, counts = join(filled, None, "gt_difficults[{}]".format)
+    check_lengths({"gt_bboxes": gt_counts, "gt_difficults": counts})
+    return checks.flags("gt_difficults", difficult, None)

@@ -14,7 +14,7 @@ from vocEval.files import PathLike
 from vocEval.loading.classes import ClassFinder
 
 
-def get_coco_map(class_names: Sequence[str], path: PathLike) -> Floats:
+def get_coco_map(class_names: Sequence[str], path: PathLike, *, encoding: str | None = None) -> Floats:
     """Score the folder of `get_map` by COCO's rule, and print the twelve numbers as pycocotools does.
 
     As in the original, a box's width is `right - left`, an object's area is `width * height - 10`, and a
@@ -23,6 +23,7 @@ def get_coco_map(class_names: Sequence[str], path: PathLike) -> Floats:
     Args:
         class_names: The classes to score.
         path: A folder with `ground-truth/` and `detection-results/`, as for `get_map`.
+        encoding: Of its files. By default the system's, as in the original.
 
     Returns:
         Shape (12,): AP, AP50, AP75, APs, APm, APl, AR1, AR10, AR100, ARs, ARm and ARl. A range of sizes without
@@ -34,7 +35,7 @@ def get_coco_map(class_names: Sequence[str], path: PathLike) -> Floats:
         >>> stats.shape
         (12,)
     """
-    truth, detections = read_map_folder(Path(path))
+    truth, detections = read_map_folder(Path(path), encoding)
     truth = _only(truth, class_names, path)
     result = follow(TOOLS["get_coco_map"].recipe, truth, detections)
     if not len(result.detections):

@@ -9,14 +9,21 @@ from vocEval.core import checks
 from vocEval.core.arrays import Floats
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.scores import ClassScore
-from vocEval.dropin.map_folder import read_map_folder
+from vocEval.dropin.map_folder import folder_encoding, read_map_folder
 from vocEval.errors import InputError, Notice, some, warn
 from vocEval.files import PathLike, to_system, write_file
 from vocEval.output.text import printable
 from vocEval.scoring import diagnose
 
 
-def get_map(MINOVERLAP: float, draw_plot: bool, score_threhold: float = 0.5, path: PathLike = "./map_out") -> float:
+def get_map(
+    MINOVERLAP: float,
+    draw_plot: bool,
+    score_threhold: float = 0.5,
+    path: PathLike = "./map_out",
+    *,
+    encoding: str | None = None,
+) -> float:
     """Score a folder of text files by VOC's rule, print each class's AP, and write `results/results.txt`.
 
     Args:
@@ -25,27 +32,28 @@ def get_map(MINOVERLAP: float, draw_plot: bool, score_threhold: float = 0.5, pat
         score_threhold: The score at which F1, recall and precision are given. It does not change AP.
         path: A folder with `ground-truth/` and `detection-results/`. Each has a text file for each image, with
             lines of `class left top right bottom [difficult]` and `class score left top right bottom`.
+        encoding: Of those files and of `results.txt`. By default the system's, as in the original.
 
     Returns:
         The area mAP, over the classes that have an object that is not difficult; 0 if there is none.
 
     Examples:
         >>> import shutil, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder:
+        >>> with tempfile.TemporaryDirectory() as folder:  # doctest: +NORMALIZE_WHITESPACE
         ...     mean_ap = get_map(0.5, False, path=shutil.copytree("fixtures/map_out", folder + "/map_out"))
-        ... # doctest: +ELLIPSIS +NORMALIZE_WHITESPACE
         83.33% = cat AP || score_threhold=0.5 : F1=0.80 ; Recall=100.00% ; Precision=66.67%
-        ...
+        66.67% = dog AP || score_threhold=0.5 : F1=0.80 ; Recall=66.67% ; Precision=100.00%
+        mAP = 75.00%
     """
     recipe = TOOLS["get_map"].recipe._replace(thresholds=(checks.fraction("MINOVERLAP", MINOVERLAP),))
     checks.threshold(score_threhold)
     folder = Path(path)
-    truth, detections = read_map_folder(folder)
+    truth, detections = read_map_folder(folder, encoding)
     _require_result_files(folder / "detection-results", truth.image_ids)
     result = follow(recipe, truth, detections)
     classes = sorted((one for one in result.classes() if one.objects), key=lambda one: one.name)
     if not classes:
-        warn([Notice("no_countable_object", "{path} has no object to find, so no mAP; 0 is returned.", path=str(path))])
+        warn([Notice("nothing_to_find", "{path} has no object to find, so no mAP; 0 is returned.", path=str(path))])
         return 0.0
     warn(diagnose(result))
 
@@ -54,7 +62,7 @@ def get_map(MINOVERLAP: float, draw_plot: bool, score_threhold: float = 0.5, pat
         print(printable(_ap_line(one)) + "\t||\t" + _rates(counts.at(score_threhold, one.name), score_threhold))
     print(f"mAP = {result.map:.2%}")
     text = _results_text(result, classes)
-    write_file(folder / "results" / "results.txt", text.replace("\n", os.linesep).encode())
+    write_file(folder / "results" / "results.txt", text.replace("\n", os.linesep).encode(folder_encoding(encoding)))
     if draw_plot:
         from vocEval.dropin.get_map_plots import save_plots
 

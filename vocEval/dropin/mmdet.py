@@ -86,7 +86,7 @@ def eval_map(
         eval_mode = "11points" if dataset_name == "voc07" else "area"
     if eval_mode not in _METRICS:
         raise InputError(f"eval_mode must be area or 11points; got {eval_mode!r}")
-    settings = make_settings(iou_thr, "chainercv", False, _METRICS[eval_mode])
+    settings = make_settings(checks.fraction("iou_thr", iou_thr), "chainercv", False, _METRICS[eval_mode])
     if not len(det_results) or len(det_results) != len(annotations):
         raise InputError(
             f"det_results has {len(det_results):,} images and annotations has {len(annotations):,}; "

@@ -2,7 +2,8 @@
 
 from vocEval.analysis.reconcile import Reconciliation
 from vocEval.output.inputs import inputs_record, inputs_text
-from vocEval.output.text import FORMAT, Record, number, table
+from vocEval.output.scores import headline_text, settings_record
+from vocEval.output.text import Record, number, table
 
 _COLUMNS = ("11-point", "area", "AP50", "AP50-95")
 
@@ -11,9 +12,7 @@ def reconciliation_text(way: Reconciliation) -> str:
     """Our number, a row for each tool, and the steps or how to ask for them."""
     result = way.result
     truth, detections = result.details.inputs
-    scored, total = len(result.class_names), result.details.class_total
-    classes = f", {scored:,} of {total:,} classes" if scored < total else ""
-    headline = f"mAP = {number(result.map)} ({result.method}{classes})"
+    headline = headline_text(result)
     if _span(way.tie_range):
         headline += f"\nAnother order of equal scores could give {_span(way.tie_range)}."
     ending = "Add --to TOOL to see what separates a tool's number from ours." if way.to is None else _steps(way, way.to)
@@ -24,7 +23,7 @@ def reconciliation_record(way: Reconciliation) -> Record:
     """The same for JSON."""
     result = way.result
     return {
-        "format": FORMAT,
+        **settings_record(result),
         "map": result.map,
         "method": result.method,
         "tie_range": way.tie_range,
@@ -52,7 +51,7 @@ def _tools(way: Reconciliation) -> str:
         span = _span(tool.tie_range)
         rows.append([name.ljust(name_width) + tool.title, *cells, f"{tool.headline} {span}" if span else ""])
     if any(row[-1] for row in rows):
-        rows[0][-1] = "it leaves ties to chance"
+        rows[0][-1] = "by the order of its ties"
     return table(rows)
 
 
