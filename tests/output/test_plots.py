@@ -124,10 +124,11 @@ def test_files_are_drawn_without_latex_whatever_the_settings(tmp_path, monkeypat
     assert {"PR.jpg", "dog_pr.png", "rates.png", "own.png"} <= {path.name for path in tmp_path.iterdir()}
 
 
-def test_a_curve_does_not_start_at_an_ignored_detection():
-    result = scene([Object(0, 0, FAR, True), B], [FAR, B]).evaluate()
+@pytest.mark.parametrize(("before", "precision"), [([FAR], 1), ([FAR, (90, 90, 99, 99)], 0.5)])
+def test_no_line_rises_from_precision_0(before, precision):
+    result = scene([Object(0, 0, FAR, True), B], [*before, B]).evaluate()
     for answer in (result, result["dog"]):
-        assert vocEval.plot(answer).lines[0].get_xydata().tolist() == [[1, 1]]
+        assert vocEval.plot(answer).lines[0].get_xydata().tolist() == [[1, precision]]
 
 
 def test_of_very_many_classes_a_stated_sample_is_drawn():

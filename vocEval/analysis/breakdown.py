@@ -67,12 +67,6 @@ def size_groups(area: Floats) -> Ints:
     return np.add(area >= _SIZE_LIMITS[0], area >= _SIZE_LIMITS[1], dtype=np.int8)
 
 
-def size_of(box: Floats) -> Ints:  # MOVING
-    """Indices into SIZES."""
-    with np.errstate(all="ignore"):
-        return size_groups(upright.area(box))
-
-
 def shape_groups(table: shapes.Table) -> Ints:
     """The index of each box into SHAPES, or into ROTATED_SHAPES. A box is square below a ratio of 3 to 2."""
     with np.errstate(all="ignore"):

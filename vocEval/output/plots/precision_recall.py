@@ -23,8 +23,10 @@ def pr_frame(ax: Axes, writer: TextWriter) -> None:
 
 
 def pr_curve(label: str, ap: float, counts: Counts) -> Curve:
-    """A curve from its counts."""
+    """A curve from its counts. It starts at the first true positive, so that no line rises from precision 0."""
     points = counts.outline(MOST_POINTS)
+    if counts.tp.any():
+        points = points[counts.tp[points] > 0]
     drawn = Counts(counts.tp[points], counts.fp[points], counts.positives)
     return Curve(label, ap, drawn.recall, drawn.precision)
 
