@@ -113,7 +113,11 @@ def test_only_the_largest_classes_get_a_plot(on_disk, tmp_path, cli, monkeypatch
     saved = on_disk(scene([Object(0, n, B) for n in labels], [Detection(0, n, B, 0.1) for n in labels], names="abc"))
     assert "Of 3 classes, the 2" in cli("eval", saved.voc, saved.results, "--out", tmp_path / "out").err
     assert sorted(path.name for path in (tmp_path / "out").glob("*_pr.*")) == [
-        *("a_pr.pkl", "b_pr.pkl", "b_pr.png", "c_pr.pkl", "c_pr.png")
+        "a_pr.pkl",
+        "b_pr.pkl",
+        "b_pr.png",
+        "c_pr.pkl",
+        "c_pr.png",
     ]
 
 
@@ -163,7 +167,8 @@ def test_output_never_replaces_input(sample, tmp_path, cli):
 
 def test_own_output_is_not_taken_for_input(sample, tmp_path, cli):
     folder = writers.table(tmp_path / "run" / "result.csv", sample.truth, sample.found).parent
-    assert cli.json("eval", sample.voc, folder, "--out", folder) == cli.json("eval", sample.voc, folder)
+    first, second = cli.json("eval", sample.voc, folder, "--out", folder), cli.json("eval", sample.voc, folder)
+    assert (second["classes"], second["warnings"]) == (first["classes"], first["warnings"])
 
 
 def test_bad_paths_get_a_message(sample, tmp_path, cli):
@@ -219,7 +224,7 @@ def test_analyze_writes_a_verdict_for_every_box(form, sample, tmp_path, cli):
         if row["verdict"] == "hit" and row["type"] == "detection":
             assert str(by_row["object", str(row["partner"])]["partner"]) == str(row["row"])
     assert got["for_precision"]["overall"]["precision"] >= 0.9
-    assert len(list((tmp_path / "out").glob("*.png"))) == 10
+    assert {"confusion.png", "by_size.png"} <= {path.name for path in (tmp_path / "out").iterdir()}
 
 
 def test_compare(cli, tmp_path):

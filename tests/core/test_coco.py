@@ -45,6 +45,25 @@ def test_equals_pycocotools(seed):
     np.testing.assert_allclose(result.class_ap, class_ap, atol=1e-9, rtol=0)
 
 
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_the_command_equals_pycocotools(seed, tmp_path, cli):
+    pytest.importorskip("pycocotools")
+    dataset, results = awkward_scene(seed)
+    if seed % 3 == 0:  # A class without any detection still counts, with an AP of 0.
+        results = [one | {"category_id": 1} for one in results]
+    for image in dataset["images"]:
+        image |= {"file_name": f"{999 - image['id']}.jpg", "width": 640, "height": 480}
+    for category in dataset["categories"]:
+        category["name"] = f"class{category['id']}"
+    truth_path, results_path = tmp_path / "truth.json", tmp_path / "results.json"
+    truth_path.write_text(json.dumps(dataset), "utf-8")
+    results_path.write_text(json.dumps(results), "utf-8")
+    numbers, _ = pycocotools_scores(dataset, results)
+    got = cli.json("eval", truth_path, results_path, "--protocol", "coco")["coco"]
+    got = {name: np.nan if value is None else value for name, value in got.items()}
+    assert got == pytest.approx(numbers, abs=1e-9, nan_ok=True)
+
+
 @pytest.mark.parametrize("name", ["fake100", "photos200"])
 def test_cocos_own_files(name, data, cli):
     folder = data / "coco" / name
