@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 import vocEval
 from tools.benchmark import peers
 from tools.benchmark.inputs import Inputs, Shape, Tables, generate, literal_ap
@@ -101,47 +99,3 @@ def _beside_mmeval(inputs: Inputs, name: str) -> Row:
     times = race({"vocEval": partial(from_arrays, truth, found)}) | race({"mmeval": theirs}, 1, warm_up=False)
     check(times["mmeval"].answer, times["vocEval"].answer.map, 0.005)
     return faster(f"`evaluate` from flat arrays, {name}", times, 200)
-
-
-def analysis(inputs: Inputs) -> Rows:
-    """The analyses, on `rounded-495k`, and scored labels."""
-    from sklearn import metrics
-
-    yield HEADER
-    truth, found = inputs.real("rounded-495k")
-    right, once = inputs.expected["rounded-495k"], partial(from_arrays, truth, found)
-
-    tables = _tables_of("hotcoco", truth, found)
-    times = race(
-        {
-            "vocEval": lambda: vocEval.analyze(once()).errors,
-            "hotcoco": lambda: peers.evaluated("hotcoco", *tables()).tide_errors(),
-        }
-    )
-    false = sum(kind.errors for name, kind in times["vocEval"].answer.kinds.items() if name != "missed")
-    check(false, sum(one["fp"] for one in right["classes"].values()))
-    yield faster("kinds of error", times, 2)
-
-    times = race(
-        {"vocEval": lambda: vocEval.compare(once()), "100 `evaluate`": lambda: [once().map for _ in range(100)]}, 3
-    )
-    check(times["vocEval"].answer.models[0].replicates.mean(), right["map_11point"], 0.01)
-    yield within("1,000 replicates", times, 1)
-
-    random = np.random.default_rng(0)
-    labels = random.random(10_000_000) < 0.3
-    scores = random.normal(size=len(labels)) + labels
-
-    def ours(scores: Any) -> float:
-        result = vocEval.evaluate_binary(labels, scores)
-        _ = result.point, result.curve.precision, result.curve.recall
-        return result.auc
-
-    def theirs(scores: Any) -> float:
-        """Only the ROC curve and its area, which is less than ours does."""
-        return float(metrics.auc(*metrics.roc_curve(labels, scores, drop_intermediate=False)[:2]))
-
-    for name, values in (("distinct", scores), ("tied", scores.round(3))):
-        times = race({"vocEval": partial(ours, values), "scikit-learn": partial(theirs, values)}, 3)
-        check(times["vocEval"].answer, times["scikit-learn"].answer)
-        yield faster(f"`evaluate_binary`, 10 million {name} scores", times, 2)

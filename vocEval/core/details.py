@@ -200,9 +200,12 @@ class MatchDetails(ScoreDetails):
         reordered = np.flatnonzero((det_index[1:] == det_index[:-1]) & (changes[1:] != changes[:-1]))
         group = self.truth.group(self.truth.label, self.truth.image)
         again = np.flatnonzero(np.isin(group, group[gt_index[reordered]]).take(gt_index))
-        matched = self._matched.copy()
-        matcher = self.settings.protocol.matcher
-        matched[:, again] = matcher(self.pairs.take(again), self._enough[:, again], uncounted, self._reusable)
+        # At the higher thresholds, such a detection has often lost its second candidate.
+        thresholds = np.flatnonzero(self._enough[:, reordered + 1].any(axis=1))
+        matched, cells = self._matched.copy(), np.ix_(thresholds, again)
+        matched[cells] = self.settings.protocol.matcher(
+            self.pairs.take(again), self._enough[cells], uncounted, self._reusable
+        )
         return matched
 
 

@@ -135,15 +135,15 @@ class ObjectIndex:
         band = _BAND_OF.take(count, mode="clip")
         by_band = np.argsort(band, kind="stable")
         det_index, first, count = det_index.take(by_band), first.take(by_band), count.take(by_band)
-        columns = _bounds_and_areas(detections, rows.take(det_index))
         for start, stop in pairwise(np.searchsorted(band.take(by_band), _BANDS).tolist()):
             if start == stop:
                 continue
             width = max(_PAIRS // int(count[start:stop].max()), 1)
             for left in range(start, stop, width):
                 part = slice(left, min(left + width, stop))
+                columns = _bounds_and_areas(detections, rows.take(det_index[part]))
                 with np.errstate(all="ignore"):  # Wild corners give `nan`, which is near nothing.
-                    near = self._screen(columns[:, part], first[part], count[part], min_iou)
+                    near = self._screen(columns, first[part], count[part], min_iou)
                 yield near._replace(det_index=det_index[part].take(near.det_index))
 
     def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float) -> Targets:

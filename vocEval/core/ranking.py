@@ -76,6 +76,8 @@ def rank_in_group(group: Ints) -> Ints:
 
 def _sorted_positions(ids: Sequence[str]) -> Ints:
     """Where each id stands once they are sorted: as numbers if all are, else as text."""
+    if len(set(map(len, ids))) == 1 and list(ids) == sorted(ids) and ids[0] >= "0":
+        return np.arange(len(ids), dtype=np.int32)  # Padded numbers, as in VOC, sort alike in both ways.
     keys: Sequence[int] | Sequence[str]
     try:
         keys = list(map(int, ids))

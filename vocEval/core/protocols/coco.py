@@ -30,6 +30,8 @@ MEANINGS = {
 # The ranges of area include both ends, so an object of exactly 32 x 32 is both small and medium.
 SIZES = {"s": (0, 32**2), "m": (32**2, 96**2), "l": (96**2, 1e10)}
 
+_WORTH_THREADS = 150_000  # On fewer detections, threads mostly wait for each other.
+
 # pycocotools takes its thresholds from `linspace`, whose 0.9 is 0.8999999999999999.
 _CUTOFFS = dict(zip(TEN_THRESHOLDS, np.linspace(0.5, 0.95, 10).tolist(), strict=True))
 
@@ -43,8 +45,10 @@ def twelve_numbers(details: MatchDetails) -> dict[str, Floats]:
     """Each class's value of COCO's twelve numbers, in their usual order."""
     ap = details.ap("101point")
     numbers = {"AP": ap.mean(axis=0), "AP50": ap[0], "AP75": ap[TEN_THRESHOLDS.index(0.75)]}
-    tasks = [partial(_recalls_of_best, details), *(partial(_score_size, details, size) for size in SIZES)]
-    for more in in_threads(lambda task: task(), tasks):
+    areas = object_area(details.truth)
+    tasks = [partial(_recalls_of_best, details), *(partial(_score_size, details, areas, size) for size in SIZES)]
+    run_all = in_threads if len(details.order) > _WORTH_THREADS else map
+    for more in run_all(lambda task: task(), tasks):
         numbers |= more
     return {name: numbers[name] for name in MEANINGS}
 
@@ -63,15 +67,17 @@ def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
     tp_rank = rank_in_image.take(tp_index)
 
     objects = details.objects * len(details.assignments)
-    return {f"AR{most}": ratio(np.bincount(label[tp_rank < most], minlength=classes), objects) for most in (1, 10, 100)}
+    found = np.bincount(label, minlength=classes)
+    lost = {most: np.bincount(label.compress(tp_rank >= most), minlength=classes) for most in (1, 10, 100)}
+    return {f"AR{most}": ratio(found - count, objects) for most, count in lost.items()}
 
 
-def _score_size(details: MatchDetails, size: str) -> dict[str, Floats]:
+def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[str, Floats]:
     """AP and recall on one size. Objects of other sizes are ignored, and so are stray detections of other sizes."""
     truth, thresholds, classes = details.truth, len(details.assignments), len(details.objects)
     if not truth.in_pixels:
         return dict.fromkeys((f"AP{size}", f"AR{size}"), np.full(classes, np.nan))
-    uncounted = details.uncounted | outside(object_area(truth), SIZES[size])
+    uncounted = details.uncounted | outside(object_areas, SIZES[size])
     inside = ~outside(details.detection_area, SIZES[size]).take(details.order)
     inside[details.over_cap] = False
 
