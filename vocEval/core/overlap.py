@@ -18,7 +18,8 @@ from vocEval.errors import InputError
 MOST_PAIRS = 20_000_000  # One search lists no more than this. Matching them takes about 2 GB.
 
 _CROWDED = 8  # With this many objects in the typical group, it pays to cut the groups into strips.
-_PAIRS = 1 << 15  # This many pairs are compared at a time.
+_PAIRS = 1 << 17  # This many pairs are compared at a time.
+_BUFFER_ROWS = 9  # A pair takes five numbers for its object, and four to work in.
 _SLACK = 0.999  # A bound that rules pairs out is loosened by this factor, to allow for rounding.
 # Counts of candidates fall into bands: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
 _BAND_LIMITS = (0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 128, 256, 512, 1024, 2048)
@@ -135,6 +136,8 @@ class ObjectIndex:
         band = _BAND_OF.take(count, mode="clip")
         by_band = np.argsort(band, kind="stable")
         det_index, first, count = det_index.take(by_band), first.take(by_band), count.take(by_band)
+        # All the matrices share one buffer, because fresh memory costs as much as the arithmetic.
+        buffer = np.empty(_BUFFER_ROWS * max(_PAIRS, count.max(initial=0)))
         for start, stop in pairwise(np.searchsorted(band.take(by_band), _BANDS).tolist()):
             if start == stop:
                 continue
@@ -143,15 +146,16 @@ class ObjectIndex:
                 part = slice(left, min(left + width, stop))
                 columns = _bounds_and_areas(detections, rows.take(det_index[part]))
                 with np.errstate(all="ignore"):  # Wild corners give `nan`, which is near nothing.
-                    near = self._screen(columns, first[part], count[part], min_iou)
+                    near = self._screen(columns, first[part], count[part], min_iou, buffer)
                 yield near._replace(det_index=det_index[part].take(near.det_index))
 
-    def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float) -> Targets:
+    def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float, buffer: Floats) -> Targets:
         """Compare each detection in `columns` with the `count` sorted objects from `first` on."""
         nth = np.arange(count.max())[:, None]
         candidate = first + nth
-        objects = self._columns.take(candidate, axis=1, mode="clip")
-        shared = intersection(objects, columns[:, None])
+        matrices = buffer[: _BUFFER_ROWS * candidate.size].reshape(_BUFFER_ROWS, *candidate.shape)
+        objects = self._columns.take(candidate, axis=1, mode="clip", out=matrices[:5])
+        shared = intersection(objects, columns[:, None], scratch=matrices[5:])
         both_areas = np.add(objects[4], columns[4], out=objects[4])
         # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.
         needed = np.multiply(both_areas, _SLACK * min_iou / (1 + min_iou), out=objects[0])

@@ -32,7 +32,7 @@ def as_columns(box: Floats, rows: Ints) -> Floats:
     return columns
 
 
-def intersection(a: Floats, b: Floats, extra: int = 1) -> Floats:
+def intersection(a: Floats, b: Floats, extra: int = 1, scratch: Floats | None = None) -> Floats:
     """The area that boxes from `as_columns` share, broadcast against each other.
 
     Where they do not overlap, the value is not positive: 0, negative, or `nan` for wild corners.
@@ -41,13 +41,16 @@ def intersection(a: Floats, b: Floats, extra: int = 1) -> Floats:
         a: Shape (5, ...).
         b: Shape (5, ...).
         extra: What a side has beyond `x2 - x1`: 1 in the devkit's frame, and 0 on a continuous plane.
+        scratch: Shape (4, ...), memory to work in. The result is a part of it.
 
     >>> both = as_columns(np.array([[1, 1, 4, 4], [1, 1, 3, 3]]), np.arange(2))
     >>> intersection(both[:, :1], both).tolist()
     [16.0, 9.0]
     """
-    size = np.minimum(a[2:4], b[2:4])
-    size -= np.maximum(a[:2], b[:2])
+    if scratch is None:
+        scratch = np.empty((4, *np.broadcast_shapes(a.shape[1:], b.shape[1:])))
+    size = np.minimum(a[2:4], b[2:4], out=scratch[:2])
+    size -= np.maximum(a[:2], b[:2], out=scratch[2:])
     size += extra
     shared: Floats = size[0]
     shared *= shared > 0
