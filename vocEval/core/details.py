@@ -186,11 +186,6 @@ class MatchDetails(ScoreDetails):
         """The detections' scores, by class and then by rank."""
         return self.detections.score.take(self.order)
 
-    def best_overlaps(self, rows: Ints, min_iou: float, *, by_class: bool = True) -> Targets:
-        """`find_targets` for some rows of the detections, in the protocol's own geometry."""
-        index = index_objects(self.truth, self.settings, by_class=by_class)
-        return find_targets(self.truth, self.detections, rows, min_iou, by_class=by_class, index=index)
-
     def matched_if(self, uncounted: Flags) -> Flags:
         """Shape (thresholds, pairs): which pairs would match if other objects were the uncounted ones."""
         # Another order of preference needs a detection with two candidates that do not change alike.

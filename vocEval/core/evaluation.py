@@ -1,10 +1,6 @@
 """Scores together with the boxes behind them, which every analysis starts from."""
 
-from typing import NamedTuple
-
-from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.details import Candidates, MatchDetails
-from vocEval.core.matching import Assignment, Targets
 from vocEval.core.protocol import Protocol
 from vocEval.core.scores import Scores
 from vocEval.core.settings import Settings, Thresholds, make_settings
@@ -75,25 +71,3 @@ class Evaluation(Scores):
         other = Evaluation(self.truth, self.detections, settings, self.details.candidates)
         other.warnings = self.warnings
         return other
-
-    # MOVING to `details`.
-    @property
-    def matches(self) -> "_Matches":
-        return _Matches(self.details.order, self.details.bounds, self.details.targets, self.details.settings.min_iou)
-
-    @property
-    def uncounted(self) -> Flags:
-        return self.details.uncounted
-
-    def ap_if(self, assignment: Assignment, objects: Ints) -> Floats:
-        return self.details.ap_if(assignment, objects)
-
-    def ranked_scores(self) -> Floats:
-        return self.details.ranked_scores()
-
-
-class _Matches(NamedTuple):
-    order: Ints
-    bounds: Ints
-    targets: Targets
-    min_iou: float

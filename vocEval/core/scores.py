@@ -8,14 +8,12 @@ from html import escape
 
 import numpy as np
 
-from vocEval.core.ap import AveragePrecision
 from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count
 from vocEval.core.details import ScoreDetails
-from vocEval.core.matching import Assignment, true_and_false
-from vocEval.core.metadata import Metadata
+from vocEval.core.matching import true_and_false
 from vocEval.core.protocol import METRICS
-from vocEval.core.settings import Settings, describe_thresholds
+from vocEval.core.settings import describe_thresholds
 from vocEval.errors import some
 
 
@@ -236,30 +234,6 @@ class Scores:
             f"<caption>mAP {self.map:.4f} ({escape(self.method)})</caption>"
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         )
-
-    # MOVING to `details`.
-    @property
-    def settings(self) -> Settings:
-        return self.details.settings
-
-    @property
-    def objects(self) -> Ints:
-        return self.details.objects
-
-    @property
-    def assignment(self) -> Assignment:
-        return self.details.assignment
-
-    @property
-    def inputs(self) -> tuple[Metadata, Metadata]:
-        return self.details.inputs
-
-    @property
-    def aps(self) -> AveragePrecision:
-        return AveragePrecision(*self._voc_aps)
-
-    def table(self) -> list[list[str]]:
-        return score_table(self)
 
 
 def ap_columns(scores: Scores) -> dict[str, Floats]:

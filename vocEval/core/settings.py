@@ -60,9 +60,6 @@ class Settings:
         """These settings with other IoU thresholds."""
         return replace(self, chosen_thresholds=parse_thresholds(iou))
 
-    def _replace(self, iou: float) -> "Settings":  # MOVING
-        return self.at(iou)
-
     def headline(self, truth: GroundTruth) -> str:
         """The AP formula of the headline."""
         return self.metric or self.protocol.metric or metric_of_year(truth.meta.year)

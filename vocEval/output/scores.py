@@ -205,8 +205,7 @@ def write_submission(truth: GroundTruth, detections: Detections, folder: Path, s
     bounds = np.searchsorted(detections.label[order], np.arange(len(truth.class_names) + 1))
     for label, stem in enumerate(file_stems(truth.class_names)):
         part = detections.select(order[bounds[label] : bounds[label + 1]])
-        rows = zip(part.image.tolist(), part.score.tolist(), part.box.tolist(), strict=True)
-        lines = (f"{truth.image_ids[at]} {score} {x1} {y1} {x2} {y2}\n" for at, score, (x1, y1, x2, y2) in rows)
-        write_file(
-            folder / f"comp4_det_{file_stem(split)}_{stem}.txt", "".join(lines).encode(errors="backslashreplace")
-        )
+        numbers = np.column_stack([part.score, part.box if part.corners is None else part.corners]).tolist()
+        rows = zip(part.image.tolist(), numbers, strict=True)
+        lines = "".join(f"{truth.image_ids[image]} {' '.join(map(str, row))}\n" for image, row in rows)
+        write_file(folder / f"comp4_det_{file_stem(split)}_{stem}.txt", lines.encode(errors="backslashreplace"))
