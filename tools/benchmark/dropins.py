@@ -35,8 +35,8 @@ def dropins(inputs: Inputs) -> Rows:
         yield partial(_eval_detection_voc, size, tables)
         yield partial(_eval_map, size, tables)
         yield partial(_get_map, size, folder)
+        yield partial(_plots, size, folder)
         yield partial(_get_coco_map, size, tables, folder)
-    yield partial(_plots, inputs.work / "map_out_0")
     for name in ("ncnn", "rounded-495k"):
         yield partial(_reconcile, inputs, name)
 
@@ -91,9 +91,9 @@ def _get_coco_map(size: str, tables: Tables, folder: Path) -> Row:
     return faster(f"`get_coco_map`, {size}", times, 2)
 
 
-def _plots(folder: Path) -> Row:
+def _plots(size: str, folder: Path) -> Row:
     times = race({"vocEval": _quiet(vocEval.get_map, 0.5, True, 0.5, folder)}, 1)
-    return time_row("`get_map` with its 23 plots of 5 classes", times["vocEval"].seconds)
+    return time_row(f"`get_map` with its plots, {size}", times["vocEval"].seconds)
 
 
 def _reconcile(inputs: Inputs, name: str) -> Row:
