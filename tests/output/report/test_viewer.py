@@ -133,6 +133,8 @@ def test_a_reader_can_supply_the_photographs(way, embed, visit, tmp_path):
     if way == "pick":
         page.set_input_files("[type=file]", folder)
     else:
+        page.enter("[name=folder]", tmp_path)
+        page.wait_for_selector("text=is not in the folder")
         page.enter("[name=folder]", f'"{folder}"')
     url = page.get_attribute(".stage .photo", "href")
     width = "async (url) => { const photo = new Image(); photo.src = url; await photo.decode(); return photo.width; }"

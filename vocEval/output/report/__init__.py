@@ -32,7 +32,7 @@ from vocEval.output.words import Words, catalogue
 
 # The scripts are joined into one, in this order: first what all cards use, then each card, then the start.
 _SHARED_SCRIPTS = ("dom", "data", "state", "counts", "lists", "photos", "picture", "chart")
-_CARD_SCRIPTS = ("gallery", "viewer", "thresholds", "classes", "confusion", "sections", "comparison", "audit")
+_CARD_SCRIPTS = ("gallery", "viewer", "stage", "thresholds", "classes", "confusion", "sections", "comparison", "audit")
 _SCRIPTS = [f"{name}.js" for name in (*_SHARED_SCRIPTS, *_CARD_SCRIPTS, "main")]
 
 # The comparison's own card has these sections.
@@ -101,29 +101,26 @@ def write_report(
     data["firstPixel"] = 1 if first.truth.corners is None and not first.truth.meta.continuous else 0
 
     script = _static(*_SCRIPTS)
-    page = (
-        _templates(words)
-        .get_template("page.html")
-        .render(
-            lang=lang,
-            version=__version__,
-            dataset=summary.describe_dataset(first, words),
-            coordinates=summary.describe_coordinates(first, words),
-            matching_note=summary.describe_matching(first, words),
-            interval_meaning=interval_meaning(replicates, words),
-            summaries=[
-                summary.summarise(model, explanation, comparison.warnings, words)
-                for model, explanation in zip(comparison.models, explanations, strict=True)
-            ],
-            comparison=comparison,
-            ranking=ranking(comparison),
-            verdict=summary.describe_winner(comparison, words),
-            faults=faults,
-            data=data,
-            phrases={phrase: translation for phrase, translation in catalogue(lang).items() if f'"{phrase}"' in script},
-            style=_static("report.css"),
-            script=script,
-        )
+    template = _templates(words).get_template("page.html")
+    page = template.render(
+        lang=lang,
+        version=__version__,
+        dataset=summary.describe_dataset(first, words),
+        coordinates=summary.describe_coordinates(first, words),
+        matching_note=summary.describe_matching(first, words),
+        interval_meaning=interval_meaning(replicates, words),
+        summaries=[
+            summary.summarise(model, explanation, comparison.warnings, words)
+            for model, explanation in zip(comparison.models, explanations, strict=True)
+        ],
+        comparison=comparison,
+        ranking=ranking(comparison),
+        verdict=summary.describe_winner(comparison, words),
+        faults=faults,
+        data=data,
+        phrases={phrase: translation for phrase, translation in catalogue(lang).items() if f'"{phrase}"' in script},
+        style=_static("report.css"),
+        script=script,
     )
     write_file(Path(path), page.encode(errors="backslashreplace"))
     return photos.address

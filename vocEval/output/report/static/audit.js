@@ -17,8 +17,9 @@ function describeFault(fault) {
   if (fault.label) shapes.push({ box: fault.label.box, style: "object" });
   const names = new Set([fault.label?.name, fault.proposal?.name].filter((name) => name !== undefined));
   const evidence = fault.evidence.map(({ detector, name, score }) => `${detector}: ${name} ${score.toPrecision(3)}`);
-  if (fault.witnesses > evidence.length)
+  if (fault.witnesses > evidence.length) {
     evidence.push(t("and {count} more", { count: fault.witnesses - evidence.length }));
+  }
   const suspicion = t("suspicion {score}", { score: fault.score.toFixed(2) });
   return {
     image: fault.image,

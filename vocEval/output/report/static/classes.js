@@ -29,8 +29,9 @@ function sortClasses(rows) {
 function drawClassRow(row) {
   const counts = Object.entries(COUNT_FORMATS).map(([field, format]) => {
     let content = format(row[field]);
-    if (field in KIND_OF_COUNT && row[field] > 0)
+    if (field in KIND_OF_COUNT && row[field] > 0) {
       content = link(examplesOf({ class: row.name, kind: KIND_OF_COUNT[field] }), {}, content);
+    }
     return html("td", { "data-field": field }, content);
   });
   return html(

@@ -32,10 +32,12 @@ function describeLead(winner, loser, lead) {
     difference: formatDifference(lead.value),
     interval: formatInterval(lead.low, lead.high, formatDifference),
   };
-  if (lead.significant)
+  if (lead.significant) {
     return t("{winner} beats {loser} by {difference} mAP ({interval}), which is more than chance.", slots);
-  if (lead.value > 0)
+  }
+  if (lead.value > 0) {
     return t("{winner} leads {loser} by {difference} mAP ({interval}), which could be chance.", slots);
+  }
   return t("{winner} and {loser} have the same mAP.", slots);
 }
 

@@ -24,6 +24,11 @@ function svg(tag, attributes, ...children) {
   return fill(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
 }
 
+/** Where a pointer's event happened, in the units of an SVG picture. */
+function pointInSvg(picture, event) {
+  return new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.getScreenCTM().inverse());
+}
+
 /** Show a sentence in an element, or hide the element if the sentence is empty. */
 function say(element, sentence) {
   element.textContent = sentence;

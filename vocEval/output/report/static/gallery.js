@@ -48,8 +48,9 @@ function whyNotFound(detector, object) {
 function describeFilters() {
   const parts = [kindChoices().get(state.kind).replace("– ", "")];
   if (state.kind === "cell") parts[0] = describeCell(state.actual, state.predicted);
-  if (state.versus && state.kind === "unfound")
+  if (state.versus && state.kind === "unfound") {
     parts.push(t("found by {name}", { name: describeDetector(findDetector(state.versus)) }));
+  }
   if (state.photographed) parts.push(t("Only with a photograph"));
   return [...parts, state.class, state.group, findSlice(state.slice)?.name ?? ""]
     .filter((part) => part !== "")

@@ -86,8 +86,9 @@ function listItems() {
   // The objects are stored by falling size.
   for (let object = 0; object < objects.label.length; object++) {
     if (objects.ignored[object]) continue;
-    if (objectFits(object) && passes(objects.image[object], objects.label[object], object))
+    if (objectFits(object) && passes(objects.image[object], objects.label[object], object)) {
       items.push(objectItem(object));
+    }
   }
   if (state.order === "reverse") return items.reverse();
   if (state.order === "image") return byWorstImage(detector, items);

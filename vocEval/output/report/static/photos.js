@@ -13,10 +13,10 @@ function storageKey() {
 }
 
 function rememberFolders(folders) {
-  toldFolders = folders;
+  toldFolders = folders.filter((folder) => folder.trim() !== "");
   photoOf = cached(loadPhoto);
   try {
-    localStorage.setItem(storageKey(), JSON.stringify(folders));
+    localStorage.setItem(storageKey(), JSON.stringify(toldFolders));
   } catch {
     // The browser is set to store nothing, so the folders last until the page is closed.
   }

@@ -58,8 +58,9 @@ function isKnown(key, value) {
   if (key === "kind") return kindChoices().has(value);
   if (key === "order") return ["reverse", "image"].includes(value);
   if (key === "sort") return SORT_FIELDS.includes(value.replace(/^-/, ""));
-  if (key === "fault")
+  if (key === "fault") {
     return [...document.querySelector("[data-state=fault]").options].some((option) => option.value === value);
+  }
   if (key === "slice") return findSlice(value) !== undefined;
   if (key === "group") return findGroup(value) !== undefined;
   return true;

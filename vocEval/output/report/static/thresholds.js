@@ -67,18 +67,22 @@ function setUpThresholdControl(control) {
   const field = control.querySelector("[type=text]");
   field.addEventListener("change", () => {
     const threshold = typedNumber(field);
-    if (field.value.trim() === "") go({ ...cardOf(control), threshold: "" });
-    else if (Number.isFinite(threshold)) go({ ...cardOf(control), threshold: String(threshold) });
-    else {
+    if (field.value.trim() === "") {
+      go({ ...cardOf(control), threshold: "" });
+    } else if (Number.isFinite(threshold)) {
+      go({ ...cardOf(control), threshold: String(threshold) });
+    } else {
+      const slots = { threshold: thresholdOf(currentDetector()) };
+      say(control.querySelector("output"), t("That is not a number, so the threshold is still {threshold}.", slots));
       field.setAttribute("aria-invalid", "true");
-      say(
-        control.querySelector("output"),
-        t("That is not a number, so the threshold is still {threshold}.", {
-          threshold: thresholdOf(currentDetector()),
-        }),
-      );
     }
   });
+}
+
+function describeSubject(detector, label) {
+  if (label === null) return t("All classes pooled: every box counts alike, so this is not a mean over classes.");
+  const interval = formatInterval(detector.apLow[label], detector.apHigh[label]);
+  return `${report.classes[label]} · AP ${formatRate(detector.ap[label])} (${interval})`;
 }
 
 function drawThresholds(card) {
@@ -89,10 +93,7 @@ function drawThresholds(card) {
   for (const [field, format] of Object.entries(COUNT_FORMATS)) {
     card.querySelector(`.totals [data-field=${field}]`).textContent = format(point[field]);
   }
-  let subject = t("All classes pooled: every box counts alike, so this is not a mean over classes.");
-  if (label !== null)
-    subject = `${state.class} · AP ${formatRate(detector.ap[label])} (${formatInterval(detector.apLow[label], detector.apHigh[label])})`;
-  card.querySelector(".subject").textContent = subject;
+  card.querySelector(".subject").textContent = describeSubject(detector, label);
   card.querySelector("form").reset();
   say(card.querySelector("form output"), "");
   say(card.querySelector(".limit"), scoreLimitNote(detector));
@@ -113,10 +114,8 @@ function setUpThresholds(card) {
     const wanted = typedNumber(field);
     if (!(wanted >= 0 && wanted <= 1)) return say(answer, t("Give a number from 0 to 1."));
     const best = formatRate(bestPoint(currentCurve(), field.name)?.[field.name] ?? 0);
-    return goTo(
-      find(currentCurve(), wanted),
-      t("No threshold here reaches {wanted}; the most is {best}.", { wanted, best }),
-    );
+    const otherwise = t("No threshold here reaches {wanted}; the most is {best}.", { wanted, best });
+    return goTo(find(currentCurve(), wanted), otherwise);
   }
   const { precision, recall, best } = card.querySelector("form").elements;
   precision.addEventListener("change", () => search(precision, pointForPrecision));

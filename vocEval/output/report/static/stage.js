@@ -1,0 +1,111 @@
+// The viewer's picture: its boxes and their names, zooming and panning.
+
+const MOST_ZOOM = 64;
+const LABEL_HEIGHT = 18; // in pixels of the screen
+
+const stage = dialog.querySelector(".stage");
+
+function viewerImageSize() {
+  const shapes = viewer.boxes.map((about) => about.shapes[0]);
+  return imageSize(viewer.image, shapes, viewer.photo);
+}
+
+function drawStage() {
+  // The first boxes of the list matter most, so they are drawn last, on top.
+  const outlines = viewer.boxes.map((about) => fill(drawShape(about.shapes[0]), { "data-item": about.item })).reverse();
+  const layer = svg("g", {});
+  for (const outline of outlines) layer.append(outline);
+  stage.replaceChildren(
+    drawBackdrop(viewer.image, viewerImageSize(), viewer.photo),
+    layer,
+    svg("g", { class: "labels" }),
+  );
+  highlight(viewer.highlighted);
+}
+
+function highlight(item) {
+  viewer.highlighted = item;
+  for (const element of dialog.querySelectorAll("[data-item]")) {
+    element.classList.toggle("chosen", element.dataset.item === item);
+  }
+  moveView(viewer.zoom, viewer.centre);
+}
+
+/** Zoom in on a point of the image, as far as that keeps the view on the image. */
+function moveView(zoom, centre) {
+  const [width, height] = viewerImageSize();
+  const whole = rectangle(viewAround([0, 0, width, height], stage.clientWidth / stage.clientHeight));
+  viewer.zoom = clamp(zoom, 1, MOST_ZOOM);
+  const half = [whole.width / viewer.zoom / 2, whole.height / viewer.zoom / 2];
+  const [x, y] = [width, height].map((side, axis) => {
+    if (centre === null || 2 * half[axis] >= side) return side / 2;
+    return clamp(centre[axis], half[axis], side - half[axis]);
+  });
+  viewer.centre = [x, y];
+  const view = [x - half[0], y - half[1], x + half[0], y + half[1]];
+  setView(stage, view);
+  stage.classList.toggle("zoomed", viewer.zoom > 1);
+  drawLabels(view);
+}
+
+/** Write each box's name beside it, the highlighted one first. A name that would cover another is left to the list. */
+function drawLabels(view) {
+  const scale = stage.clientWidth / (view[2] - view[0]);
+  const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+  ruler.font = `12px ${getComputedStyle(stage).fontFamily}`;
+  const placed = [];
+  const labels = [];
+  const chosen = viewer.boxes.filter((about) => about.item === viewer.highlighted);
+  for (const about of new Set([...chosen, ...viewer.boxes.slice(0, 300)])) {
+    // These are pixels of the screen, from the stage's corner.
+    const [x1, y1, x2, y2] = boundsOf([about.shapes[0].box]).map((value, index) => (value - view[index % 2]) * scale);
+    if (x2 < 0 || y2 < 0 || x1 > stage.clientWidth || y1 > stage.clientHeight) continue;
+    const isObject = about.item.startsWith("o");
+    const isRight = ["object", "detection correct"].includes(about.shapes[0].style);
+    const text = isRight ? about.title : `${about.title} · ${about.kind}`;
+    const width = ruler.measureText(text).width + 8;
+    const x = clamp(x1, 0, stage.clientWidth - width);
+    const y = clamp(isObject ? y2 : y1 - LABEL_HEIGHT, 0, stage.clientHeight - LABEL_HEIGHT);
+    const covers = (other) => x < other.x + other.width && other.x < x + width && Math.abs(y - other.y) < LABEL_HEIGHT;
+    if (x < 0 || placed.some(covers)) continue;
+    placed.push({ x, y, width });
+    const plate = svg("rect", { x, y, width, height: LABEL_HEIGHT });
+    labels.push(svg("g", { class: about.shapes[0].style }, plate, svg("text", { x: x + 4, y: y + 13 }, text)));
+  }
+  const layer = stage.querySelector(".labels");
+  layer.setAttribute("transform", `translate(${view[0]} ${view[1]}) scale(${1 / scale})`);
+  layer.replaceChildren(...labels);
+}
+
+/** The buttons and keys zoom in on the highlighted box, if there is one. */
+function zoomBy(factor) {
+  const chosen = viewer.boxes.find((about) => about.item === viewer.highlighted);
+  if (!chosen || factor < 1) return moveView(viewer.zoom * factor, viewer.centre);
+  const [x1, y1, x2, y2] = boundsOf([chosen.shapes[0].box]);
+  return moveView(viewer.zoom * factor, [(x1 + x2) / 2, (y1 + y2) / 2]);
+}
+
+function setUpZoom() {
+  for (const button of dialog.querySelectorAll("[data-zoom]")) {
+    button.addEventListener("click", () => zoomBy(Number(button.dataset.zoom)));
+  }
+  stage.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    // The point under the pointer stays where it is.
+    const { x, y } = pointInSvg(stage, event);
+    const zoom = clamp(viewer.zoom * (event.deltaY < 0 ? 1.25 : 0.8), 1, MOST_ZOOM);
+    const shrink = viewer.zoom / zoom;
+    moveView(zoom, [x + (viewer.centre[0] - x) * shrink, y + (viewer.centre[1] - y) * shrink]);
+  });
+  let grabbed = null;
+  stage.addEventListener("pointerdown", (event) => (grabbed = pointInSvg(stage, event)));
+  stage.addEventListener("pointerleave", () => (grabbed = null));
+  stage.addEventListener("pointermove", (event) => {
+    if (!event.buttons || !grabbed) return;
+    const { x, y } = pointInSvg(stage, event);
+    moveView(viewer.zoom, [viewer.centre[0] + grabbed.x - x, viewer.centre[1] + grabbed.y - y]);
+  });
+  addEventListener("resize", () => {
+    if (dialog.open) moveView(viewer.zoom, viewer.centre);
+  });
+}
