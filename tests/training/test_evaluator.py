@@ -341,6 +341,7 @@ def test_a_detector_with_other_classes_than_the_truth():
     result = score([HIT | {"image_id": "a.jpg"}], None, ["dog"], truth=truth)
     assert (result.map, result.class_names) == (1, ("dog",))
     assert "1 of 3 classes" in repr(result)
+    assert [count.number for count in result.truth.meta.left_out] == [2]
 
     prediction = {"boxes": [B] * 4, "labels": [0, 1, 1, 2], "scores": [0.99, 0.95, 0.95, 0.9], "image_id": "a"}
     with pytest.warns(DataWarning, match="lacks the classes cup, so their 2 detections"):
