@@ -16,7 +16,7 @@ from tools.benchmark.timing import HEADER, VOCEVAL, Row, Rows, check, faster, pr
 
 _SHAPES = {
     "50 images, 5 classes, 500 detections": Shape(50, 5, 150, 500),
-    "2,000 images, 40 classes, 200,000 detections": Shape(2000, 40, 15_000, 200_000),
+    "1,000 images, 40 classes, 100,000 detections": Shape(1000, 40, 7500, 100_000),
 }
 
 
@@ -28,10 +28,10 @@ def dropins(inputs: Inputs) -> Rows:
     ends in, which reads no file. `reconcile` scores as eleven tools would, and then takes the steps to one.
     """
     yield HEADER
-    for number, (size, shape) in enumerate(_SHAPES.items()):
+    for size, shape in _SHAPES.items():
         truth, found = generate(shape)
         tables = truth, originals.untied(found)
-        folder = inputs.written(f"map_out_{number}", partial(_write_map_folder, tables))
+        folder = inputs.written(f"map_out_{shape.images}", partial(_write_map_folder, tables))
         yield partial(_eval_detection_voc, size, tables)
         yield partial(_eval_map, size, tables)
         yield partial(_get_map, size, folder)
@@ -92,7 +92,7 @@ def _get_coco_map(size: str, tables: Tables, folder: Path) -> Row:
 
 
 def _plots(size: str, folder: Path) -> Row:
-    times = race({"vocEval": _quiet(vocEval.get_map, 0.5, True, 0.5, folder)}, 1)
+    times = race({"vocEval": _quiet(vocEval.get_map, 0.5, True, 0.5, folder)}, 1, warm_up=False)
     return time_row(f"`get_map` with its plots, {size}", times["vocEval"].seconds)
 
 
