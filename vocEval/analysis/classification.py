@@ -10,7 +10,7 @@ from vocEval.core.ap import ap_of_counts
 from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count, sweep
 from vocEval.core.metadata import Metadata
-from vocEval.core.protocol import metric_of_year
+from vocEval.core.protocol import Protocol, metric_of_year
 from vocEval.core.ranking import rank
 from vocEval.core.settings import Settings
 
@@ -97,17 +97,22 @@ class Classification:
 def classify(classes: Mapping[str, tuple[Ints, Floats]], meta: Metadata, settings: Settings) -> Classification:
     """Score each class's labels (1, -1, or 0 for ignored) and scores (`nan` ranks last)."""
     metric = settings.metric or metric_of_year(meta.year)
-    rankings = {}
-    for name, (label, score) in classes.items():
-        positives, negatives = int((label > 0).sum()), int((label < 0).sum())
-        counted = (label != 0) & ~np.isnan(score).all()  # a class without results ranks nothing, and scores 0
-        true, score = label[counted] > 0, np.nan_to_num(score[counted], nan=np.finfo(float).min)
-        order, _ = rank(score)
-        counts = count(true[order], ~true[order], positives)
-        aps = ap_of_counts(counts, settings.protocol.recall_levels)
-        roc = roc_of(sweep(counts, score[order]), negatives if len(order) else 0)
-        ap, ap_11point, ap_area = (float(column[0]) for column in (aps.of(metric), *aps))
-        rankings[name] = ClassRanking(name, counts, negatives, ap, ap_11point, ap_area, roc)
+    rankings = {name: _rank_images(name, *columns, metric, settings.protocol) for name, columns in classes.items()}
     table = np.array([[one.ap, one.ap_11point, one.ap_area, one.roc.auc] for one in rankings.values()])
     mean, map_11point, map_area, mean_auc = defined_mean(table.T).tolist()
     return Classification(rankings, metric, settings.protocol.name, mean, map_11point, map_area, mean_auc, meta)
+
+
+def _rank_images(name: str, label: Ints, score: Floats, metric: str, protocol: Protocol) -> ClassRanking:
+    positives, negatives = int((label > 0).sum()), int((label < 0).sum())
+    # A class without any result ranks nothing, and scores 0.
+    has_results = not np.isnan(score).all()
+    ranked = np.flatnonzero(label) if has_results else np.zeros(0, np.intp)
+    true, score = label[ranked] > 0, np.nan_to_num(score[ranked], nan=np.finfo(float).min)
+    order, _ = rank(score)
+    counts = count(true[order], ~true[order], positives)
+    roc = roc_of(sweep(counts, score[order]), negatives if has_results else 0)
+    ap_11point, ap_area = (float(aps[0]) for aps in ap_of_counts(counts, protocol.recall_levels))
+    return ClassRanking(
+        name, counts, negatives, ap_11point if metric == "11point" else ap_area, ap_11point, ap_area, roc
+    )

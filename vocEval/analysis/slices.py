@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from vocEval.analysis.intervals import Estimate, ap_estimates, critical_values, difference_estimates, effective_images
 from vocEval.analysis.resampling import Curves, Resampling, WeightedCurves, class_curves, resample
@@ -172,8 +173,8 @@ class _SlicedCurves:
 
         # A detection's key is its slice and then its index in the ranking, so sorting the keys keeps the order by
         # class and rank within each slice. The narrowest type that holds them sorts several times faster.
-        key_type = np.int32 if (int(image_slice.max(initial=0)) + 1) * detections < 2**31 else np.int64
-        key: Ints = (image_slice * detections).astype(key_type).take(whole.det_image)
+        key_type: DTypeLike = np.int32 if (int(image_slice.max(initial=0)) + 1) * detections < 2**31 else np.int64
+        key = (image_slice * detections).astype(key_type).take(whole.det_image)
         key += np.arange(detections, dtype=key_type)
         self._sorted_key = np.sort(key)
 
