@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 
@@ -32,6 +33,7 @@ def variants(right):
     yield from ((0.5, protocol, values) for protocol, values in right["other_protocols"].items())
 
 
+@pytest.mark.filterwarnings("ignore:Results for a class that the ground truth lacks.*breakpoint")
 @pytest.mark.parametrize("name", [*TEXT_SETS, "ssd-pickle", "ssd-pickle --nms"])
 def test_python(name, data, truth, expected):
     found = vocEval.load_detections(data / "detections" / name.split()[0], truth)
@@ -137,12 +139,7 @@ def test_cats_as_coco(truth_folder, data, cli):
     assert percent(cli.json("eval", cats / truth_folder, cats / "dets_coco_format")) == (88.64, 89.58)
 
 
-REFUSED = {
-    "urpc-nosize": "000294.xml",
-    "corrupt-coord": "not a number",
-    "rolabelimg": "rotated",
-    "hrsc": "not a VOC annotation",
-}
+REFUSED = {"urpc-nosize": "000294.xml", "corrupt-coord": "not a number"}
 
 
 def test_annotations_of_labelling_tools(data, cli):
@@ -153,8 +150,23 @@ def test_annotations_of_labelling_tools(data, cli):
         if folder.name in REFUSED:
             assert (run.status, REFUSED[folder.name] in run.out) == (2, True)
         else:
-            written = sum(path.read_bytes().count(b"<object>") for path in folder.iterdir())
+            written = sum(len(re.findall(b"<object>|<HRSC_Object>", path.read_bytes())) for path in folder.iterdir())
             assert (run.status, len(vocEval.load_ground_truth(folder))) == (0, written)
+
+
+@pytest.mark.parametrize("name", ["cars", "masks", "pets", "shoes"])
+def test_ultralytics_projects(name, data, cli, monkeypatch):
+    monkeypatch.chdir(data / "yolo-projects" / name)
+    (case,) = json.loads((data / "yolo-projects" / name / "case.json").read_bytes())
+    for command in (case["run"], re.sub(r"/\w*predictions.json", "", case["run"])):
+        assert cli.json(*command.split())["map_area"] == pytest.approx(case["json"]["map_area"], abs=1e-6)
+
+
+@pytest.mark.parametrize("kept", [0.1, 0.5, 0.9])
+def test_ncnn_cut_short(kept, data, truth):
+    found = vocEval.load_detections(data / "detections" / "ncnn", truth)
+    with pytest.warns(vocEval.DataWarning, match="cut short"):
+        vocEval.evaluate(truth, found.select(found.image < kept * len(truth.image_ids)))
 
 
 @pytest.fixture(scope="module")

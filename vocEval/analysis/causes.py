@@ -181,7 +181,7 @@ def _input_side(estimate: float) -> float:
 
 def _labels(truth: GroundTruth, found: Detections, from_files: bool) -> Iterator[_Guess]:
     classes, box = len(truth.class_names), _points(found)
-    option = "--classes and --first-class-id" if from_files else "class_names"
+    option = "--classes, --first-class-id" if from_files else "class_names"
     if classes > 1:
         for shift, word in ((1, "high"), (-1, "low")):
             text = f"the class ids are shifted, off by one: each is one too {word} (see {{option}})."

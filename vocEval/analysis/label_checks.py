@@ -29,8 +29,8 @@ _NEARLY_TWICE = Notice("near_duplicate", "Two boxes of one class nearly coincide
 _TWO_CLASSES = Notice("two_classes", "One box has two classes. Keep the right one, unless both are meant.")
 _IRREGULAR = Notice(
     "irregular_box",
-    "A rotated box crosses itself or is flat. The first is scored as its two triangles, and the second "
-    "overlaps nothing.",
+    "A rotated box crosses itself (it is scored as the two triangles that it encloses) or is flat (it overlaps "
+    "nothing). Check the order of its corners.",
 )
 _INVERTED = Notice("inverted_box", "A detection ends before it begins (x2 < x1 or y2 < y1); it is scored by the rule.")
 _SLIP = Notice(

@@ -7,7 +7,6 @@ import numpy as np
 from vocEval.analysis.breakdown import SIZES, size_groups
 from vocEval.core.arrays import Ints
 from vocEval.core.geometry import shapes
-from vocEval.core.geometry.upright import sides
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.pictures import catalog_of
 
@@ -49,6 +48,12 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
         dict(zip(SIZES, np.bincount(size_groups(shapes.area(truth)), minlength=3).tolist(), strict=True))
         if measured
         else {},
-        tuple(np.median(sides(truth.box), axis=1).tolist()) if measured else None,
+        _median_sides(truth) if measured else None,
         tuple(np.median(known, axis=0).tolist()) if len(known) else None,
     )
+
+
+def _median_sides(truth: GroundTruth) -> tuple[float, float]:
+    """Width and height; for rotated boxes, their first two sides."""
+    width, height = np.median(np.linalg.norm(np.diff(shapes.outline(truth)[:, :3], axis=1), axis=2), axis=0)
+    return float(width), float(height)

@@ -65,7 +65,7 @@ class ImageFinder:
                 break
         if len(found) > 1:
             if without_suffix(name) != name:
-                found = _prefer(found, lambda image: _suffix(self.paths[image]) == _suffix(name))
+                found = _prefer(found, lambda image: _suffix(self.paths[image]) in (_suffix(name), ""))
             written = path_parts(name)
             found = _prefer(found, lambda image: _one_ends_other(path_parts(self.paths[image]), written))
         return found
@@ -150,8 +150,10 @@ def are_spellings(names: Sequence[str], path: str) -> bool:
     return len(written) == 1 or all(own[-len(parts) :] == parts for parts in written)
 
 
-def short_ids(paths: Sequence[str], keep: int = 0) -> list[str]:
-    """Ids from paths: without extensions, and without the folders that all share, except for the last `keep`.
+def short_ids(paths: Sequence[str], keep_own_folder: bool = False) -> list[str]:
+    """Ids from paths: without extensions, and without the folders that all share.
+
+    With `keep_own_folder`, a picture keeps at least the folder that it lies in, since that may be its set.
 
     >>> short_ids(["/data/images/val/a.jpg", "/data/images/val/night/b.jpg"])
     ['a', 'night/b']
@@ -160,8 +162,8 @@ def short_ids(paths: Sequence[str], keep: int = 0) -> list[str]:
     # What the first and the last path in sorted order share, all share.
     first, last = (path.split("/")[:-1] for path in (min(paths, default=""), max(paths, default="")))
     shared = [folder for folder, _ in takewhile(lambda both: both[0] == both[1], zip(first, last, strict=False))]
-    if keep and shared and shared[-1].lower() not in _KIND_FOLDERS:
-        shared = shared[:-keep]
+    if keep_own_folder and shared and shared[-1].lower() not in _KIND_FOLDERS:
+        shared = shared[: min(path.count("/") for path in paths) - 1]
     start = sum(len(folder) + 1 for folder in shared)
     return [without_suffix(path[start:]) for path in paths]
 

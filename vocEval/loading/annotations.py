@@ -12,6 +12,7 @@ from vocEval.core.arrays import Ints
 from vocEval.core.checks import repeated
 from vocEval.dataset.catalog import Catalog, ImageSet
 from vocEval.dataset.class_lists import OwnClasses, find_own_classes
+from vocEval.dataset.data_yaml import YAML_SUFFIXES
 from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem
 from vocEval.dataset.image_sets import is_set_name, list_sets
 from vocEval.dataset.images import short_ids
@@ -153,6 +154,11 @@ def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Ann
     # The annotations are the files nearest to the top, and of those the most.
     format = min(found, key=lambda one: (min(name.count("/") for name in found[one]), -len(found[one])))
     files = found.pop(format)
+    inner = [name for name in listing.with_suffix(*YAML_SUFFIXES) if stem(name).endswith("/data")]
+    if inner and all("/" in name for name in files):
+        raise InputError(
+            f"{dataset.path} holds a YOLO data set further down; name its file: {some(listing.paths(inner))}"
+        )
     choose.count_other_files(listing, files, problems)
     if not format.per_file:
         return _open_whole(dataset, options, format, files, problems)
@@ -170,7 +176,7 @@ def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Ann
     else:
         annotations.unannotated = unannotated
     if "/" in "".join(catalog.ids):
-        _divide_by_folder(annotations, [path.partition("/")[0] if "/" in path else "" for path in catalog.paths])
+        _divide_by_folder(annotations, _first_folders(catalog.paths))
     return annotations
 
 
@@ -187,19 +193,30 @@ def _pictures_without_annotation(dataset: Dataset, catalog: Catalog, options: Op
     ]
 
 
-def _divide_by_folder(annotations: Annotations, folders: Sequence[str], keep: int = 0) -> None:
-    """Make a set of each folder. If all are named like splits, one of them is scored, and its name leaves the ids."""
-    catalog = annotations.catalog
+def _first_folders(paths: Sequence[str]) -> list[str]:
+    return [path.partition("/")[0] if "/" in path else "" for path in paths]
+
+
+def _sets_of(folders: Sequence[str]) -> dict[str, ImageSet]:
+    """A set for each folder, given each image's."""
     members: dict[str, list[int]] = {}
     for image, folder in enumerate(folders):
         members.setdefault(folder, []).append(image)
-    catalog.sets = {name: ImageSet(name, images, Problems()) for name, images in members.items() if name}
-    groups = [list(range(len(catalog)))]
-    if all(map(is_set_name, members)):
-        annotations.default_sets, groups = list(members), list(members.values())
+    return {name: ImageSet(name, images, Problems()) for name, images in members.items() if name}
+
+
+def _divide_by_folder(annotations: Annotations, folders: Sequence[str], keep_own_folder: bool = False) -> None:
+    """Make a set of each folder. If all are named like splits, one of them is scored, and its name leaves the ids."""
+    catalog = annotations.catalog
+    catalog.sets = _sets_of(folders)
+    groups: list[Sequence[int]] = [range(len(catalog))]
+    if all(map(is_set_name, set(folders))):
+        annotations.default_sets, groups = list(catalog.sets), [one.images for one in catalog.sets.values()]
     ids = list(catalog.ids)
     for images in groups:
-        for image, short in zip(images, short_ids([catalog.ids[image] for image in images], keep), strict=True):
+        for image, short in zip(
+            images, short_ids([catalog.ids[image] for image in images], keep_own_folder), strict=True
+        ):
             ids[image] = short
     catalog.rename(ids)
 
@@ -209,7 +226,7 @@ def _open_whole(
 ) -> Annotations:
     """Annotations that name their images themselves: one file, one for each set's folder, or Parquet parts."""
     listing = dataset.listing
-    folders = [name.partition("/")[0] if "/" in name else "" for name in files]
+    folders = _first_folders(files)
     by_set = all(map(is_set_name, folders)) and len(set(folders)) == len(files)
     groups = [[name] for name in files] if by_set else [files]
     if len(groups[0]) > 1 and not (options.fields or files[0].lower().endswith((".parquet", ".pq"))):
@@ -233,5 +250,7 @@ def _open_whole(
     if "coco_id" in whole.image_columns:
         catalog.coco_ids = whole.image_columns["coco_id"].tolist()
     annotations = Annotations(dataset, options, format, catalog, problems, len(files), whole)
-    _divide_by_folder(annotations, sets, keep=1)
+    _divide_by_folder(annotations, sets, keep_own_folder=True)
+    if not catalog.sets:  # The folders in the images' names can still be asked for.
+        catalog.sets = _sets_of(_first_folders(catalog.ids))
     return annotations

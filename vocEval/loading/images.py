@@ -9,7 +9,7 @@ import numpy as np
 from vocEval.core.arrays import Flags, Ints
 from vocEval.dataset.catalog import Catalog, ImageSet
 from vocEval.dataset.folders import without_suffix
-from vocEval.dataset.images import ImageFinder, are_spellings, is_integer
+from vocEval.dataset.images import ImageFinder, are_spellings, is_integer, path_parts
 from vocEval.errors import some
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems
@@ -71,12 +71,19 @@ class Fits:
         position = np.full(len(self.catalog) + 1, OUTSIDE, np.int32)
         position[images], position[UNKNOWN] = np.arange(len(images)), UNKNOWN
         result = position[self.image]
-        # If the tool drops folders, `a` may be the image `night/a` just as well as the image `a`.
-        is_flat = DROPS_FOLDERS in self.meaning.notes and not any("/" in name for name in self.names)
+        has_folders = any(len(path_parts(name)) > 1 for name in self.names) if self.several else False
+        drops_folders = bool(self.several) and not has_folders and self._drops_folders()
         for at, found in self.several.items():
             inside = [image for image in found if position[image] >= 0]
-            image = -1 if is_flat and len(inside) > 1 else self.catalog.finder.only(inside, self.names[at])
-            result[at] = position[image] if image >= 0 else UNCLEAR if inside else OUTSIDE
+            image = self.catalog.finder.only(inside, self.names[at])
+            # In results without folders, `a` may be the image `night/a` just as well as the image `a`.
+            if len(inside) > 1 and image >= 0 and not has_folders:
+                is_whole_path = len(path_parts(self.catalog.paths[image])) == 1
+                image = image if is_whole_path and not drops_folders else -1
+            if image >= 0:
+                result[at] = position[image]
+            else:
+                result[at] = UNCLEAR if inside else OUTSIDE
         return result
 
     def refuse_merging(self, position: Ints, images: Sequence[int], one_file_each: bool, problems: Problems) -> None:
@@ -130,6 +137,11 @@ class Fits:
         fitting = [one.name for one in sets if self.held_by(one)]
         remedy = f"They fit the set {fitting[0]!r}: pass --split {fitting[0]}." if fitting else "Choose another split."
         return f"All the detections are on images outside the set {split!r}, such as {some(self.names, 2)}. {remedy}"
+
+    def _drops_folders(self) -> bool:
+        """Whether the tool is known to name images without their folders, or has done so for some image."""
+        ids = self.catalog.ids
+        return DROPS_FOLDERS in self.meaning.notes or any("/" in ids[image] for image in self.image[self.image >= 0])
 
     def _inside(self, images: Sequence[int]) -> Flags:
         inside = np.zeros(len(self.catalog) + 1, bool)  # The last entry stands for UNKNOWN.

@@ -11,7 +11,7 @@ from vocEval.loading.classes import ClassFinder
 
 def is_result_name(name: str, task: str = "det") -> bool:
     """Whether a file is named the way of VOC's or DOTA's devkit."""
-    dota = "|task[12]_" if task == "det" else ""
+    dota = "|(.*_)?task[12]_" if task == "det" else ""
     return re.match(f"(comp\\d+_(.*_)?)?{task}_{dota}", _file(name), re.IGNORECASE) is not None
 
 
@@ -48,7 +48,7 @@ def classes_of_files(
 
     def merit(file: str, cut: int) -> float:
         prefix = file[:cut]
-        is_usual = set_of(prefix) in STANDARD_SETS or prefix.lower() in ("task1_", "task2_")
+        is_usual = set_of(prefix) in STANDARD_SETS or prefix.lower().endswith(("task1_", "task2_"))
         is_usual = is_usual or not (prefix or is_result_name(file, task))
         return votes[prefix] + (1.5 if split and set_of(prefix) == split else is_usual)
 

@@ -40,7 +40,8 @@ def test_an_edit_that_keeps_size_and_time(load, sample):
     os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     time.sleep(0.06)
     assert path.stat().st_size == stamp.st_size
-    assert load()[0] != before[0]
+    with pytest.warns(vocEval.DataWarning, match="wrong way round"):
+        assert load()[0] != before[0]
 
 
 def test_an_edit_within_one_tick_of_the_clock(sample, monkeypatch):

@@ -57,7 +57,8 @@ def test_no_objects_fractions_and_true(load):
 
 
 def test_a_box_dragged_backwards_warns_also_from_the_cache(load, tmp_path):
-    load(wrapped(xml_object("dog", (10, 1, 1, 10))))
+    with pytest.warns(DataWarning, match="wrong way round"):
+        load(wrapped(xml_object("dog", (10, 1, 1, 10))))
     with pytest.warns(DataWarning, match=r"wrong way round.*a\.xml, object 1"):
         assert vocEval.load_ground_truth(tmp_path / "xml").box.tolist() == [list(B)]
 

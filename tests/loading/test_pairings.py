@@ -115,7 +115,7 @@ def test_files_of_several_blocks(form, sample, tmp_path, monkeypatch, cli):
         assert f"line {len(text.splitlines()) + 1}: '000001 0.5'" in cli.error(*args)
 
 
-@pytest.mark.parametrize("form", ["voc", "csv", "coco"])
+@pytest.mark.parametrize("form", ["voc", "csv"])
 def test_utf16(form, sample, tmp_path, cli):
     path = writers.RESULTS[form](tmp_path, sample.truth, sample.found)
     for file in list(path.iterdir()) if path.is_dir() else [path]:
@@ -125,6 +125,12 @@ def test_utf16(form, sample, tmp_path, cli):
     assert len(vocEval.load_detections(path, sample.truth, classes=sample.scene.names, encoding="utf-16")) == len(
         sample.found
     )
+
+
+@pytest.mark.parametrize(("written", "told"), [("utf-16", None), ("utf-8", "utf-16"), ("gbk", "gbk")])
+def test_the_encoding_of_json(written, told, tmp_path):
+    path = write(tmp_path / "r.json", json.dumps([ROW | {"category_id": "狗"}], ensure_ascii=False), written)
+    assert len(vocEval.load_detections(path, scene([B], [], names=["狗"]).truth(), encoding=told)) == 1
 
 
 GOOD = "000001 0.5 1 1 10 10\n"
@@ -225,7 +231,8 @@ def test_layouts(name, content, layout, tmp_path):
 )
 def test_no_detections(name, content, tmp_path):
     truth = scene([B], []).truth()
-    result = vocEval.evaluate(truth, vocEval.load_detections(write(tmp_path / name, content), truth))
+    with pytest.warns(vocEval.DataWarning, match="no detections at all|result file is empty"):
+        result = vocEval.evaluate(truth, vocEval.load_detections(write(tmp_path / name, content), truth))
     assert (result.map, result["dog"].precision.shape) == (0, (0,))
 
 

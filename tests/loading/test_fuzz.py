@@ -16,6 +16,9 @@ from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_chunks
 from vocEval.parsing.words import LineForm, read_rows
 
+# Damaged files may well deserve a warning.
+pytestmark = pytest.mark.filterwarnings("ignore::vocEval.errors.DataWarning")
+
 CASE = seeded(images=2)
 PIECES = [
     b"\n",

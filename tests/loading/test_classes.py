@@ -1,0 +1,133 @@
+"""Which class a name or an id means."""
+
+import vocEval
+from tests.projects import LEFT, LEFT_YOLO, PICTURE, RIGHT, RIGHT_YOLO, coco, left_out, results, xml
+
+PETS = {"xml/a.xml": xml(("cat", LEFT), ("dog", RIGHT))}
+CAT, DOG = "a 0.2 21 11 60 50\n", "a 0.2 121 11 160 50\n"
+
+
+def test_a_coco_detector_on_voc_truth(project):
+    project({"xml/a.xml": xml(("aeroplane", LEFT), ("diningtable", RIGHT))})
+    project({"named/a.txt": "airplane 0.2 21 11 60 50\nDining Table 0.2 121 11 160 50\n"})
+    project({"ids/a.txt": f"4 {LEFT_YOLO} 0.2\n60 {RIGHT_YOLO} 0.2\n41 {LEFT_YOLO} 0.9\n"})
+    project({"r.json": results(("a", 5, [20, 10, 40, 40]), ("a", 67, [120, 10, 40, 40]), ("a", 90, [0, 0, 9, 9]))})
+    for arguments in ("named", "named --classes coco", "ids --classes coco", "r.json --classes coco"):
+        record = project.json(f"eval xml {arguments}")
+        assert (record["map"], list(record["classes"]), record["warnings"]) == (1, ["aeroplane", "diningtable"], [])
+    assert left_out(record, "detections") == {("rows", "detector_only"): 1}
+
+
+def test_ids_that_may_be_cocos_own_are_asked_about(project):
+    project({"xml/a.xml": xml(("dog", LEFT)), "r.json": results(("a", 18, [20, 10, 40, 40]))})
+    assert "--classes coco91" in project.error("xml r.json --classes coco")
+    assert project.map("xml r.json --classes coco91") == 1
+
+
+def test_the_truths_own_names_stand(project):
+    files = {
+        "images/val/a.jpg": PICTURE,
+        "labels/val/a.txt": f"0 {LEFT_YOLO}",
+        "data.yaml": "val: images/val\nnames: [dog]",
+    }
+    project(files | {"pred/a.txt": f"16 {LEFT_YOLO} 0.2"})
+    assert project.map("data.yaml pred --classes coco") == 1
+    assert "--classes coco" in project.error("data.yaml pred")
+
+
+def test_a_class_that_only_the_list_has_is_outside_every_number(project):
+    project({"xml/a.xml": xml(("dog", LEFT)), "det/a.txt": "dog 0.2 21 11 60 50\ncup 0.95 121 11 160 50"})
+    truth = vocEval.load_ground_truth("xml", classes=["cup", "dog"])
+    by_hand = vocEval.Detections([0, 0], [1, 0], [LEFT, RIGHT], [0.2, 0.95])
+    for found in (vocEval.load_detections("det", truth), by_hand):
+        result = vocEval.evaluate(truth, found)
+        assert (result.class_names, vocEval.analyze(result).thresholds.at(0.2).precision) == (("dog",), 1)
+
+
+def test_a_mean_over_fewer_classes_says_so(project, cli):
+    project(PETS | {"res/cat.txt": "a 0.2 1 1 9 9\n", "res/dog.txt": DOG, "dog.names": "dog"})
+    for arguments in ("res --only dog", "res/dog.txt", "res --classes dog.names"):
+        assert "mAP = 1.0000" in (headline := cli("eval", "xml", *arguments.split()).out.splitlines()[-1])
+        assert "1 of 2 classes" in headline
+    assert "cat, dog" in project.error("xml res --only wolf")
+
+
+def test_rename_merges_on_both_sides(project):
+    project(PETS | {"res/cat.txt": DOG, "res/Dog.txt": CAT, "det/a.txt": "puppy 0.2 121 11 160 50"})
+    record = project.json("eval xml res --rename cat=pet dog=pet")
+    assert (record["map"], list(record["classes"]), record["warnings"]) == (1, ["pet"], [])
+    assert project.map("xml res --rename cat=dog dog=cat") == 0
+    assert project.map("xml det --rename puppy=dog --only dog") == 1
+    assert "neither side has" in project.error("xml res --rename wolf=dog")
+    assert "OLD=NEW" in project.error("xml res --rename dog")
+
+
+def test_tables_can_be_renamed_and_cut(project):
+    project(PETS | {"res/cat.txt": DOG, "res/dog.txt": CAT})
+    truth = vocEval.load_ground_truth("xml").rename({"cat": "pet", "dog": "pet"})
+    assert vocEval.evaluate(truth, vocEval.load_detections("res", truth)).map == 1
+    dogs = vocEval.load_ground_truth("xml").subset(classes=["dog"])
+    assert [count.reason for count in vocEval.load_detections("res", dogs).meta.left_out] == ["other_class"]
+
+
+def test_a_template_chooses_among_files(project):
+    project(
+        PETS
+        | {"res/no_flip_cat.txt": CAT, "res/no_flip_dog.txt": DOG, "res/flip_cat.txt": DOG, "res/flip_dog.txt": CAT}
+    )
+    assert "template" in project.error("xml res")
+    assert (project.map("xml res/no_flip_{}.txt"), project.map("xml res/flip_%s.txt")) == (1, 0)
+    assert "no file fits" in project.error("xml res/other_{}.txt")
+
+
+def test_an_empty_class_file(project):
+    assert (
+        project(PETS | {"res/cat.txt": "", "res/dog.txt": DOG}).map("xml res", "empty, and it scores 0. Found 1: 'cat'")
+        == 0.5
+    )
+
+
+def test_a_blank_line_in_a_class_list(project):
+    project(PETS | {"pred/a.txt": f"0 {LEFT_YOLO} 0.2\n2 {RIGHT_YOLO} 0.2", "a.txt": "cat\n\ndog\nbird"})
+    assert "line 2 is empty" in project.error("xml pred --classes a.txt")
+    project({"b.txt": "cat\r\r\nbird\r\r\ndog\r\r\n", "c.txt": "cat\nN/A\ndog\nN/A"})
+    assert project.map("xml pred --classes b.txt") == project.map("xml pred --classes c.txt") == 1
+
+
+def test_roboflows_empty_first_category(project):
+    objects = [(0, 1, [20, 10, 40, 40]), (0, 2, [120, 10, 40, 40])]
+    project(
+        {
+            "gt.json": coco({0: "a.jpg"}, {0: "pets", 1: "cat", 2: "dog"}, objects, supercategory="pets"),
+            "c.txt": "cat\ndog",
+        }
+    )
+    project({"pred/a.txt": f"0 {LEFT_YOLO} 0.2\n1 {RIGHT_YOLO} 0.2", "r.json": results(*objects)})
+    assert "--classes" in project.error("gt.json pred")
+    assert project.map("gt.json pred --classes c.txt") == project.map("gt.json r.json") == 1
+
+
+def test_categories_that_count_from_another_number_than_the_truths(project):
+    boxes = [20, 10, 40, 40], [120, 10, 40, 40]
+    project({"gt.json": coco({0: "a.jpg"}, {0: "cat", 1: "dog"}, [(0, 0, boxes[0]), (0, 1, boxes[1])])})
+    project({"r.json": results((0, 1, boxes[0]), (0, 2, boxes[1]))})
+    assert "--first-class-id 1" in project.error("gt.json r.json")
+    assert project.map("gt.json r.json --first-class-id 1") == 1
+
+
+def test_an_id_column_indexes_classes_that_are_named_with_numbers(project):
+    project(
+        {"ds/data.yaml": "names: ['0', '10', '1']", "ds/images/a.jpg": PICTURE, "ds/labels/a.txt": f"1 {LEFT_YOLO}"}
+    )
+    project(
+        {
+            "ids.csv": "image,class_id,score,x1,y1,x2,y2\na,1,0.2,20,10,60,50",
+            "names.csv": "image,class,score,x1,y1,x2,y2\na,10,0.2,20,10,60,50",
+        }
+    )
+    assert project.map("ds ids.csv") == project.map("ds names.csv") == 1
+
+
+def test_two_spellings_in_the_results_are_merged_with_a_warning(project):
+    project(PETS | {"det/a.txt": "Cat 0.2 21 11 60 50\ncat 0.1 1 1 9 9\ndog 0.2 121 11 160 50"})
+    assert project.map("xml det", "'Cat' and 'cat'") == 1
