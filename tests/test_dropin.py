@@ -34,7 +34,8 @@ def test_a_number_for_cachedir(sample):
 def test_an_empty_file_a_missing_file_and_a_wrong_folder(sample, tmp_path):
     paths = voc_paths(sample.voc, sample.results)
     path = write(sample.results / "comp4_det_test_dog.txt", "")
-    rec, prec, ap = voc_eval(*paths, "dog")
+    with pytest.warns(vocEval.DataWarning, match="result file is empty"):
+        rec, prec, ap = voc_eval(*paths, "dog")
     assert (rec.shape, prec.shape, ap) == ((0,), (0,), 0)
     path.unlink()
     with pytest.warns(vocEval.DataWarning, match="no result file"):
@@ -66,7 +67,23 @@ def test_spellings_of_a_class(on_disk):
         voc_eval(paths[0].format("car"), *paths[1:], "car")
     if not (saved.results / "comp4_det_test_Car.txt").exists():  # the file system tells case apart
         write(saved.results / "comp4_det_test_Car.txt", "")
-        assert (voc_eval(*paths, "car")[2], voc_eval(*paths, "Car")[2]) == (1, 0)
+        with pytest.warns(vocEval.DataWarning, match="result file is empty"):
+            assert (voc_eval(*paths, "car")[2], voc_eval(*paths, "Car")[2]) == (1, 0)
+
+
+def test_a_subset_of_the_images(sample, tmp_path):
+    detpath, annopath, _ = voc_paths(sample.voc, sample.results)
+    listed = write(tmp_path / "some.txt", "\n".join(f"JPEGImages/{name}.jpg" for name in sample.scene.ids[:20]))
+    with pytest.warns(vocEval.DataWarning, match="outside the set are left out"):
+        ap = voc_eval(detpath, annopath, listed, "dog")[2]
+    truth = sample.truth.subset(images=range(20))
+    assert ap == vocEval.evaluate(truth, sample.found.select(sample.found.image < 20))["dog"].ap_area
+
+
+def test_an_annopath_that_lost_its_folder(sample):
+    detpath, _, listed = voc_paths(sample.voc, sample.results)
+    with pytest.raises(InputError, match=r"os\.path\.join"):
+        voc_eval(detpath, "{:s}.xml", listed, "dog")
 
 
 def test_voc_ap():

@@ -177,7 +177,7 @@ def yolov2(data, truth):
 @pytest.mark.parametrize("form", writers.RESULTS)
 def test_results_rewritten(form, truth, yolov2, tmp_path):
     again = vocEval.load_detections(writers.RESULTS[form](tmp_path, truth, yolov2), truth)
-    np.testing.assert_allclose(vocEval.evaluate(truth, again).aps, vocEval.evaluate(truth, yolov2).aps, atol=1e-9)
+    np.testing.assert_allclose(vocEval.evaluate(truth, again).class_ap, vocEval.evaluate(truth, yolov2).class_ap, atol=1e-9)
 
 
 @pytest.mark.parametrize("form", writers.TRUTHS)
@@ -187,4 +187,4 @@ def test_truth_rewritten(form, truth, yolov2, tmp_path):
         writers.RESULTS["yolo" if form == "yolo" else "voc"](tmp_path, truth, yolov2), again
     )
     got, right = (vocEval.evaluate(*both, use_difficult=form == "yolo") for both in ((again, found), (truth, yolov2)))
-    np.testing.assert_allclose(got.aps, right.aps, atol=1e-9)
+    np.testing.assert_allclose(got.class_ap, right.class_ap, atol=1e-9)

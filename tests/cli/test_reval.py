@@ -78,7 +78,8 @@ def test_comp_without_annotations(gone, project, cli, tmp_path):
     assert "Annotations" in cli.error(*args)
     run = cli(*args, "--comp")
     assert (run.status, "Not scored" in run.out) == (0, True)
-    again = vocEval.load_detections(tmp_path / "output", project.truth, format="voc")
+    with pytest.warns(vocEval.DataWarning, match="result file is empty"):
+        again = vocEval.load_detections(tmp_path / "output", project.truth, format="voc")
     assert again.box.tolist() == project.found.box.tolist()
 
 

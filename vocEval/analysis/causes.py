@@ -136,7 +136,7 @@ def _scales(truth: GroundTruth, found: Detections) -> Iterator[_Guess]:
     np.maximum.at(reach[0], truth.image, truth.box[:, 2:])
     np.maximum.at(reach[1], found.image[best], found.box[best, 2:])
     usable = (reach > 0).all(axis=(0, 2))
-    if not usable.any():
+    if (np.bincount(truth.image, minlength=images) * usable).sum() < 5:  # Some scale fits any few boxes.
         return
     factor = reach[1, usable] / reach[0, usable]
 

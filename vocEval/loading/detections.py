@@ -143,7 +143,7 @@ def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
     image, label = plan.image.take(raw.image.code), plan.label.take(raw.label.code)
     box, score = plan.conversion.corners(raw, image.clip(0), plan.size), raw.columns["score"]
     kept = None
-    if min(image.min(initial=0), label.min(initial=0)) < 0 or not np.isfinite(box.sum() + score.sum()):
+    if min(image.min(initial=0), label.min(initial=0)) < 0 or not (np.isfinite(box).all() and np.isfinite(score).all()):
         for code, reason in _REASONS.items():
             names = [name for name, own in zip(plan.written, plan.label.tolist(), strict=True) if own == code]
             problems.leave_out(reason, int(np.count_nonzero(label == code)), names)
