@@ -49,7 +49,9 @@ def long_names(request, tmp_path_factory):
         name: vocEval.evaluate(truth, found.select(np.arange(len(found)) % 7 != number))
         for number, name in enumerate(DETECTORS)
     }
-    return write(results, tmp_path_factory.mktemp("long"), lang=request.param)
+    slices = {"the_camera_that_took_the_picture_at_the_line": [CLASSES[n % 3] + "_camera" for n in range(400)]}
+    groups = {CLASSES[0] + "_and_the_like": CLASSES[:50]}
+    return write(results, tmp_path_factory.mktemp("long"), lang=request.param, slices=slices, groups=groups)
 
 
 @pytest.mark.parametrize("width", [390, 1280])

@@ -2,11 +2,6 @@
 
 const MOST_MATRIX_CLASSES = 24;
 
-/** Whether any of some names is too long to head a column. The columns are then numbered instead. */
-function hasLongName(names) {
-  return names.some((name) => name.length > 16);
-}
-
 /** A map from each true class to a map from each predicted class to its count. */
 function countConfusions(detector) {
   const rows = new Map();
@@ -68,6 +63,7 @@ function drawCell(actual, predicted, count, rowTotal) {
 function drawConfusion(card) {
   const rows = countConfusions(currentDetector());
   const shown = matrixLabels(rows);
+  // Columns with long names are numbered instead.
   const numbered = hasLongName(shown.map((label) => report.classes[label]));
   const labels = [...shown, BACKGROUND];
   const names = labels.map((label) => report.classes[label] ?? t("background"));

@@ -71,6 +71,11 @@ function formatPosition(index, total) {
   return t("{n} of {total}", { n: formatCount(index + 1), total: formatCount(total) });
 }
 
+/** Whether any of some names is too long to head a column. */
+function hasLongName(names) {
+  return names.some((name) => name.length > 16);
+}
+
 function bar(share) {
   const filled = html("i", { style: `width: ${100 * (share || 0)}%` });
   return html("span", { class: "bar", "aria-hidden": "true" }, filled);

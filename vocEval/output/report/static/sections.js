@@ -22,7 +22,10 @@ function drawSectionTable({ title, header, rows }) {
   const body = html("tbody", {}, ...rows.slice(0, MOST_SECTION_ROWS).map(drawSectionRow));
   const titles = header.map((text, column) => {
     const isWords = body.rows[0]?.cells[column].className === "words";
-    return html("th", { scope: "col", class: isWords ? "words" : "" }, text);
+    const title = html("th", { scope: "col" }, text);
+    title.classList.toggle("words", isWords);
+    title.classList.toggle("name", hasLongName(text.split(" ")));
+    return title;
   });
   const parts = [
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, ...titles)), body)),

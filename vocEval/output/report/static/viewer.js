@@ -51,8 +51,9 @@ function whyNoPhoto(image, found) {
   const file = report.files[image];
   if (found) return t("The photograph is turned against its labels, so only its crops are shown.");
   if (/\.tiff?$/i.test(file)) return t("Most browsers cannot show a TIFF file, so only its crops are shown.");
-  if (toldFolders.length || pickedFiles.size)
+  if (toldFolders.length || pickedFiles.size) {
     return t("{name} is not in the folder that this browser was given.", { name: file || report.images[image] });
+  }
   if (!file) return t("The report was made without this photograph. If you have it, it can show here.");
   return t("This file holds only crops of the photographs. If you have them, they can show whole.");
 }
