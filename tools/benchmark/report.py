@@ -55,7 +55,7 @@ _TIME_CLICK = """(selector) => {
 def report(inputs: Inputs) -> Rows:
     """A click is timed in Chromium until the page is laid out again. Ten kinds of click are each made on three
     fresh pages, and the row has the kind with the slowest median. Only 18 of VOC2007's photographs are at hand; crops
-    of the rest would add at most 3 MB. The generated sets have no photographs, and use 100 resamplings.
+    of the rest would add at most 3 MB. The generated sets have no photographs, and the twenty use 100 resamplings.
     """
     inputs.work.mkdir(parents=True, exist_ok=True)
     yield HEADER

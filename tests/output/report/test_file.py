@@ -18,7 +18,7 @@ from vocEval.output.report.packing import pack
 from vocEval.output.report.paths import harmless_route
 
 # These tests have too few images for an interval.
-pytestmark = pytest.mark.filterwarnings("ignore::vocEval.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:With under 100 replicates:vocEval.DataWarning")
 
 DECIMALS = st.builds(lambda whole, digits: whole / 10**digits, st.integers(-(10**9), 10**9), st.integers(0, 9))
 

@@ -9,7 +9,7 @@ from tests.scenes import FAR, B, scene, seeded
 from vocEval.output.report import verdicts
 
 # Some of these tests have too few images for an interval.
-pytestmark = pytest.mark.filterwarnings("ignore::vocEval.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:With under 100 replicates:vocEval.DataWarning")
 
 
 def counts(point):

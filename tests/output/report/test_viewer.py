@@ -13,7 +13,7 @@ from tests.reference import Detection
 from tests.scenes import FAR, B, scene
 
 # Some of these tests have too few images for an interval.
-pytestmark = pytest.mark.filterwarnings("ignore::vocEval.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:With under 100 replicates:vocEval.DataWarning")
 
 
 def numbers(texts):

@@ -27,7 +27,7 @@ from vocEval.output.report.faults import find_faults
 from vocEval.output.report.packing import pack_json
 from vocEval.output.report.paths import is_absolute, shown_names
 from vocEval.output.report.photos import photo_data
-from vocEval.output.sections.slices import interval_meaning
+from vocEval.output.sections.section import interval_meaning
 from vocEval.output.words import Words, catalogue
 
 # The scripts are joined into one, in this order: first what all cards use, then each card, then the start.
