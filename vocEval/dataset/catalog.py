@@ -92,6 +92,8 @@ class Catalog:
         with problems.catching():
             names = read_image_set(path, encoding, lambda one: bool(self.finder.candidates(one)))
         plain = self.finder.plain
+        if all(map(plain.__contains__, names)):
+            return self._set_of_lines(name, [plain[one] for one in names], problems, str(path))
         lines = [plain[one] if one in plain else self.finder.find(one) for one in names]
         absent = list(dict.fromkeys(one for one, image in zip(names, lines, strict=True) if image < 0))
         if unclear := [repr(one) for one in absent if self.finder.candidates(one)]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -70,7 +70,7 @@ def list_files(path: Path, *, deep: bool = True, only: Collection[str] = (), but
         with os.scandir(path / prefix) as entries:
             for entry in entries:
                 name = entry.name
-                if name.startswith(_HIDDEN_STARTS) or name in _HIDDEN_NAMES:
+                if name[0] in "._~" and (name.startswith(_HIDDEN_STARTS) or name in _HIDDEN_NAMES):
                     hidden.append(prefix + name)
                 elif not entry.is_dir():
                     names.append(prefix + name)
@@ -88,6 +88,11 @@ def stem(name: str) -> str:
     'night/v.1'
     """
     return (name if name.isascii() else from_system(name)).rpartition(".")[0]
+
+
+def stems(names: Sequence[str]) -> list[str]:
+    """`stem` of many names at once."""
+    return [name.rpartition(".")[0] for name in from_system("\0".join(names)).split("\0")] if names else []
 
 
 def without_suffix(name: str) -> str:

@@ -92,10 +92,18 @@ class ImageFinder:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[int]]:
+        return _grouped(self._stem_of_each)
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return set(self._stem_of_each)
+
+    @cached_property
+    def _stem_of_each(self) -> list[str]:
         folded = _fold("\0".join(self.ids))
         if any(mark in folded for mark in "./\\") or folded.count("\0") != len(self.ids) - 1:
-            return _grouped([_folded_stem(name) for name in self.ids])
-        return _grouped(folded.split("\0"))
+            return [_folded_stem(name) for name in self.ids]
+        return folded.split("\0")
 
     @cached_property
     def _by_number(self) -> dict[int, list[int]]:
@@ -116,7 +124,7 @@ class ImageFinder:
 
     def _endings(self, stem: str) -> dict[tuple[str, ...], list[int]]:
         """Among the images of one file name, those whose path ends in each run of folders."""
-        if stem in self._by_stem and stem not in self._endings_by_stem:
+        if stem in self._stems and stem not in self._endings_by_stem:
             endings = defaultdict(list)
             for image in self._by_stem[stem]:
                 parts = _folded_parts(self.paths[image])

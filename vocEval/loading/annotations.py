@@ -13,7 +13,7 @@ from vocEval.core.checks import repeated
 from vocEval.dataset.catalog import Catalog, ImageSet
 from vocEval.dataset.class_lists import OwnClasses, find_own_classes
 from vocEval.dataset.data_yaml import YAML_SUFFIXES
-from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem, stems
 from vocEval.dataset.image_sets import is_set_name, list_sets
 from vocEval.dataset.images import short_ids
 from vocEval.dataset.locate import Dataset, locate
@@ -152,7 +152,9 @@ def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Ann
             )
         raise choose.nothing_found(dataset.path, listing, False)
     # The annotations are the files nearest to the top, and of those the most.
-    format = min(found, key=lambda one: (min(name.count("/") for name in found[one]), -len(found[one])))
+    format = next(iter(found))
+    if len(found) > 1:
+        format = min(found, key=lambda one: (min(name.count("/") for name in found[one]), -len(found[one])))
     files = found.pop(format)
     inner = [name for name in listing.with_suffix(*YAML_SUFFIXES) if stem(name).endswith("/data")]
     if inner and all("/" in name for name in files):
@@ -163,12 +165,12 @@ def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Ann
     if not format.per_file:
         return _open_whole(dataset, options, format, files, problems)
 
-    stems = [stem(name) for name in files]
-    known = {name.rpartition("/")[2] for name in stems} if found else set()
+    ids = stems(files)
+    known = {name.rpartition("/")[2] for name in ids} if found else set()
     for other, names in found.items():
         if other.per_file and (more := [name for name in names if stem(name).rpartition("/")[2] not in known]):
             problems.warning(OTHER_FORMAT, *more)
-    catalog = Catalog(stems, stems, list(listing.paths(files)))
+    catalog = Catalog(ids, ids, list(listing.paths(files)))
     annotations = Annotations(dataset, options, format, catalog, problems)
     unannotated = _pictures_without_annotation(dataset, catalog, options)
     if format.name == "yolo":  # There, a picture needs no label file unless it has objects.
@@ -185,12 +187,8 @@ def _pictures_without_annotation(dataset: Dataset, catalog: Catalog, options: Op
     listings = (list_files(Path(folder)) for folder in [options.images, *dataset.pictures] if folder)
     pictures = next(filter(None, (one.with_suffix(*PICTURE_SUFFIXES) for one in listings)), None)
     pictures = pictures or dataset.listing.with_suffix(*PICTURE_SUFFIXES)
-    finder = catalog.finder
-    return [
-        from_system(one)
-        for one in pictures
-        if stem(one) not in finder.plain and not finder.candidates(from_system(one))
-    ]
+    others = [one for one, name in zip(pictures, stems(pictures), strict=True) if name not in catalog.finder.plain]
+    return [one for one in map(from_system, others) if not catalog.finder.candidates(one)]
 
 
 def _first_folders(paths: Sequence[str]) -> list[str]:

@@ -209,12 +209,16 @@ def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Met
 def load_results(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | None = None) -> Detections:
     """As many of the detections as can be resolved. Errors are left in `problems`."""
     whole, tables = plan(results, truth, problems, fits), []
-    for part in range(len(results.parts)):
-        table, found = convert(results.parts[part], whole.of_part(results, part))
-        results.parts[part] = None  # This frees the raw columns.
+
+    def convert_part(part: int) -> tuple[Detections, Problems]:
+        raw, results.parts[part] = results.parts[part], None  # This frees the raw columns in time.
+        return convert(raw, whole.of_part(results, part))
+
+    filled = [part for part, raw in enumerate(results.parts) if len(raw)]
+    for table, found in map(convert_part, filled or [0]):
         tables.append(table)
         problems.merge(found)
-        del table
+    del table
     detections = join_detections(tables)
     detections.image_ids, detections.class_names = truth.image_ids, truth.class_names
     detections.meta = describe(results, whole, len(detections), problems)

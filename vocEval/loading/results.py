@@ -35,7 +35,8 @@ SLOT = re.compile(r"\{0?(?::s?|!s)?\}|%s")  # in a template of file names
 
 _NOT_RESULTS = Notice("not_results", "A text file is named after no image and holds no detections. It is left out.")
 _ROWS_IN_A_PART = 1 << 21  # Joining in steps of this size keeps the peak of memory low.
-_SAMPLE = 2000  # rows of each part
+_MOST_PIECES = 256
+_SAMPLE = 500  # rows of each part
 
 
 class ResultFiles(NamedTuple):
@@ -131,8 +132,8 @@ def read_results(path: Path, format: Format, source: Source, problems: Problems)
             if len(waiting[-1]) and sum(map(len, waiting)) >= _ROWS_IN_A_PART:
                 parts.append(concatenate(waiting))
                 waiting = []
-    if waiting:
-        parts.append(concatenate(waiting))
+    # A few pieces can stay apart, since resolving them copies their rows anyway.
+    parts += [concatenate(waiting)] if len(waiting) > _MOST_PIECES else waiting
     return combine(path, format, source, parts, list(map(survey, parts)), problems)
 
 
@@ -163,6 +164,8 @@ def combine(
 
 def _unified(lists: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Ints]]:
     """The distinct values of several lists, and where each list's values stand among them."""
+    if all(own is lists[0] for own in lists):
+        return lists[0], [np.arange(len(lists[0]), dtype=np.int32)] * len(lists)
     values, code = join(Categorical(own, np.arange(len(own), dtype=np.int32)) for own in lists)
     return values, np.split(code, np.cumsum([len(own) for own in lists])[:-1])
 
