@@ -77,3 +77,8 @@ FORMATS = (
 def format_named(name: str, scored: bool) -> Format:
     """The format of that name for detections (`scored`) or for ground truth."""
     return next(one for one in FORMATS if one.name == name and scored in one.sides)
+
+
+def is_in_parts(format: Format, names: Sequence[str]) -> bool:
+    """Whether several such files make one input. Two CSV or JSON files are more likely two inputs."""
+    return bool(format.per_file) or ".txt" in format.suffixes or names[0].lower().endswith((".parquet", ".pq"))

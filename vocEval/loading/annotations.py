@@ -19,7 +19,7 @@ from vocEval.dataset.images import short_ids
 from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike, from_system
-from vocEval.formats import Format
+from vocEval.formats import Format, is_in_parts
 from vocEval.loading import choose
 from vocEval.loading.cache import CacheEntry
 from vocEval.parsing.categorical import Categorical
@@ -227,7 +227,7 @@ def _open_whole(
     folders = _first_folders(files)
     by_set = all(map(is_set_name, folders)) and len(set(folders)) == len(files)
     groups = [[name] for name in files] if by_set else [files]
-    if len(groups[0]) > 1 and not (options.fields or files[0].lower().endswith((".parquet", ".pq"))):
+    if len(groups[0]) > 1 and not is_in_parts(format, files):
         raise InputError(f"{dataset.path} holds several files of annotations; name one of them: {some(files)}")
     parts = []
     for group, folder in zip(groups, folders, strict=False):

@@ -16,7 +16,7 @@ from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.folders import Listing, list_files, stem
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
-from vocEval.formats import Format, format_named
+from vocEval.formats import Format, format_named, is_in_parts
 from vocEval.loading import choose
 from vocEval.loading.annotations import read_part
 from vocEval.loading.classes import ClassFinder
@@ -24,7 +24,6 @@ from vocEval.loading.frames import is_turned
 from vocEval.loading.result_names import ends_in_class, is_result_name
 from vocEval.parsing.categorical import Categorical, join
 from vocEval.parsing.problems import Problems
-from vocEval.parsing.tables import PARQUET_SUFFIXES
 from vocEval.parsing.text import read_head
 from vocEval.progress import track
 from vocEval.raw.boxes import RawBoxes, Source, concatenate
@@ -177,8 +176,7 @@ def _only_format(path: Path, found: dict[Format, list[str]]) -> tuple[Format, li
         if len(runs) == 1 and "/" not in runs[0]:
             return format, runs
     (format, names), *others = found.items()
-    is_parts = bool(format.per_file) or names[0].lower().endswith(PARQUET_SUFFIXES) or ".txt" in format.suffixes
-    if others or (len(names) > 1 and not is_parts):
+    if others or (len(names) > 1 and not is_in_parts(format, names)):
         shown = [own[0] for own in found.values()] if others else names
         raise InputError(
             f"{path} holds several sets of results: {some(shown)}. Name the file itself, choose a kind with "
