@@ -185,6 +185,7 @@ def test_wrong_arguments(detections, message):
         audit(World().labels(), detections)
 
 
+@pytest.mark.filterwarnings("ignore::vocEval.DataWarning")  # These real results have stray files and inverted boxes.
 @pytest.mark.parametrize(
     ("names", "least"), [(["yolov2-epoch260"], 0.6), (["yolov2-epoch260", "rounded-495k", "darknet-inverted"], 0.7)]
 )

@@ -57,7 +57,8 @@ def test_equal_scores_keep_the_order_of_the_file(files):
 
 
 def test_an_empty_result_file(files):
-    rec, prec, ap = voc_eval(*files(f"{SQUARE} ship 0\n", ""), "ship")
+    with pytest.warns(DataWarning, match="is empty"):
+        rec, prec, ap = voc_eval(*files(f"{SQUARE} ship 0\n", ""), "ship")
     assert (len(rec), len(prec), ap) == (0, 0, 0)
 
 
