@@ -42,6 +42,8 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
 
 def run_command(commands: Sequence[str], argv: Sequence[str]) -> int:
     """Run the subcommand that `argv` names, print its warnings after its results, and return its exit status."""
+    if argv and argv[0] in commands:
+        commands = argv[:1]  # Building the other subcommands' parsers would take a noticeable part of a short run.
     with forgiving_streams() as stdout:
         args = build_parser(commands).parse_args(gather_thresholds(argv))
         progress.enabled = sys.stderr.isatty()
