@@ -366,7 +366,8 @@ def test_classes_are_chosen_and_renamed_as_for_files(options, sample):
 
 
 def test_a_truth_that_was_loaded_with_the_detectors_classes(sample):
-    truth = vocEval.load_ground_truth(sample.voc, classes=["cat", "dog", "cup"])
+    with pytest.warns(DataWarning, match="traffic light"):
+        truth = vocEval.load_ground_truth(sample.voc, classes=["cat", "dog", "cup"])
     with pytest.warns(DataWarning, match="lacks the classes cup"):
         result = score(as_dicts(sample.scene, sample.scene.ids)[0], truth=truth)
     assert result.class_ap.tolist() == sample.scene.evaluate(metric="11point").class_ap[:2].tolist()

@@ -46,6 +46,15 @@ def _recipes(tmp_path, monkeypatch):
         monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
 
 
+def needs_with_torchvision(module):
+    pytest.importorskip(module)
+    pytest.importorskip("torchmetrics")
+    try:
+        pytest.importorskip("torchvision")
+    except RuntimeError as error:
+        pytest.skip(f"torchvision was built for another torch: {error}")
+
+
 def by_torchmetrics(predictions, targets, box_format="xyxy"):
     from torchmetrics.detection import MeanAveragePrecision
 
@@ -82,7 +91,7 @@ def in_processes(work, count, folder):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("box_format", ["xyxy", "xywh", "cxcywh"])
 def test_torchmetrics(box_format, dtype):
-    pytest.importorskip("torchmetrics")
+    needs_with_torchvision("torchmetrics")
     import torch
     from torchvision.ops import box_convert
 
@@ -142,7 +151,7 @@ def fit_with_lightning(folder):
 
 @pytest.mark.parametrize("processes", [1, 2])
 def test_lightning(processes, tmp_path):
-    pytest.importorskip("lightning")
+    needs_with_torchvision("lightning")
     for logged, expected in in_processes(fit_with_lightning, processes, tmp_path):
         assert_twelve(logged, "val/", expected)
 
@@ -201,7 +210,7 @@ def fit_with_hugging_face(folder):
 
 @pytest.mark.parametrize("processes", [1, 2])
 def test_hugging_face(processes, tmp_path):
-    pytest.importorskip("transformers")
+    needs_with_torchvision("transformers")
     for logged, expected in in_processes(fit_with_hugging_face, processes, tmp_path):
         assert_twelve(logged, "eval_", expected)
 
