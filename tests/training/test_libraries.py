@@ -47,12 +47,12 @@ def _recipes(tmp_path, monkeypatch):
 
 
 def needs_with_torchvision(module):
-    pytest.importorskip(module)
-    pytest.importorskip("torchmetrics")
     try:
         pytest.importorskip("torchvision")
     except RuntimeError as error:
         pytest.skip(f"torchvision was built for another torch: {error}")
+    pytest.importorskip(module)
+    pytest.importorskip("torchmetrics")
 
 
 def by_torchmetrics(predictions, targets, box_format="xyxy"):
