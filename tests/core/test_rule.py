@@ -51,6 +51,7 @@ CASES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::vocEval.DataWarning")  # Several cases are odd enough to earn a hint.
 @pytest.mark.parametrize(("case", "settings", "right"), CASES.values(), ids=CASES)
 def test_cases(case, settings, right, on_disk, cli):
     settings = {"iou": 0.5, "protocol": "voc", "metric": "area", "use_difficult": False} | settings
@@ -84,6 +85,7 @@ def test_a_perfect_detector_scores_exactly_one(count):
     assert result.map_11point == result.map_area == vocEval.voc_ap(*curve) == vocEval.voc_ap(*curve, True) == 1.0
 
 
+@pytest.mark.filterwarnings("ignore:A class has objects but its result file is empty:vocEval.DataWarning")
 def test_an_undefined_class_is_named(on_disk, cli):
     saved = on_disk(CASES["a class of difficult ones"][0])
     assert math.isnan(saved.scene.evaluate()["cat"].ap_area)
