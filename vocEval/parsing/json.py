@@ -14,7 +14,7 @@ from vocEval.parsing.text import wrong_encoding
 def read_bytes(path: str, encoding: str | None) -> bytes:
     """A JSON file in UTF-8. As the standard has it, JSON tells UTF-8, UTF-16 and UTF-32 apart by itself."""
     data = Path(path).read_bytes()
-    own = json.detect_encoding(data)
+    own: str = json.detect_encoding(data)
     if own == "utf-8" and encoding is not None and not codecs.lookup(encoding).name.startswith("utf"):
         own = encoding
     try:
