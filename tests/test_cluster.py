@@ -8,6 +8,7 @@ import pytest
 
 import vocEval
 from tests import writers
+from tests.conftest import FIXTURES
 from tests.scenes import seeded
 
 distributed = pytest.importorskip("distributed", reason="Dask is not installed")
@@ -59,13 +60,21 @@ def test_second_choices_give_the_local_result(protocol, client, tied, tmp_path, 
     assert remote[protocol]
 
 
+def test_rotated_boxes_give_the_local_result(client, cli):
+    args = ["eval", FIXTURES / "rotated" / "labelTxt", FIXTURES / "rotated" / "results" / "askew"]
+    remote = cli.json(*args, "--scheduler", client.scheduler.address)
+    assert remote["protocol"] == "dota"
+    assert remote["classes"] == cli.json(*args)["classes"]
+
+
 def test_curves_and_diagnosis(client, tied, tmp_path):
     tied.found.box[:] = tied.found.box[:, [1, 0, 3, 2]]
     path = writers.table(tmp_path / "swapped.parquet", tied.truth, tied.found)
     with pytest.warns(vocEval.DataWarning, match="swapped"):
         remote = vocEval.evaluate_on_cluster(client, tied.voc, path)
     truth = vocEval.load_ground_truth(tied.voc)
-    local = vocEval.evaluate(truth, vocEval.load_detections(path, truth))
+    with pytest.warns(vocEval.DataWarning, match="swapped"):
+        local = vocEval.evaluate(truth, vocEval.load_detections(path, truth))
     assert remote.warnings == local.warnings
     for name in local:
         np.testing.assert_array_equal(remote[name].precision, local[name].precision)
