@@ -94,7 +94,8 @@ def test_small_scenes_end_at_the_real_tool(tool, one, continuous):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("tool", REAL)
 def test_real_detections_end_at_the_real_tool(tool, data):
-    truth, found = vocEval.load(data / "VOCdevkit", data / "detections" / "rounded-495k")
+    with pytest.warns(vocEval.DataWarning, match="class that the ground truth lacks"):
+        truth, found = vocEval.load(data / "VOCdevkit", data / "detections" / "rounded-495k")
     truth, found = (table.subset(images=range(150)) for table in (truth, found))
     found.meta = found.meta._replace(path="")
     assert_ends_at_the_real_tool(tool, truth, found)
