@@ -150,6 +150,7 @@ def test_next_to_nothing(objects, detections, visit, tmp_path):
     assert "NaN" not in page.inner_text("body")
 
 
+@pytest.mark.filterwarnings("ignore:Results for a class that the ground truth lacks:vocEval.DataWarning")
 def test_real_results(data, visit, tmp_path):
     truth = vocEval.load_ground_truth(data / "VOCdevkit")
     names = ["ssd-pickle", "yolov2-epoch150", "rounded-495k"]
