@@ -10,7 +10,7 @@ import vocEval
 from tests.conftest import FIXTURES
 from tests.output.report.pages import data_in, everything_in, fixture_result, write
 from tests.reference import Detection
-from tests.scenes import FAR, B, scene
+from tests.scenes import FAR, B, scene, spaced
 
 # Some of these tests have too few images for an interval.
 pytestmark = pytest.mark.filterwarnings("ignore:With under 100 replicates:vocEval.DataWarning")
@@ -75,6 +75,15 @@ def test_zoom_pan_and_copy(report, visit):
     page.click("li.chosen .copy")
     page.wait_for_selector("text=Copied")
     assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("li.chosen code")
+
+
+def test_in_a_crowded_image_names_wait_for_the_zoom(visit, tmp_path):
+    page = visit(write(scene(spaced(200), spaced(199)).evaluate(), tmp_path))
+    page.locator(".tile").first.click()
+    assert page.locator(".labels text").all_text_contents() == ["dog · not found"]
+    for _ in range(3):
+        page.keyboard.press("+")
+    assert page.locator(".labels text").count() > 5
 
 
 def test_rotated_boxes_are_polygons(visit, tmp_path):

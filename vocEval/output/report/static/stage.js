@@ -1,6 +1,7 @@
 // The viewer's picture: its boxes and their names, zooming and panning.
 
 const MOST_ZOOM = 64;
+const MOST_LABELS = 40;
 const LABEL_HEIGHT = 18; // in pixels of the screen
 
 const stage = dialog.querySelector(".stage");
@@ -48,18 +49,26 @@ function moveView(zoom, centre) {
   drawLabels(view);
 }
 
-/** Write each box's name beside it, the highlighted one first. A name that would cover another is left to the list. */
+/** The boxes in view, the highlighted one first. In a crowded view it is the only one, or names would hide the rest. */
+function boxesToName(view) {
+  const inView = viewer.boxes.filter((about) => {
+    const [x1, y1, x2, y2] = boundsOf([about.shapes[0].box]);
+    return x2 >= view[0] && y2 >= view[1] && x1 <= view[2] && y1 <= view[3];
+  });
+  const highlighted = inView.filter((about) => about.item === viewer.highlighted);
+  return inView.length > MOST_LABELS ? highlighted : [...new Set([...highlighted, ...inView])];
+}
+
+/** Write names beside the boxes. A name that would cover another is left to the list. */
 function drawLabels(view) {
   const scale = stage.clientWidth / (view[2] - view[0]);
   const ruler = new OffscreenCanvas(1, 1).getContext("2d");
   ruler.font = `12px ${getComputedStyle(stage).fontFamily}`;
   const placed = [];
   const labels = [];
-  const chosen = viewer.boxes.filter((about) => about.item === viewer.highlighted);
-  for (const about of new Set([...chosen, ...viewer.boxes.slice(0, 300)])) {
+  for (const about of boxesToName(view)) {
     // These are pixels of the screen, from the stage's corner.
-    const [x1, y1, x2, y2] = boundsOf([about.shapes[0].box]).map((value, index) => (value - view[index % 2]) * scale);
-    if (x2 < 0 || y2 < 0 || x1 > stage.clientWidth || y1 > stage.clientHeight) continue;
+    const [x1, y1, , y2] = boundsOf([about.shapes[0].box]).map((value, index) => (value - view[index % 2]) * scale);
     const isObject = about.item.startsWith("o");
     const isRight = ["object", "detection correct"].includes(about.shapes[0].style);
     const text = isRight ? about.title : `${about.title} · ${about.kind}`;
