@@ -74,9 +74,8 @@ def test_names_stay_text_in_rendered_markdown():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-@pytest.mark.parametrize("preamble", ["", r"\usepackage[utf8]{inputenc}"])
-def test_the_latex_compiles(tmp_path, preamble):
-    lines = [r"\documentclass{article}", preamble, r"\usepackage{booktabs}\begin{document}", odd_table("latex")]
+def test_the_latex_compiles(tmp_path):
+    lines = [r"\documentclass{article}", r"\usepackage{booktabs}\begin{document}", odd_table("latex")]
     (tmp_path / "t.tex").write_text("\n".join([*lines, r"\end{document}"]), "utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")

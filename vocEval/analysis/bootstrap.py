@@ -77,10 +77,10 @@ class Difference:
     Examples:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/hasty"))
-        >>> confident = vocEval.evaluate(result.truth, result.detections.select(result.detections.score > 0.8))
-        >>> (difference,) = vocEval.compare({"all": result, "confident": confident}).differences
-        >>> difference.map.value > 0, difference.map.significant
-        (True, True)
+        >>> steady = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/steady"))
+        >>> (difference,) = vocEval.compare({"steady": steady, "hasty": result}).differences
+        >>> list(difference.largest(1))
+        ['house']
     """
 
     first: str

@@ -6,8 +6,7 @@ from vocEval.analysis.bootstrap import FEWEST_IMAGES
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.slices import Slices
 from vocEval.output.charts import MOST_BARS, BarChart, chart_of, interval_bar, interval_text
-from vocEval.output.sections.section import Row, Section, Table, bar_of
-from vocEval.output.sections.section import interval_meaning as interval_meaning
+from vocEval.output.sections.section import Row, Section, Table, bar_of, interval_meaning
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
