@@ -28,12 +28,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with open(temporary, "xb") as file:
             yield file
         os.replace(temporary, path)
-    except OSError as error:
-        error.filename, error.filename2 = str(path), None  # The message should not name the temporary file.
-        raise
-    finally:
+    except BaseException as error:
         with suppress(OSError):
             temporary.unlink()
+        if isinstance(error, OSError):
+            error.filename, error.filename2 = str(path), None  # The message should not name the temporary file.
+        raise
 
 
 def write_file(path: Path, data: bytes) -> None:

@@ -9,11 +9,11 @@ import vocEval
 from tests import writers
 from tools.benchmark import peers
 from tools.benchmark.generated import ONE_IMAGE, generated, write_class_files
+from tools.benchmark.in_memory import COCO_RULE
 from tools.benchmark.inputs import Inputs, Shape
 from tools.benchmark.timing import HEADER, ROOT, VOCEVAL, Row, Rows, check, faster, process, race, time_row, within
 
 NAME = "rounded-495k"
-COCO_RULE = 0.04  # how far COCO's matching may be from VOC's
 IMPORT_AGG = process(sys.executable, "-c", "import matplotlib.backends.backend_agg")
 
 # The least that `--out` could add to a run: importing matplotlib, and writing a pickle for each class.
