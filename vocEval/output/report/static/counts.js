@@ -59,18 +59,29 @@ function curveOf(detector, label) {
 
 function traceCurve({ score, label: labels, verdict }, label) {
   const positives = label === null ? sum(report.positives) : report.positives[label];
-  const steps = []; // the counts at each score at which the curve may turn
-  let [tp, fp] = [0, 0];
-  for (let row = 0; row < score.length; row++) {
-    if ((label !== null && labels[row] !== label) || verdict[row] === VERDICT.ignored) continue;
-    if (verdict[row] === VERDICT.hit) tp += 1;
-    else fp += 1;
-    // A threshold never splits equal scores, and of a run of false positives only the end matters.
-    if (steps.at(-1)?.score === score[row]) steps.pop();
-    else if (steps.length > 2 && steps.at(-3).tp === steps.at(-1).tp) steps.splice(-2, 1);
-    steps.push({ score: score[row], tp, fp });
+  const steps = [];
+  let [tp, fp, lastScore] = [0, 0, null];
+  function endStep() {
+    // Of a run of false positives only the end matters, so it moves the last step along.
+    const last = steps[steps.length - 1];
+    if (steps.length > 1 && steps[steps.length - 2].tp === tp) {
+      last.fp = fp;
+      last.score = lastScore;
+    } else if (lastScore !== null) {
+      steps.push({ score: lastScore, tp, fp });
+    }
   }
-  return steps.map((step) => ({ score: step.score, ...operatingPoint(step.tp, step.fp, positives) }));
+  const { hit, ignored } = VERDICT;
+  for (let row = 0; row < score.length; row++) {
+    if ((label !== null && labels[row] !== label) || verdict[row] === ignored) continue;
+    // A threshold never splits equal scores.
+    if (score[row] !== lastScore) endStep();
+    lastScore = score[row];
+    if (verdict[row] === hit) tp += 1;
+    else fp += 1;
+  }
+  endStep();
+  return steps.map((step) => Object.assign(operatingPoint(step.tp, step.fp, positives), { score: step.score }));
 }
 
 /** The first point of a curve with the highest value of a field, if that is above 0. */
