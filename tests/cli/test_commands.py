@@ -109,6 +109,7 @@ def test_groups_and_a_papers_table(sample, tmp_path, cli):
 
 def test_only_the_largest_classes_get_a_plot(on_disk, tmp_path, cli, monkeypatch):
     monkeypatch.setattr("vocEval.output.scores.MOST_CLASS_PLOTS", 2)
+    monkeypatch.setattr("vocEval.output.scores.PLOTS_OF_MANY_CLASSES", 2)
     labels = [0, 1, 1, 2, 2]
     saved = on_disk(scene([Object(0, n, B) for n in labels], [Detection(0, n, B, 0.1) for n in labels], names="abc"))
     assert "Of 3 classes, the 2" in cli("eval", saved.voc, saved.results, "--out", tmp_path / "out").err

@@ -18,6 +18,7 @@ from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.text import Record
 
 MOST_CLASS_PLOTS = 100
+PLOTS_OF_MANY_CLASSES = 20  # Beyond that many classes, only this many get a plot of their own.
 
 _EMPTY_COUNT = -1  # `write_table` leaves such a cell empty.
 
@@ -120,7 +121,7 @@ def write_scores(scores: Scores, folder: PathLike, *, lang: str = "en") -> None:
     """Write the files of `voceval eval --out`.
 
     They are `voceval.json`, `voceval.csv`, `PR.jpg`, and for each class `<class>_pr.pkl` and `<class>_pr.png`.
-    Beyond 100 classes, only the 100 with the most objects get a plot of their own.
+    Beyond 100 classes, only the 20 with the most objects get a plot of their own.
 
     Args:
         scores: From `evaluate`, `Evaluator.compute` or `evaluate_on_cluster`.
@@ -189,14 +190,15 @@ def _write_csv(scores: Scores, headline: Scores, path: Path) -> None:
 def _write_class_plots(scores: Scores, folder: Path, lang: str) -> None:
     from vocEval.output.plots.precision_recall import save_class_plots
 
-    labels = np.argsort(-scores.details.objects, kind="stable")[:MOST_CLASS_PLOTS].tolist()
+    plotted = len(scores) if len(scores) <= MOST_CLASS_PLOTS else PLOTS_OF_MANY_CLASSES
+    labels = np.argsort(-scores.details.objects, kind="stable")[:plotted].tolist()
     stems = file_stems(scores)
     save_class_plots(scores, {scores.class_names[label]: folder / f"{stems[label]}_pr.png" for label in labels}, lang)
-    if len(labels) < len(scores):
+    if plotted < len(scores):
         template = (
             "Of {classes:,} classes, the {plotted} with the most objects got a plot. All curves are in the pickles."
         )
-        warn([Notice("some_classes_plotted", template, classes=len(scores), plotted=len(labels))])
+        warn([Notice("some_classes_plotted", template, classes=len(scores), plotted=plotted)])
 
 
 def write_submission(truth: GroundTruth, detections: Detections, folder: Path, split: str) -> None:
