@@ -177,7 +177,9 @@ def yolov2(data, truth):
 @pytest.mark.parametrize("form", writers.RESULTS)
 def test_results_rewritten(form, truth, yolov2, tmp_path):
     again = vocEval.load_detections(writers.RESULTS[form](tmp_path, truth, yolov2), truth)
-    np.testing.assert_allclose(vocEval.evaluate(truth, again).class_ap, vocEval.evaluate(truth, yolov2).class_ap, atol=1e-9)
+    np.testing.assert_allclose(
+        vocEval.evaluate(truth, again).class_ap, vocEval.evaluate(truth, yolov2).class_ap, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("form", writers.TRUTHS)

@@ -71,7 +71,7 @@ def interrupted(truth: GroundTruth, objects: Ints, coverage: Coverage) -> Notice
     empty = counts == 0
     if empty.sum() < 3 or empty.all():
         return None
-    by_name = np.argsort(np.array(truth.image_ids, object)[images], kind="stable")
+    by_name = sorted(range(len(images)), key=[truth.image_ids[image] for image in images.tolist()].__getitem__)
     # A detector that writes many boxes for an image writes none more rarely than it writes one or two.
     is_abrupt = np.median(counts[~empty]) >= 5 and empty.sum() > 10 + 4 * np.isin(counts, (1, 2)).sum()
     if not (is_abrupt or _ends_empty(empty) or _ends_empty(empty[by_name])):
@@ -89,7 +89,8 @@ def interrupted(truth: GroundTruth, objects: Ints, coverage: Coverage) -> Notice
 def written_twice(sample: Detections, class_names: tuple[str, ...]) -> Notice | None:
     """A warning if many detections of the sample, or of one class in it, repeat another exactly."""
     # Rows that differ get different sums, but for a coincidence that is too rare to matter to a share.
-    key = (sample.box * (np.pi, np.e, np.sqrt(2), np.sqrt(3))).sum(axis=1) + sample.score * np.sqrt(5)
+    box, score = sample.box.clip(-1e100, 1e100), sample.score.clip(-1e100, 1e100)
+    key = (box * (np.pi, np.e, np.sqrt(2), np.sqrt(3))).sum(axis=1) + score * np.sqrt(5)
     key += sample.image * np.sqrt(7) + sample.label * np.sqrt(11)
     if not (np.diff(np.sort(key)) == 0).any():
         return None

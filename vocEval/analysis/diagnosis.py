@@ -15,6 +15,7 @@ from vocEval.core.scores import Scores
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import Notice
 
+_SUSPECT_CLASS = 0.3  # One class among many may well score below what would be suspect for their mean.
 _NEAR_ZERO = 0.02
 _DISPLAY_THRESHOLD = 0.25  # the default of Ultralytics' and darknet's predict commands
 
@@ -44,14 +45,15 @@ def diagnose_parts(
     if not coverage.per_image.any():
         return (_NO_DETECTIONS,)
     from_files, area_map = bool(scores.details.inputs[1].path), area_map_of_detected(scores)
+    detected = np.diff(scores.details.bounds) > 0
+    is_suspect = area_map < (_SUSPECT_CLASS if detected.sum() == 1 < len(detected) else SUSPECT)
     chosen, notes = sample_images(coverage), []
-    sample = fetch(chosen) if from_files or area_map < SUSPECT else None
-    if sample is not None and area_map < SUSPECT:
+    sample = fetch(chosen) if from_files or is_suspect else None
+    if sample is not None and is_suspect:
         cause = likely_cause(truth.select(chosen[truth.image]), sample, scores.iou, from_files)
         is_near_zero = from_files and area_map < _NEAR_ZERO and scores.iou <= 0.5 and len(truth) >= 20
         notes.append(cause or (_NO_CAUSE if is_near_zero else None))
     if sample is not None and from_files:
-        detected = np.diff(scores.details.bounds) > 0
         objects = np.bincount(truth.image[detected[truth.label]], minlength=len(truth.image_ids))
         notes.append(wrong_split(truth, objects, coverage) or interrupted(truth, objects, coverage))
         notes.append(written_twice(sample, truth.class_names))

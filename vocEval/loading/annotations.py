@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -74,13 +75,13 @@ class Annotations:
             position[images] = np.arange(len(images))
             return self.whole, position[: len(self.whole.image.values)]
         files = [self.catalog.annotations[image] for image in images]
-        annotated = [at for at, file in enumerate(files) if file is not None]
-        if not annotated:
+        annotated = np.flatnonzero(np.array(files, bool))
+        if not len(annotated):
             raise InputError(f"{self.dataset.path} has no annotation for any image of the split; check both paths")
-        source = Source([ids[at] for at in annotated], list(filter(None, files)), self.options, False)
+        source = Source(list(compress(ids, files)), list(filter(None, files)), self.options, False)
         if self.format.name == "yolo" and self.own_classes is not None:
             source = source._replace(keypoints=self.own_classes.keypoints)
-        return read_files(self.format, source, problems, self.mapper), np.array(annotated, np.int32)
+        return read_files(self.format, source, problems, self.mapper), annotated.astype(np.int32)
 
 
 def open_annotations(

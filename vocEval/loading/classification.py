@@ -15,7 +15,7 @@ from vocEval.dataset.locate import voc_folder, year_of
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
 from vocEval.loading.classes import ClassFinder
-from vocEval.loading.detections import UNKNOWN_CLASS
+from vocEval.loading.labels import UNKNOWN_CLASS
 from vocEval.loading.result_names import classes_of_files, named_sets
 from vocEval.parsing.categorical import Categorical, join
 from vocEval.parsing.problems import Place, Problems, across

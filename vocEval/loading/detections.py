@@ -4,46 +4,30 @@
 and can run wherever the part lies.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vocEval.core.arrays import Flags, Floats, Ints
+from vocEval.core.arrays import Floats, Ints
 from vocEval.core.matching import find_targets
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth, join_detections
 from vocEval.dataset.catalog import Catalog
-from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
-from vocEval.errors import InputError, Notice, some
-from vocEval.loading.classes import ClassFinder, class_finder, name_classes, refuse_twins
+from vocEval.errors import InputError
+from vocEval.loading.classes import class_finder
 from vocEval.loading.frames import Conversion, settle_conversion
 from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, Fits
+from vocEval.loading.labels import DETECTOR_ONLY, REASONS, settle_labels
 from vocEval.loading.positions import arrange, image_positions
-from vocEval.loading.result_names import classes_of_files
 from vocEval.loading.results import ResultFiles, Results, choose_results, read_results
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
-from vocEval.parsing.text import gbk_hint
 from vocEval.raw.boxes import RawBoxes
 from vocEval.raw.options import Options
 
-UNKNOWN_CLASS = Notice("unknown_class", "Results for a class that the ground truth lacks are not scored.")
-NO_CLASS_FILE = Notice("no_class_file", "A class has objects but no result file, and scores 0.")
-EMPTY_CLASS_FILE = Notice("empty_class_file", "A class has objects but its result file is empty, and it scores 0.")
-SPELLINGS = Notice("merged_spellings", "Several spellings in the results are scored as one class.")
-
-# What a class gets in place of a label, and why its rows are left out.
-_DETECTOR_ONLY, _SKIPPED, _OTHER_SET = -1, -2, -3
-DETECTOR_ONLY = Reason("rows", "detector_only", "detection", "of classes that the ground truth lacks")
-_REASONS = {
-    _DETECTOR_ONLY: DETECTOR_ONLY,
-    _SKIPPED: Reason("rows", "other_class", "detection", "of classes that are not scored"),
-    _OTHER_SET: Reason("rows", "other_set", "detection", "in result files of another set"),
-}
 _OUTSIDE = Reason("rows", "outside_set", "detection", "on images outside the set")
 
 
@@ -79,56 +63,45 @@ def fits_of(results: Results, catalog: Catalog) -> Fits:
 
 def plan(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | None = None) -> Plan:
     """Settle the images, the classes and the frame. The results' own problems are moved to `problems`."""
-    sample, options, where = results.sample, results.source.options, str(results.path)
+    sample, where = results.sample, str(results.path)
+    options = results.source.options._replace(boxes=results.source.options.boxes or truth.meta.boxes)
     meaning, (catalog, images) = sample.meaning, catalog_of(truth)
-    bare = "continuous" if truth.meta.continuous else "devkit"
-    reading, transposed, written, class_rows = meaning.reading, False, None, results.class_rows
-    unknown_image = all_outside = ""
+    transposed, by_position, unknown_image, all_outside = False, None, "", ""
     if meaning.images == "position":
-        lines = truth.meta.listing
+        lengths = [len(images), len(truth.meta.listing) or len(images)]
         class_ids = options.classes or truth.meta.class_ids
-        reading, transposed, written = arrange(
-            sample, class_ids, [len(images), len(lines) or len(images)], options.switches, where
-        )
-        image = image_positions(len((sample.label if transposed else sample.image).values), images, lines)
-        if transposed:
-            class_rows = np.ones(len(written), np.int64)
-            if truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
-                meaning = meaning._replace(frame="continuous")
+        reading, transposed, by_position = arrange(sample, class_ids, lengths, options.switches, where)
+        meaning = meaning._replace(reading=reading)
+        if transposed and truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
+            meaning = meaning._replace(frame="continuous")
+        image = image_positions(len((sample.label if transposed else sample.image).values), images, truth.meta.listing)
     else:
         fits = fits or fits_of(results, catalog)
         image = fits.positions(images)
         fits.refuse_merging(image, images, results.format.per_file == "image", problems)
-        unknown = [fits.names[at] for at in np.flatnonzero(image == UNKNOWN)[:20].tolist()]
-        unknown_image = fits.unknown_image(unknown, truth.image_ids) if unknown else ""
-        all_outside = fits.all_outside(truth.meta.split) if (image == OUTSIDE).any() else ""
+        if (image == UNKNOWN).any():
+            unknown_image = fits.unknown_image(np.flatnonzero(image == UNKNOWN), truth.image_ids)
+        if (image == OUTSIDE).any():
+            all_outside = fits.all_outside(truth.meta.split)
+    labels, classes = settle_labels(results, truth, by_position, problems)
 
-    own = Problems()
-    label, written, classes, unused_files = _labels(results, written, class_rows, truth, own)
-    problems.merge(results.problems, but_files=unused_files)
-    problems.merge(own)
-    options = options._replace(boxes=options.boxes or truth.meta.boxes)
+    bare = "continuous" if truth.meta.continuous else "devkit"
     conversion = settle_conversion(meaning, sample.box, results.turned, options, bare, where, True)
-    if len(sample) and len(truth) and conversion.rotated != (truth.corners is not None):
-        sides = "the detections are rotated" if conversion.rotated else "the ground truth is rotated"
-        raise InputError(
-            f"{sides}, and the other side is upright. Pass --boxes rotated to score polygons, or --boxes upright "
-            "to score the enclosing boxes (boxes= in Python, when the ground truth is loaded)."
-        )
     size = truth.image_size
     if len(sample):
+        _refuse_one_side_rotated(conversion, truth)
         size = _sizes(truth, image[image >= 0], conversion, options.images, where)
     result = Plan(
-        image,
-        label,
-        written,
-        transposed,
-        conversion,
-        size if conversion.relative else size[:0],
-        unknown_image,
-        reading,
-        classes,
-        all_outside,
+        image=image,
+        label=labels.label,
+        written=labels.names,
+        transposed=transposed,
+        conversion=conversion,
+        size=size if conversion.relative else size[:0],
+        unknown_image=unknown_image,
+        reading=meaning.reading,
+        classes=classes,
+        all_outside=all_outside,
     )
     if fits is not None and fits.by_id and "by-id" not in options.switches:
         _refuse_names_as_ids(results, truth, result)
@@ -144,7 +117,7 @@ def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
     box, score = plan.conversion.corners(raw, image.clip(0), plan.size), raw.columns["score"]
     kept = None
     if min(image.min(initial=0), label.min(initial=0)) < 0 or not (np.isfinite(box).all() and np.isfinite(score).all()):
-        for code, reason in _REASONS.items():
+        for code, reason in REASONS.items():
             names = [name for name, own in zip(plan.written, plan.label.tolist(), strict=True) if own == code]
             problems.leave_out(reason, int(np.count_nonzero(label == code)), names)
         # The rows of a class's own file do not matter if that class is not scored.
@@ -180,20 +153,15 @@ def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
 
 def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Metadata:
     """The metadata of a result set whose parts have all been converted, with `kept` rows left."""
-    if (
-        plan.all_outside
-        and not kept
-        and not problems.failed
-        and any(one.reason == "outside_set" for one in problems.left_out)
-    ):
+    some_outside = any(count.reason == _OUTSIDE.code for count in problems.left_out)
+    if plan.all_outside and some_outside and not kept and not problems.failed:
         problems.error(plan.all_outside)
     files, where = len(results.source.paths), str(results.path)
     reading = f"{files:,} {plan.reading}" if results.format.per_file == "class" else plan.reading
-    unscored = zip(plan.written, plan.label.tolist(), results.class_rows.tolist(), strict=False)
-    others: dict[str, int] = defaultdict(int)
-    for name, label, rows in () if plan.transposed else unscored:
-        if label == _DETECTOR_ONLY and rows:
-            others[name] += rows
+    others: Counter[str] = Counter()
+    if not plan.transposed:
+        for at in np.flatnonzero((plan.label == DETECTOR_ONLY) & (results.class_rows > 0)).tolist():
+            others[plan.written[at]] += int(results.class_rows[at])
     return Metadata(
         where,
         f"{where} ({reading}, {plan.conversion.unit}): {kept:,} boxes",
@@ -209,13 +177,10 @@ def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Met
 def load_results(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | None = None) -> Detections:
     """As many of the detections as can be resolved. Errors are left in `problems`."""
     whole, tables = plan(results, truth, problems, fits), []
-
-    def convert_part(part: int) -> tuple[Detections, Problems]:
-        raw, results.parts[part] = results.parts[part], None  # This frees the raw columns in time.
-        return convert(raw, whole.of_part(results, part))
-
     filled = [part for part, raw in enumerate(results.parts) if len(raw)]
-    for table, found in map(convert_part, filled or [0]):
+    for part in filled or [0]:
+        table, found = convert(results.parts[part], whole.of_part(results, part))
+        results.parts[part] = None  # This frees the raw columns.
         tables.append(table)
         problems.merge(found)
     del table
@@ -242,113 +207,13 @@ def load_files(files: ResultFiles, truth: GroundTruth, options: Options) -> Dete
     return detections
 
 
-def _labels(
-    results: Results, written: Sequence[str] | None, class_rows: Ints, truth: GroundTruth, problems: Problems
-) -> tuple[Ints, list[str], list[str], set[str]]:
-    """Each distinct class's label and name, the classes that the detector has, and the files that are not scored."""
-    options, meaning, where = results.source.options, results.sample.meaning, str(results.path)
-    values, finder = results.sample.label.values, class_finder(truth)
-    class_ids = options.classes or truth.meta.class_ids
-    listed = {finder.renamed(name) for name in (class_ids or {}).values()}
-    names: Sequence[str | None]
-    if written is not None:
-        names = written
-    elif results.only_class is not None:
-        names = [results.only_class]
-    elif meaning.classes == "file":
-        names = classes_of_files(values, finder, truth.meta.split)
-    else:
-        # A class list with classes that the truth lacks belongs to a detector that was trained on other data.
-        is_foreign = bool(truth.meta.detector_only) or any(finder.find(name) < 0 for name in listed - {BACKGROUND})
-        names = name_classes(
-            values,
-            meaning,
-            where,
-            class_ids=class_ids,
-            first_id=options.first_class_id,
-            truth_names=[*truth.class_names, *truth.meta.skipped_classes, *truth.meta.rename],
-            category_ids=None if is_foreign else truth.meta.category_ids,
+def _refuse_one_side_rotated(conversion: Conversion, truth: GroundTruth) -> None:
+    if len(truth) and conversion.rotated != (truth.corners is not None):
+        side = "the detections are rotated" if conversion.rotated else "the ground truth is rotated"
+        raise InputError(
+            f"{side}, and the other side is upright. Pass --boxes rotated to score polygons, or --boxes upright "
+            "to score the enclosing boxes (boxes= in Python, when the ground truth is loaded)."
         )
-    if truth.meta.path and truth.meta.class_ids is None and results.only_class is None:
-        refuse_twins(finder.twins, map(finder.renamed, filter(None, names)), truth.meta.path)
-
-    label = np.array([_OTHER_SET if name is None else finder.find(name) for name in names], np.int32)
-    label[label >= len(truth.class_names)] = _SKIPPED
-    known = [name or "" for name in names]
-    is_file = meaning.classes == "file"
-    unknown = [
-        repr(name) + (f" in {value}.txt" if is_file and value != name else "")
-        for name, value, own, rows in zip(known, values if written is None else known, label, class_rows, strict=True)
-        if own == _DETECTOR_ONLY and (rows or is_file) and name != BACKGROUND and finder.renamed(name) not in listed
-    ]
-    if unknown and (label == _DETECTOR_ONLY).all():
-        problems.error(
-            f"No class in {where} is a class of the ground truth, which has {some(truth.class_names) or 'none'}. Check "
-            "the names, and that each line has only the fields of its format. --rename OLD=NEW gives a class another "
-            f"name.{gbk_hint([*truth.class_names, *known])}",
-            *unknown,
-        )
-    elif unknown:
-        problems.warning(UNKNOWN_CLASS, *unknown)
-    only_listed = [at for at, name in enumerate(truth.class_names) if name in truth.meta.detector_only]
-    label[np.isin(label, only_listed)] = _DETECTOR_ONLY
-
-    has = np.ones(len(truth.class_names), bool)
-    if options.classes is not None or results.only_class or (is_file and results.path.is_file()):
-        has[:] = False
-        found = [] if options.classes is None else [finder.find(name) for name in options.classes.values()]
-        has[[own for own in [*found, *label.tolist()] if 0 <= own < len(has)]] = True
-    has = has if has.any() else ~has
-    unused: set[str] = set()
-    if is_file:
-        path_of = dict(zip(results.source.names, results.source.paths, strict=True))
-        paths = [path_of.get(value, value) for value in values]
-        unused = {path for path, own in zip(paths, label.tolist(), strict=True) if own < 0}
-        _check_class_files(paths, known, label, class_rows, truth, has, finder, problems)
-    else:
-        _report_spellings(known, label, class_rows, finder, problems)
-    return label, known, [name for name, own in zip(truth.class_names, has, strict=True) if own], unused
-
-
-def _check_class_files(
-    paths: Sequence[str],
-    names: Sequence[str],
-    label: Ints,
-    rows: Ints,
-    truth: GroundTruth,
-    has: Flags,
-    finder: ClassFinder,
-    problems: Problems,
-) -> None:
-    """Report a class with two files, with none, or with an empty one."""
-    files = defaultdict(list)
-    for path, name, own in zip(paths, names, label.tolist(), strict=True):
-        if own >= 0:  # Classes that --rename merges keep a file each.
-            files[own, name if finder.renamed(name) != name else ""].append(path)
-    for same in files.values():
-        if len(same) > 1:
-            problems.error(
-                "One class has several result files. Keep one, or choose with a template such as "
-                "results/no_flip_{}.txt.",
-                " and ".join(same),
-            )
-    with_objects = has & (np.bincount(truth.label, minlength=len(has)) > 0)
-    has_file = np.bincount(label[label >= 0], minlength=len(has)) > 0
-    has_rows = np.bincount(label[label >= 0], rows[label >= 0], len(has)) > 0
-    for kind, which in (
-        (NO_CLASS_FILE, with_objects & ~has_file),
-        (EMPTY_CLASS_FILE, with_objects & has_file & ~has_rows),
-    ):
-        problems.rows(kind, which, lambda own: repr(truth.class_names[own]))
-
-
-def _report_spellings(names: Sequence[str], label: Ints, rows: Ints, finder: ClassFinder, problems: Problems) -> None:
-    spellings = defaultdict(set)
-    for name, own, count in zip(names, label.tolist(), rows.tolist(), strict=True):
-        if own >= 0 and count:
-            spellings[own].add(finder.renamed(name))
-    if merged := [" and ".join(map(repr, sorted(same))) for same in spellings.values() if len(same) > 1]:
-        problems.warning(SPELLINGS, *merged)
 
 
 def _sizes(truth: GroundTruth, used: Ints, conversion: Conversion, folder: str | None, where: str) -> Floats:

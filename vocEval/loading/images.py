@@ -100,9 +100,9 @@ class Fits:
                 kind = "Different paths in the results fit one image. Remove the rows of the one that is not meant."
                 problems.error(kind, place)
 
-    def unknown_image(self, names: Sequence[str], ids: Sequence[str]) -> str:
-        """The error for names that the data set lacks, with the likely cause."""
-        finder, name = self.catalog.finder, next((one.strip() for one in names if one.strip()), "")
+    def unknown_image(self, unknown: Ints, ids: Sequence[str]) -> str:
+        """The error for the names that the data set lacks, with the likely cause of the first."""
+        finder, name = self.catalog.finder, next(filter(None, (self.names[at].strip() for at in unknown)), "")
         start, _, last = name.rpartition(" ")
         patch = _PATCH.fullmatch(without_suffix(name))
         if (

@@ -17,7 +17,8 @@ from vocEval.files import PathLike, to_system
 from vocEval.formats import format_named
 from vocEval.loading.annotations import Annotations
 from vocEval.loading.classes import ClassFinder, fold
-from vocEval.loading.detections import EMPTY_CLASS_FILE, load_results
+from vocEval.loading.detections import load_results
+from vocEval.loading.labels import EMPTY_CLASS_FILE
 from vocEval.loading.results import SLOT, read_results
 from vocEval.loading.truth import load_truth
 from vocEval.parsing.problems import Problems

@@ -121,6 +121,8 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
 def _count_others(annotations: Annotations, image_set: ImageSet, problems: Problems) -> int:
     """Count the images and files outside the set, and return how many files are read."""
     catalog = annotations.catalog
+    if len(image_set.images) == len(catalog) and not annotations.unannotated:
+        return annotations.files
     outside = np.ones(len(catalog), bool)
     outside[image_set.images] = False
     others = np.flatnonzero(outside[: annotations.own_images])
