@@ -152,3 +152,11 @@ def test_the_worst_images_show_their_photographs_and_polygons(tmp_path):
     drawn = [path.vertices[:4].ravel().tolist() for boxes in first.collections for path in boxes.get_paths()]
     assert drawn == [diamond, other]
     assert not second.images and "no photograph" in [text.get_text() for text in second.texts]
+
+
+def test_a_class_plot_keeps_its_colours(tmp_path):
+    vocEval.write_scores(seeded().evaluate(), tmp_path)
+    with Image.open(tmp_path / "dog_pr.png") as picture:
+        colours = [colour for _, colour in sorted(picture.convert("RGB").getcolors(), reverse=True)]
+    assert colours[0] == (255, 255, 255)
+    assert {(0, 0, 0), (0x1F, 0x66, 0xB0)} <= set(colours)

@@ -5,6 +5,7 @@ import math
 import textwrap
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 Record: TypeAlias = dict[str, Any]  # what becomes a JSON object
@@ -74,7 +75,14 @@ def threshold(value: float) -> str:
 
 def to_json(record: Record, *, ascii_only: bool = False) -> str:
     """Strict JSON, with `null` for `nan`."""
-    return json.dumps(plain(record), indent=2, ensure_ascii=ascii_only, allow_nan=False)
+    import msgspec
+
+    # With `indent`, the standard library leaves its C encoder for one that is several times slower.
+    dumps = partial(json.dumps, plain(record), ensure_ascii=ascii_only, allow_nan=False)
+    try:
+        return msgspec.json.format(dumps(), indent=2)
+    except (UnicodeEncodeError, msgspec.DecodeError):  # msgspec refuses a file name that is not valid Unicode.
+        return dumps(indent=2)
 
 
 def plain(value: Any) -> Any:
@@ -83,10 +91,12 @@ def plain(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if isinstance(value, str | int):
         return value
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
     if hasattr(value, "tolist"):
         return value.tolist() if value.dtype.kind in "biu" else plain(value.tolist())
     if hasattr(value, "_asdict"):
-        value = value._asdict()
+        return plain(value._asdict())
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
+        return plain(dict(value))
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -26,7 +27,7 @@ def save_curves(
     """Write a PNG of each curve, with its label as the caption.
 
     Args:
-        draw_frame: Sets the title, the axes' labels and their limits.
+        draw_frame: Sets the title, the axes' labels and their limits, in black and grey.
         curves: For each file, a function that makes its curve.
         lang: `en` or `zh`.
     """
@@ -49,12 +50,23 @@ def save_curves(
         ax.draw_artist(writer.write(caption, curve.label, fontsize=13 if width(curve.label) < _LONG_CAPTION else 8))
         return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
 
+    palette = _palette()
+
     def save(job: tuple[Path, Image.Image]) -> None:
         path, picture = job
         with replacing(path) as file:
-            picture.save(file, "png", compress_level=2)
+            picture.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "png", compress_level=2)
 
     # Only the compressing runs in threads. matplotlib draws in this one.
     jobs = ((path, render(make_curve(writer))) for path, make_curve in curves.items())
     for _ in track(in_threads(save, jobs), "Plotting", len(curves)):
         pass
+
+
+def _palette() -> Image.Image:
+    """The shades of black and of blue on white. With one byte a pixel, a PNG is written four times as fast."""
+    # Pillow looks colours up only roughly. With finer shades, it would tint the white.
+    shades = np.concatenate([np.linspace(to_rgb(colour), to_rgb("white"), 16) for colour in ("black", BLUE)])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette((255 * shades).round().astype(np.uint8).tobytes())
+    return palette
