@@ -1,5 +1,7 @@
 """Which class a name or an id means."""
 
+import pytest
+
 import vocEval
 from tests.projects import LEFT, LEFT_YOLO, PICTURE, RIGHT, RIGHT_YOLO, coco, left_out, results, xml
 
@@ -131,3 +133,80 @@ def test_an_id_column_indexes_classes_that_are_named_with_numbers(project):
 def test_two_spellings_in_the_results_are_merged_with_a_warning(project):
     project(PETS | {"det/a.txt": "Cat 0.2 21 11 60 50\ncat 0.1 1 1 9 9\ndog 0.2 121 11 160 50"})
     assert project.map("xml det", "'Cat' and 'cat'") == 1
+
+
+ON_LEFT, ON_RIGHT = [20, 10, 40, 40], [120, 10, 40, 40]
+
+
+def two_pets(cat, dog, more):
+    return coco({1: "a.jpg"}, {cat: "cat", dog: "dog"} | more, [(1, cat, ON_LEFT), (1, dog, ON_RIGHT)])
+
+
+@pytest.mark.parametrize(("cat", "dog", "fox"), [(0, 1, 2), (1, 2, 3), (1, 3, 7)])
+def test_ultralytics_counts_from_one_whatever_the_truths_ids(project, cat, dog, fox):
+    found = results(("a", 1, ON_LEFT), ("a", 2, ON_RIGHT), file_name="a.jpg")
+    project({"gt.json": two_pets(cat, dog, {fox: "fox"}), "predictions.json": found})
+    assert project.map("gt.json predictions.json") == 1
+
+
+@pytest.mark.parametrize("root", ["pets", "cat"])
+def test_roboflows_root_category_is_no_class_id(project, root):
+    truth = two_pets(1, 2, {0: root})
+    for category in truth["categories"]:
+        category["supercategory"] = root if category["id"] else "none"
+    project({"gt.json": truth, "c.txt": "cat\ndog", "r.json": results(("a", 0, ON_LEFT), ("a", 1, ON_RIGHT))})
+    project(
+        {"own.json": results((1, 1, ON_LEFT), (1, 2, ON_RIGHT)), "p/a.txt": f"0 {LEFT_YOLO} 0.2\n1 {RIGHT_YOLO} 0.2"}
+    )
+    assert "--first-class-id 0" in project.error("gt.json r.json --classes c.txt")
+    assert "--classes" in project.error("gt.json p")
+    for arguments in ("r.json --classes c.txt --first-class-id 0", "p --classes c.txt", "own.json"):
+        assert project.map(f"gt.json {arguments}") == 1
+
+
+def test_a_tables_ids_may_be_the_coco_truths_own(project):
+    project({"d.csv": "image_id,label,score,x,y,w,h\n1,1,0.2,20,10,40,40\n1,2,0.2,120,10,40,40"})
+    project({"two.json": two_pets(1, 2, {}), "three.json": two_pets(1, 2, {3: "fox"})})
+    assert project.map("two.json d.csv") == 1
+    assert "category_id" in project.error("three.json d.csv")
+    assert project.map("three.json d.csv --first-class-id 1") == 1
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_truths_ids_may_count_from_one_too(project, first):
+    project({"gt.csv": f"image,class,x1,y1,x2,y2\na,{first},21,11,60,50\na,{first + 1},121,11,160,50"})
+    project({"d.csv": "image,class,score,x1,y1,x2,y2\na,1,0.2,21,11,60,50\na,2,0.2,121,11,160,50"})
+    project({"c.txt": "cat\ndog\nfox"})
+    assert project.map("gt.csv d.csv --classes c.txt --first-class-id 1") == 1
+
+
+@pytest.mark.parametrize("stale", ["dog", "person\nbicycle\ncar"])
+def test_a_list_that_only_lies_near_the_labels_gives_way(project, stale):
+    project({"labels/a.txt": f"0 {LEFT_YOLO}\n1 {RIGHT_YOLO}", "labels/classes.txt": stale, "c.txt": "cat\ndog"})
+    project({"p/a.txt": f"0 {LEFT_YOLO} 0.2\n1 {RIGHT_YOLO} 0.2"})
+    record = project.json("eval labels p --classes c.txt")
+    assert (record["map"], list(record["classes"])) == (1, ["cat", "dog"])
+
+
+def test_a_label_outside_the_data_sets_list_is_located(project):
+    project({"labels/a.txt": f"0 {LEFT_YOLO}\n5 {RIGHT_YOLO}", "labels/classes.txt": "cat\ndog"})
+    assert "a.txt, line 2" in project({"p/a.txt": f"0 {LEFT_YOLO} 0.2"}).error("labels p")
+
+
+@pytest.mark.parametrize("twin", ["traffic\xa0light", "traffic  light", "\uff54raffic light"])
+def test_names_that_look_alike_are_asked_about(project, twin):
+    project({"xml/a.xml": xml(("traffic light", LEFT), (twin, RIGHT)), "res/traffic light.txt": CAT + DOG})
+    assert "one class or two" in project.error("xml res")
+
+
+def test_check_refuses_the_rename_that_eval_refuses(project, cli):
+    project(PETS | {"res/cat.txt": CAT, "res/dog.txt": DOG})
+    assert "neither side has" in project.error("xml res --rename pupy=dog")
+    run = cli("check", "xml", "res", "--rename", "pupy=dog")
+    assert (run.status, "neither side has" in run.out + run.err) == (2, True)
+
+
+def test_signs_tell_class_names_apart(project, cli):
+    project({"xml/a.xml": xml(("A+", LEFT), ("A-", RIGHT)), "typo/a.xml": xml(("dog", LEFT), ("dog.", RIGHT))})
+    assert "beside" not in cli("check", "xml").out
+    assert "beside" in cli("check", "typo").out

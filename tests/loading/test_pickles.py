@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import vocEval
+from tests.projects import LEFT, RIGHT, coco, xml
 from tests.scenes import B, scene
 from tests.writers import write
 from vocEval import InputError
@@ -105,3 +106,27 @@ def test_nothing_in_a_pickle_runs(protocol, load, tmp_path):
     with pytest.raises(InputError, match=r"mkdir, which was refused"):
         load([[[], []], [np.array([MakesAFolder()], object), []]], protocol)
     assert not (tmp_path / "ran").exists()
+
+
+ON_LEFT, ON_RIGHT = [[20, 10, 59, 49, 0.2]], [[120, 10, 159, 49, 0.2]]
+
+
+def test_detectron_goes_through_coco_images_by_id(project):
+    truth = coco({10: "a.jpg", 9: "b.jpg"}, {1: "dog"}, [(10, 1, [20, 10, 40, 40]), (9, 1, [120, 10, 40, 40])])
+    project({"gt.json": truth, "d.pkl": {"all_boxes": [[[], []], [ON_RIGHT, ON_LEFT]]}})
+    assert project.map("gt.json d.pkl") == 1
+
+
+def test_a_pickle_without_a_list_says_which_order_it_takes(project, cli):
+    project({"xml/a.xml": xml(("dog", LEFT)), "xml/b.xml": xml(("dog", RIGHT)), "c.txt": "dog"})
+    project({"d.pkl": [[[], []], [ON_LEFT, ON_RIGHT]]})
+    assert project.map("xml d.pkl --classes c.txt") == 1
+    assert "in the order of the images' names" in cli("eval", "xml", "d.pkl", "--classes", "c.txt").out
+
+
+def test_a_pickle_that_fits_two_sets_is_asked_about(project):
+    project({"voc/Annotations/a.xml": xml(("dog", LEFT)), "voc/Annotations/b.xml": xml(("dog", RIGHT))})
+    project({"voc/ImageSets/Main/test.txt": "a", "voc/ImageSets/Main/val.txt": "b"})
+    project({"d.pkl": [[[]], [ON_RIGHT]], "c.txt": "dog"})
+    assert "say which with --split" in project.error("voc d.pkl --classes c.txt")
+    assert project.map("voc d.pkl --classes c.txt --split val") == 1

@@ -64,7 +64,7 @@ def diagnose_parts(
 def _display_threshold(scores: Scores, coverage: Coverage) -> Notice | None:
     """A note if low scores seem to have been thrown away."""
     all_found = len(scores.details.assignment.tp_index) == scores.details.objects.sum()
-    if coverage.lowest < _DISPLAY_THRESHOLD or coverage.per_image.sum() < 10 or all_found:
+    if not _DISPLAY_THRESHOLD <= coverage.lowest <= 1 or coverage.per_image.sum() < 10 or all_found:
         return None
     return Notice(
         "display_threshold",

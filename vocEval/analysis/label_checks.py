@@ -142,7 +142,7 @@ def _class_slips(truth: GroundTruth) -> list[str]:
     commonest: dict[str, int] = {}
     forms = []
     for name in truth.class_names:
-        letters = re.sub(r"[\W_]", "", name.casefold())
+        letters = re.sub(r"[\s_.,;]|(?<=\w)-(?=\w)", "", name.casefold())
         shorter = [letters[:at] + letters[at + 1 :] for at in range(len(letters)) if not letters[at].isdigit()]
         forms.append([letters, *shorter] if 3 <= len(letters) <= 60 else [letters])
     for label in np.argsort(counts, kind="stable").tolist():

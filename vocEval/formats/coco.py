@@ -51,7 +51,7 @@ class _Row(msgspec.Struct, gc=False):
     poly: tuple[float, ...] = ()  # Ultralytics' rotated boxes
     score: float | None = None
     file_name: str | None = None
-    area: float | None = None
+    area: float | list[float] | None = None
     iscrowd: bool | float | None = None
     ignore: bool | float | None = None
     difficult: bool | float | None = None
@@ -94,10 +94,15 @@ def _read_dataset(path: str, source: Source, problems: Problems) -> RawBoxes:
     raw.columns = {
         "crowd": np.array([bool(row.iscrowd) for row in rows], bool),
         "difficult": np.array([bool(row.iscrowd or row.ignore or row.difficult) for row in rows], bool),
-        "area": np.array([row.area for row in rows], float),
+        "area": np.array([_area(row.area) for row in rows], float),
     }
     raw.meaning = raw.meaning._replace(reading=raw.meaning.reading.replace("results", "data set"), images="name")
     return raw.select(image >= 0)
+
+
+def _area(area: float | list[float] | None) -> float | None:
+    """Converters that go through masks write a list, with an area for each polygon."""
+    return sum(area) if isinstance(area, list) else area
 
 
 def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
@@ -183,9 +188,10 @@ def _raw(document: _Document, path: str, key: str, source: Source, problems: Pro
         raw.label = label.map(lambda value: names.get(value, value))
         numbers = [whole_number(value) for value in names]
         ids = range(len(names)) if None in numbers else [number or 0 for number in numbers]
-        first = next(iter(names.values()))
+        first = next(iter(names))
+        heads = [one.supercategory for one in document.categories if str(one.id) != first]
         notes = meaning.notes
-        if first not in raw.label.values and any(one.supercategory == first != one.name for one in document.categories):
+        if first not in label.values and names[first] in heads:
             notes |= {ROOT_CATEGORY}  # Roboflow adds such a category.
         raw.meaning = meaning._replace(
             classes="name", categories=dict(zip(ids, names.values(), strict=True)), notes=notes

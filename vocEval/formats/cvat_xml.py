@@ -10,7 +10,7 @@ from vocEval.raw.boxes import Meaning, RawBoxes, Source, in_set
 from vocEval.raw.objects import ObjectList, enclosing, turned
 
 _LARGEST_FILE = 1 << 30  # bytes
-_NO_BOX = Reason("rows", "no_box", "shape", "that is no box, such as a point, a line or a tag")
+_NO_BOX = Reason("rows", "no_box", "shape", "other than a box, such as a point, a line or a tag")
 
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:

@@ -11,7 +11,7 @@ from vocEval.parsing.problems import Problems, Reason, Refusal
 from vocEval.raw.boxes import Meaning, RawBoxes, Source
 from vocEval.raw.objects import ObjectList, enclosing
 
-_NO_BOX = Reason("rows", "no_box", "shape", "that is no box, such as a point or a line")
+_NO_BOX = Reason("rows", "no_box", "shape", "other than a box, such as a point or a line")
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 

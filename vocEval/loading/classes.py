@@ -10,14 +10,14 @@ from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.dataset.known_classes import COCO_CLASSES, COCO_IDS, COCO_SPELLINGS, VOC_CLASSES
 from vocEval.errors import InputError, some
 from vocEval.parsing.numbers import whole_number
-from vocEval.raw.boxes import FROM_ONE, Meaning
+from vocEval.raw.boxes import FROM_ONE, ONLY_BOXES, Meaning
 
 NEEDS_CLASSES = "pass --classes FILE (classes= in Python) with the class names in id order"
 
 
 def fold(name: str) -> str:
-    """A name without the differences that typing makes: letter case and outer spaces."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    """A name without the differences that typing makes: letter case, and the width and number of spaces and letters."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def loose(name: str) -> str:
@@ -26,7 +26,7 @@ def loose(name: str) -> str:
     >>> loose("Traffic_Light"), loose("TV monitor")
     ('trafficlight', 'tv')
     """
-    joined = re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", fold(unicodedata.normalize("NFKC", name)))
+    joined = re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", fold(name))
     return COCO_SPELLINGS.get(joined, joined)
 
 
@@ -74,9 +74,9 @@ def refuse_twins(twins: Iterable[list[str]], used: Iterable[str], where: str) ->
     for same in twins:
         if not names.issuperset(same):
             raise InputError(
-                f"{where} has the classes {' and '.join(map(repr, same))}, which differ only by letter case. "
-                f"Are they one class or two? Merge them with --rename {same[0]}={same[1]}, or pass --classes FILE "
-                "that lists both."
+                f"{where} has the classes {' and '.join(map(repr, same))}, which differ only by letter case or "
+                f"width. Are they one class or two? Merge them with --rename {same[0]}={same[1]}, or pass "
+                "--classes FILE that lists both."
             )
 
 
@@ -119,8 +119,8 @@ def name_classes(
     if not are_ids(values) or meaning.categories:
         return [value.strip() for value in values]
     numbers = [whole_number(value) or 0 for value in values]
-    if meaning.classes == "category" and category_ids is not None and first_id is None:
-        return _by_own_ids(numbers, category_ids, where)
+    if category_ids and first_id is None and _are_category_ids(numbers, meaning, category_ids, class_ids, where):
+        return [category_ids.get(number, f"category {number}") for number in numbers]
     if class_ids is None:
         # Without a list, numbers can only be names. They are, where the other side has such names.
         if are_ids(truth_names) if truth_names is not None else meaning.classes != "index":
@@ -135,16 +135,38 @@ def name_classes(
     return _by_list(numbers, meaning, class_ids, first_id, where)
 
 
-def _by_own_ids(numbers: Sequence[int], category_ids: Mapping[int, str], where: str) -> list[str]:
-    if not set(numbers) <= set(category_ids):
-        for first in (0, 1):
-            if min(category_ids) != first and all(first <= number < first + len(category_ids) for number in numbers):
-                raise InputError(
-                    f"{where} has the category ids {some(sorted(numbers))}, but the ground truth's are "
-                    f"{some(list(category_ids))}. If they count along its categories, pass --first-class-id {first}; "
-                    f"otherwise {NEEDS_CLASSES}."
-                )
-    return [category_ids.get(number, f"category {number}") for number in numbers]
+def _are_category_ids(
+    numbers: Sequence[int],
+    meaning: Meaning,
+    category_ids: Mapping[int, str],
+    class_ids: Mapping[int, str] | None,
+    where: str,
+) -> bool:
+    """Whether the numbers are the COCO truth's own ids, and not places in the class list. If both fit, ask."""
+    all_known = set(numbers) <= set(category_ids)
+    if meaning.classes != "category":
+        is_table = ONLY_BOXES in meaning.notes
+        if not is_table or not all_known or are_ids(list(category_ids.values())):
+            return False
+        as_places = [(class_ids or {}).get(number) for number in numbers]
+        if None in as_places or as_places == [category_ids[number] for number in numbers]:
+            return True
+        raise InputError(
+            f"{where} has the class ids {some(sorted(numbers))}, which may be the ground truth's category ids or "
+            "count from 0. Name the column `category_id`, or pass --first-class-id 0."
+        )
+    if all_known:
+        return not (FROM_ONE in meaning.notes and 0 in category_ids)
+    for first in (0, 1):
+        if all(first <= number < first + len(category_ids) for number in numbers):
+            if FROM_ONE in meaning.notes:
+                return False
+            raise InputError(
+                f"{where} has the category ids {some(sorted(numbers))}, but the ground truth's are "
+                f"{some(list(category_ids))}. If they count along the detector's classes, pass --first-class-id "
+                f"{first}, and --classes FILE if those are not the truth's in its order."
+            )
+    return True
 
 
 def _by_list(

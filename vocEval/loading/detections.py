@@ -25,7 +25,7 @@ from vocEval.loading.labels import DETECTOR_ONLY, REASONS, settle_labels
 from vocEval.loading.positions import arrange, image_positions
 from vocEval.loading.results import ResultFiles, Results, choose_results, read_results
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
-from vocEval.raw.boxes import RawBoxes
+from vocEval.raw.boxes import SORTED_IDS, RawBoxes
 from vocEval.raw.options import Options
 
 _OUTSIDE = Reason("rows", "outside_set", "detection", "on images outside the set")
@@ -71,10 +71,13 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | 
         lengths = [len(images), len(truth.meta.listing) or len(images)]
         class_ids = options.classes or truth.meta.class_ids
         reading, transposed, by_position = arrange(sample, class_ids, lengths, options.switches, where)
+        if truth.meta.path and not (truth.meta.split or truth.meta.coco_ids):
+            reading += ", taken to be in the order of the images' names since no --split lists them"
         meaning = meaning._replace(reading=reading)
         if transposed and truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
             meaning = meaning._replace(frame="continuous")
-        image = image_positions(len((sample.label if transposed else sample.image).values), images, truth.meta.listing)
+        count = len((sample.label if transposed else sample.image).values)
+        image = image_positions(count, images, truth.meta, SORTED_IDS in meaning.notes)
     else:
         fits = fits or fits_of(results, catalog)
         image = fits.positions(images)

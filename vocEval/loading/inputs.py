@@ -63,7 +63,7 @@ def make_inputs(
     **shared: Any,
 ) -> Inputs:
     """Check the reading options, which are named as in `vocEval.load`."""
-    for_truth = make_options(format=truth_format, **shared)
+    for_truth = make_options(format=truth_format, **shared)._replace(detections_first_id=first_class_id)
     # The truth passes the class list on, together with what it makes of it.
     shared = {name: value for name, value in shared.items() if name != "classes"}
     for_detections = make_options(format=detection_format, first_class_id=first_class_id, **shared)
@@ -168,7 +168,7 @@ def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
     if not fitting:
         return set_without_detections(annotations)
     names = [str(one.name) for one in fitting]
-    if len({tuple(one.images) for one in fitting}) > 1 and not find_set("test", names):
+    if len({tuple(one.images) for one in fitting}) > 1:
         raise InputError(f"{results.path} fits the sets {some(names)} by its length; say which with --split")
     return annotations.catalog.sets[find_set("test", names) or find_set("val", names) or names[0]]
 

@@ -7,7 +7,7 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.errors import Notice
 from vocEval.loading.annotations import Annotations, open_annotations
 from vocEval.loading.detections import load_results
-from vocEval.loading.inputs import Inputs, narrowed, open_inputs
+from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
 from vocEval.loading.truth import load_truth
 from vocEval.parsing.problems import Problems
 
@@ -38,6 +38,9 @@ def inspect_inputs(inputs: Inputs) -> Inspection:
         with problems.catching():
             detections = load_results(results, truth, problems, fits)
             truth, detections = pair(narrowed(truth, [detections.class_names]), detections)
+    if opened.results:
+        with problems.catching():
+            check_renames(opened.truth, opened.results)
     inside, elsewhere, rest = set(truth.meta.catalog_index), Problems(), None
     if others := [image for image in range(opened.annotations.own_images) if image not in inside]:
         with elsewhere.catching():

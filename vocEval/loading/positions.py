@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Ints
+from vocEval.core.metadata import Metadata
 from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import InputError, some
-from vocEval.loading.classes import NEEDS_CLASSES
+from vocEval.loading.classes import NEEDS_CLASSES, are_ids
 from vocEval.loading.images import OUTSIDE
+from vocEval.parsing.numbers import whole_number
 from vocEval.raw.boxes import EMPTY_FIRST, RawBoxes
 
 
@@ -61,12 +63,14 @@ def arrange(
     return next(iter(fitting.values()))
 
 
-def image_positions(count: int, images: Sequence[int], lines: Sequence[int]) -> Ints:
+def image_positions(count: int, images: Sequence[int], meta: Metadata, sorted_ids: bool) -> Ints:
     """The position in the set for each of `count` cells. A list that names an id again has a cell for each line."""
-    if count == len(images):
-        return np.arange(count, dtype=np.int32)
-    unused = {image: position for position, image in enumerate(images)}
-    return np.array([unused.pop(image, OUTSIDE) for image in lines], np.int32)
+    if count != len(images):
+        unused = {image: position for position, image in enumerate(images)}
+        return np.array([unused.pop(image, OUTSIDE) for image in meta.listing], np.int32)
+    if sorted_ids and meta.coco_ids and are_ids(meta.coco_ids):
+        return np.argsort([whole_number(one) or 0 for one in meta.coco_ids]).astype(np.int32)
+    return np.arange(count, dtype=np.int32)
 
 
 def sets_of_that_length(raw: RawBoxes, sets: Sequence[ImageSet]) -> list[ImageSet]:

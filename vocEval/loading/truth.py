@@ -16,6 +16,7 @@ from vocEval.errors import InputError, Notice, some
 from vocEval.loading.annotations import UNANNOTATED, Annotations
 from vocEval.loading.classes import ClassFinder, are_ids, implied_ids, name_classes
 from vocEval.loading.frames import Conversion, is_turned, settle_conversion
+from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason
 from vocEval.raw.boxes import ROOT_CATEGORY, RawBoxes
 from vocEval.raw.options import Options
@@ -60,6 +61,8 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
 
     where = str(dataset.path)
     own = annotations.own_classes if _may_have_own_list(annotations, raw) else None
+    if own is not None and _is_stale(own, raw, options, where):
+        own = own._replace(named=False)
     classes = _settle_classes(raw, own, options, where, problems)
     conversion = settle_conversion(raw.meaning, raw.box, is_turned(raw), options, "devkit", where, False)
     size = np.zeros((len(ids), 2))
@@ -73,7 +76,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     kept = np.flatnonzero((label >= 0) & finite)
 
     which = f"split {image_set.name}" if image_set.name else "all images"
-    names_in = f", with the names in {own.path}" if own and own.path != where else ""
+    names_in = f", with the names in {own.path}" if own and own.named and own.path != where else ""
     how = f"{raw.meaning.reading}, {conversion.unit}{names_in}; {which}"
     is_coco = catalog.coco_ids is not None
     meta = Metadata(
@@ -88,7 +91,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
         protocol=raw.meaning.protocol,
         class_total=len(classes.names) + len(classes.skipped) - len(classes.detector_only),
         class_ids=classes.class_ids,
-        category_ids=raw.meaning.categories if is_coco else None,
+        category_ids=_category_ids(raw) if is_coco else None,
         coco_ids=tuple(catalog.coco_ids[at] for at in images) if catalog.coco_ids else None,
         rename=options.rename,
         written_classes=tuple(classes.written),
@@ -158,6 +161,48 @@ def _may_have_own_list(annotations: Annotations, raw: RawBoxes) -> bool:
     return annotations.format.suffixes[0] == ".txt" and are_ids(raw.label.values)
 
 
+def _is_stale(own: OwnClasses, raw: RawBoxes, options: Options, where: str) -> bool:
+    """Whether a list that only lies near the labels is not theirs, so that --classes names them."""
+    if options.classes is None or own.path == where or not len(raw):
+        return False
+    numbers = {whole_number(value) or 0 for value in raw.label.values}
+    if not numbers <= set(own.names):
+        return True
+    finder = ClassFinder(list(options.classes.values()))
+    shares_a_class = any(finder.find(own.names[number]) >= 0 for number in numbers)
+    return not shares_a_class and not options.rename and len(options.classes) in (max(numbers) + 1, len(own.names))
+
+
+def _category_ids(raw: RawBoxes) -> Mapping[int, str] | None:
+    """A COCO data set's categories, without a root that only heads the others."""
+    if raw.meaning.categories and ROOT_CATEGORY in raw.meaning.notes:
+        return dict(list(raw.meaning.categories.items())[1:])
+    return raw.meaning.categories
+
+
+def _first_id(raw: RawBoxes, has_own_list: bool, options: Options) -> int | None:
+    """The truth's ids count like the detections' if one list names both, unless they cannot or are YOLO's."""
+    if options.first_class_id is not None or has_own_list or options.classes is None:
+        return options.first_class_id
+    numbers = {whole_number(value) for value in raw.label.values}
+    if options.detections_first_id != 1 or 0 in numbers:
+        return None
+    return None if raw.meaning.layout.relative and numbers <= set(options.classes) else 1
+
+
+def _refuse_strays(raw: RawBoxes, own: OwnClasses, problems: Problems) -> None:
+    """Stop at ids that the data set's own class list lacks."""
+    strays = raw.label.where(lambda value: whole_number(value) not in own.names)
+    if strays.any():
+        problems.rows(
+            f"An object's class id is not in {own.path}, whose ids run from {min(own.names)} to {max(own.names)}. "
+            "Correct the row, or add the class to that list.",
+            strays,
+            raw.place,
+        )
+        problems.raise_errors()
+
+
 def _settle_classes(
     raw: RawBoxes, own: OwnClasses | None, options: Options, where: str, problems: Problems
 ) -> _Classes:
@@ -166,8 +211,11 @@ def _settle_classes(
     own_ids = dict(enumerate(categories.values())) if categories else None
     if own is not None and (own.named or options.classes is None):
         own_ids = own.names
+        if options.first_class_id is None:
+            _refuse_strays(raw, own, problems)
     ids = own_ids or options.classes
-    written = name_classes(raw.label.values, raw.meaning, where, class_ids=ids, first_id=options.first_class_id)
+    first_id = _first_id(raw, own_ids is not None, options)
+    written = name_classes(raw.label.values, raw.meaning, where, class_ids=ids, first_id=first_id)
     named_by_list = ids is not None and (own_ids is not None or written != [one.strip() for one in raw.label.values])
     rename = ClassFinder([], options.rename).renamed
     original = list(dict.fromkeys([*(own_ids or {}).values(), *written]))

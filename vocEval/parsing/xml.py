@@ -30,6 +30,8 @@ def read_tree(path: str, xml_encoding: str | None, largest: int = LARGEST_FILE) 
         raise Refusal("An annotation file is empty. Restore it, or take its id out of the image set.", path)
     declared = _DECLARED.match(data)
     encoding = declared[1].decode().lower() if declared else xml_encoding or "utf-8"
+    if declared:  # The parser is given UTF-8, and on Windows it refuses the names that it does not know.
+        data = data[: declared.start(1)] + b"utf-8" + data[declared.end(1) :]
     if encoding in ("gb2312", "gbk"):
         encoding = "gb18030"  # Windows writes this superset under the older names.
     try:

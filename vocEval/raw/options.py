@@ -29,6 +29,7 @@ class Options(NamedTuple):
     switches: frozenset[str] = frozenset()
     classes: Mapping[int, str] | None = None
     first_class_id: int | None = None
+    detections_first_id: int | None = None  # For the truth: what the detections' class ids count from.
     rename: Mapping[str, str] = {}
     only: tuple[str, ...] = ()
     boxes: str | None = None
