@@ -91,6 +91,8 @@ class Catalog:
         names: list[str] = []
         with problems.catching():
             names = read_image_set(path, encoding, lambda one: bool(self.finder.candidates(one)))
+        if self.coco_ids and (by_id := self._by_coco_id(names, path, problems)):
+            return self._set_of_lines(name, by_id, problems, str(path))
         plain = self.finder.plain
         if all(map(plain.__contains__, names)):
             return self._set_of_lines(name, [plain[one] for one in names], problems, str(path))
@@ -105,6 +107,25 @@ class Catalog:
         added = dict(zip(absent, self.add(absent, [path_parts(one)[-1] for one in absent]), strict=True))
         lines = [added[one] if image < 0 else image for one, image in zip(names, lines, strict=True)]
         return self._set_of_lines(name, lines, problems, str(path))
+
+    def _by_coco_id(self, keys: Sequence[str], path: Path, problems: Problems) -> list[int]:
+        """The images of a list of COCO's image ids; none if it is a list of names."""
+        by_id = self.finder.by_coco_id
+        known = [key for key in keys if key in by_id]
+        if not known:
+            return []
+        images, by_name = [by_id[key][0] for key in known], [self.finder.find(key) for key in keys]
+        named = sum(image >= 0 for image in by_name)
+        if named > len(known) or images == by_name:
+            return []
+        if named == len(keys):
+            problems.error(
+                f"The lines of {path} are image ids, but also the names of other pictures. List the pictures' file "
+                "names, with their extension."
+            )
+        elif unclear := [repr(key) for key in keys if len(by_id.get(key, ())) != 1]:
+            problems.error(f"An image id in {path} is that of no image, or of several. Remove it.", *unclear)
+        return images
 
     def _expected(self, name: str) -> str:
         """The annotation that an image of that name would have."""

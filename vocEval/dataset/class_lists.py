@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vocEval.core import checks
 from vocEval.dataset.data_yaml import YAML_SUFFIXES, is_yaml, read_yaml
-from vocEval.dataset.folders import list_files, stem
+from vocEval.dataset.folders import list_files, stem, subfolders
+from vocEval.dataset.image_sets import is_set_name
 from vocEval.dataset.known_classes import KNOWN_LISTS
 from vocEval.errors import InputError
 from vocEval.files import PathLike
@@ -22,6 +23,7 @@ CLASS_LIST_STEMS = ("classes", "labels", "class_names", "class_list", "predefine
 _PLACEHOLDERS = ("_background_", "N/A")  # LabelMe's background, and the gaps in torchvision's and Hugging Face's lists
 _MOST_CLASSES = 1_000_000  # that `nc` may ask for
 _HEADER = re.compile(r'("?(class|label|category|index|id|name)(e?s)?"?[\s_,;]*){1,4}', re.IGNORECASE)
+_CVAT_LINE = re.compile(r"([^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*")  # label:colour:parts:actions
 _NUMBERED = (
     re.compile(r"(?P<id>\d{1,9})[\s:,;]+(?P<name>[^\s:,;].*)"),
     re.compile(r"(?P<name>[^:,;\t]+)[:,;\t] *(?P<id>\d{1,9})"),
@@ -56,22 +58,25 @@ def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> d
 
 
 def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str] | None) -> OwnClasses | None:
-    """The classes of a `data.yaml` itself, or of the list in a folder of labels or the nearest of the two above it.
+    """The classes of a `data.yaml` itself, or of the nearest list to a folder of labels.
 
+    That may be in the folder, in those of its sets, or in the two above it.
     Where several lists differ, a `data.yaml` stands, or else the one that equals the `given` class list.
     """
     if labels.is_file() and is_yaml(labels) and (own := _of_data_yaml(str(labels), encoding)):
         return own
     start = Path(os.path.abspath(labels if labels.is_dir() else labels.parent))
-    for folder in [start, *start.parents[:2]]:
-        listing = list_files(folder, deep=False)
-        names = [name for name in listing.with_suffix(".txt") if stem(name).lower() in CLASS_LIST_STEMS]
-        names += listing.with_suffix(".names", ".labels")
+    for folders in _places(start, labels.is_dir()):
         found: list[OwnClasses] = []
-        for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
-            with suppress(InputError):  # Any other program's settings may lie here.
-                found += filter(None, [_of_data_yaml(path, encoding)])
-        lists = [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
+        lists: list[OwnClasses] = []
+        for folder in folders:
+            listing = list_files(folder, deep=False)
+            names = [name for name in listing.with_suffix(".txt") if stem(name).lower() in CLASS_LIST_STEMS]
+            names += listing.with_suffix(".names", ".labels")
+            for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
+                with suppress(InputError):  # Any other program's settings may lie here.
+                    found += filter(None, [_of_data_yaml(path, encoding)])
+            lists += [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
         keypoints = max((one.keypoints for one in found), default=0)
         found = [one for one in found if one.named] or lists or found
         found = [one for one in found if one.names == given] or found
@@ -82,6 +87,14 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
         if found:
             return found[0]._replace(keypoints=keypoints)
     return None
+
+
+def _places(start: Path, has_sets: bool) -> Iterator[list[Path]]:
+    """The folders to search, nearest first. Above a `labels` folder lies its data set's own list, which stands."""
+    above = [[folder] for folder in start.parents[:2]]
+    yield [start]
+    sets = [one for one in subfolders(start) if is_set_name(one.name)] if has_sets else []
+    yield from [*above, sets] if start.name.lower() == "labels" else [sets, *above]
 
 
 def _of_data_yaml(path: str, encoding: str | None) -> OwnClasses | None:
@@ -106,11 +119,15 @@ def _from_file(path: Path, encoding: str | None) -> Mapping[Any, object]:
     if not is_yaml(path) and text.lstrip()[:1] not in ("[", "{"):
         return _from_label_map(text) or _from_lines(text, path)
     document = read_yaml(path, encoding)
-    names = document.get("names", document) if isinstance(document, dict) else document
+    names = document.get("names", document.get("id2label", document)) if isinstance(document, dict) else document
     names = dict(enumerate(names)) if isinstance(names, list) else names
     if not isinstance(names, dict) or not all(isinstance(name, str) for name in names.values()):
         raise InputError(f"{path} must have `names:` with a list of class names, or ids and names")
-    return names
+    has_ids_last = all(map(str.isdecimal, names.values())) and not all(str(key).isdecimal() for key in names)
+    if not has_ids_last or "nc" in names:
+        return names
+    checks.distinct_names(f"the ids in {path}", list(names.values()))
+    return {number: name for name, number in names.items()}
 
 
 def _from_label_map(text: str) -> dict[int, str]:
@@ -127,6 +144,11 @@ def _from_lines(text: str, path: Path) -> dict[int, str]:
     stripped = (line.strip(" \t,;") for line in text.split("\n"))
     filled = {number: line for number, line in enumerate(stripped, 1) if line and line[:2] != "# "}
     lines, numbers = list(filled.values()), list(filled)
+    if lines[:1] == ["__ignore__"]:  # LabelMe gives it the id -1.
+        del lines[0], numbers[0]
+    labels = [found[1] for found in map(_CVAT_LINE.fullmatch, lines) if found]
+    if len(labels) == len(lines):
+        return {number: BACKGROUND if name == "background" else name for number, name in enumerate(labels)}
     if len(lines) == 1:
         lines = re.split(r"\s*[,;，]\s*", lines[0])
     # A class may well be called "name" or "label", so one word is a header only in a CSV file.

@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, subfolders, swap_folder
+from vocEval.dataset.folders import PICTURE_SUFFIXES, Listing, list_files, subfolders, swap_folder
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike, to_system
 from vocEval.parsing.text import read_text
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
-_SET_KEYS = ("train", "val", "validation", "test", "minival")
+_SET_KEYS = ("train", "validation", "valid", "val", "test", "minival")
 _NOTHING = ("", "null", "~", "None")
 _ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
 _LEVELS_UP = 3
@@ -35,6 +35,7 @@ class YoloSet(NamedTuple):
     images: list[YoloImage]
     unused: list[YoloImage]  # label files that belong to no picture
     error: str = ""  # why the set cannot be used
+    other_files: Sequence[str] = ()  # those in its folders that are neither pictures nor labels
 
 
 def is_yaml(path: Path) -> bool:
@@ -77,7 +78,10 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
     root = _as_path(document.get("path"))
     written = [entry for own in entries.values() for entry in own]
     places = {entry: _as_written(path.parent, root, entry) for entry in written}
-    if not any(places.values()):
+    if any(places.values()):
+        taken = [place for own in places.values() for place in own]
+        places = {entry: own or _within(path.parent, root, entry, taken) for entry, own in places.items()}
+    else:
         places = {entry: _nearby(path.parent, root, entry) for entry in written}
     if not any(places.values()):
         places = {entry: _nearby(path.parent, root, entry, inside=True) for entry in written}
@@ -87,7 +91,8 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
         try:
             parts = [_read_entry(_only_place(path, entry, places[entry]), encoding) for entry in own]
             images = sorted((one for part in parts for one in part.images), key=lambda image: image.path)
-            sets[name] = YoloSet(images, [one for part in parts for one in part.unused])
+            unused = [one for part in parts for one in part.unused]
+            sets[name] = YoloSet(images, unused, other_files=[one for part in parts for one in part.other_files])
         except InputError as error:
             sets[name] = YoloSet([], [], str(error))
     if all(one.error for one in sets.values()):
@@ -102,7 +107,7 @@ def _entries(document: Mapping[str, Any]) -> dict[str, list[str]]:
         value = document.get(key)
         own = [_as_path(one) for one in (value if isinstance(value, list) else [value])]
         if any(own):
-            entries["val" if key == "validation" else key] = list(filter(None, own))
+            entries["val" if key.startswith("val") else key] = list(filter(None, own))
     return entries
 
 
@@ -144,6 +149,13 @@ def _nearby(folder: Path, root: str, entry: str, *, inside: bool = False) -> lis
         if distinct:
             return list(distinct.values())
     return []
+
+
+def _within(folder: Path, root: str, entry: str, taken: Sequence[Path]) -> list[Path]:
+    """Where a set may be if the others are `taken` as written. A place outside the project is another data set's."""
+    homes, others = {os.path.abspath(folder), os.path.abspath(folder / root)}, set(map(os.path.realpath, taken))
+    places = [place for place in _nearby(folder, root, entry) if any(map(place.is_relative_to, homes))]
+    return [place for place in places if os.path.realpath(place) not in others]
 
 
 def _folders_inside(folders: Sequence[Path]) -> Iterator[Path]:
@@ -188,7 +200,18 @@ def _read_entry(place: Path, encoding: str | None) -> YoloSet:
     ]
     if not images and not others:
         raise InputError(f"{place} holds no pictures; correct the path in the data.yaml")
-    return YoloSet(images, others) if images else YoloSet(others, [])
+    other_files = _other_files(listing, labels)
+    return YoloSet(images, others, "", other_files) if images else YoloSet(others, [], "", other_files)
+
+
+def _other_files(pictures: Listing, labels: Listing) -> list[str]:
+    """What lies among the pictures and labels, and the cache that Ultralytics keeps beside the labels."""
+    found = list(filter(os.path.isfile, [f"{labels.folder}.cache"]))
+    found += labels.paths(name for name in labels.names if name.rpartition("/")[2] == "classes.txt")
+    for listing in (pictures, labels):
+        read = set(listing.with_suffix(".txt", *PICTURE_SUFFIXES))
+        found += listing.paths([*listing.hidden, *(name for name in listing.names if name not in read)])
+    return found
 
 
 def _listed_pictures(path: Path, encoding: str | None) -> list[str]:

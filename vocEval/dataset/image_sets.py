@@ -11,22 +11,43 @@ from vocEval.parsing.text import gbk_hint, read_text
 
 STANDARD_SETS = ("test", "val", "train", "trainval")
 
-_SET_NAME = re.compile(r"(trainval|train|training|validation|valid|val|test|testing)(?![a-z]).*", re.IGNORECASE)
+_SET_NAME = re.compile(r"(obj_)?(trainval|train|training|validation|valid|val|test|testing)(?![a-z]).*", re.IGNORECASE)
+_TRIMMINGS = re.compile(r"^obj_|_data$|(?<=[a-z])20\d\d$")  # CVAT's obj_valid_data, and COCO's val2017
 _LABELLED = re.compile(r'"?(.*?[^\s,;"])[\s,;"]+(?:-1|0|\+?1)')
 _HEADER = re.compile(r"(image|img|file)?[ _]?(id|name)?s?([\s,;]+label)?", re.IGNORECASE)
 
 
 def is_set_name(name: str) -> bool:
-    """Whether a folder is named like a split, such as `valid` or `train2017`."""
+    """Whether a folder is named like a split, such as `valid`, `train2017` or `obj_train_data`."""
     return _SET_NAME.fullmatch(name) is not None
 
 
 def find_set(wanted: str, names: list[str]) -> str | None:
-    """The set of that name, in any letter case. `val`, `valid` and `validation` stand for each other."""
+    """The set of that name, in any letter case.
+
+    `val`, `valid` and `validation` stand for each other, and for `val2017` or the like if there is only one such.
+    """
     same = ("val", "valid", "validation")
     spellings = (wanted.lower(), *same) if wanted.lower() in same else (wanted.lower(),)
     found = [name for spelling in spellings for name in names if name.lower() == spelling]
+    longer = [name for name in names if _TRIMMINGS.sub("", name.lower()) in spellings]
+    if not found and len(longer) == 1:
+        return longer[0]
     return wanted if wanted in names else next(iter(found), None)
+
+
+def files_of_set(wanted: str, files: list[str]) -> list[str]:
+    """The annotation files that are named after that set and no other. Of COCO's, only `instances_*` have objects.
+
+    >>> files_of_set("val", ["captions_val2017.json", "instances_train2017.json", "instances_val2017.json"])
+    ['instances_val2017.json']
+    """
+    found = []
+    for file in files:
+        words = re.split(r"[-_. ]", stem(file).rpartition("/")[2])
+        if (own := find_set(wanted, words)) and not any(is_set_name(word) for word in words if word != own):
+            found.append(file)
+    return [file for file in found if file.rpartition("/")[2].startswith("instances_")] or found
 
 
 def sets_folder(root: Path) -> Path | None:

@@ -72,8 +72,8 @@ class ImageFinder:
 
     def candidates_of_key(self, key: int | str) -> Sequence[int]:
         """The images with that COCO id. Without such ids, a number fits each image whose name is that number."""
-        if str(key) in self._by_coco_id or self._coco_ids_clash:
-            return self._by_coco_id.get(str(key), [])
+        if str(key) in self.by_coco_id or self._coco_ids_clash:
+            return self.by_coco_id.get(str(key), [])
         if isinstance(key, str):
             return self.candidates(key)
         return [] if self.coco_ids and is_integer(self.coco_ids[0]) else self.numbered(key)
@@ -114,13 +114,14 @@ class ImageFinder:
         return index
 
     @cached_property
-    def _by_coco_id(self) -> dict[str, list[int]]:
+    def by_coco_id(self) -> dict[str, list[int]]:
+        """The images that have each COCO id."""
         return _grouped(self.coco_ids or ())
 
     @cached_property
     def _coco_ids_clash(self) -> bool:
         """Whether one image's COCO id is another's name. Then an id must never be taken for a name."""
-        return any(key in self.plain and self.plain[key] not in images for key, images in self._by_coco_id.items())
+        return any(key in self.plain and self.plain[key] not in images for key, images in self.by_coco_id.items())
 
     def _endings(self, stem: str) -> dict[tuple[str, ...], list[int]]:
         """Among the images of one file name, those whose path ends in each run of folders."""

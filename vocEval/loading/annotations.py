@@ -1,5 +1,6 @@
 """Open a data set: recognise its annotations, list its images and sets, and read the raw columns of one set."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ from vocEval.dataset.catalog import Catalog, ImageSet
 from vocEval.dataset.class_lists import OwnClasses, find_own_classes
 from vocEval.dataset.data_yaml import YAML_SUFFIXES
 from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem, stems
-from vocEval.dataset.image_sets import is_set_name, list_sets
+from vocEval.dataset.image_sets import files_of_set, is_set_name, list_sets
 from vocEval.dataset.images import short_ids
 from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, Notice, some
@@ -49,6 +50,7 @@ class Annotations:
     whole: RawBoxes | None = None  # all the rows, if the annotations are not one file an image
     own_images: int = 0  # The first so many images of the catalog are the data set's; lists may have added more.
     default_sets: list[str] = field(default_factory=list)  # One of these is scored unless a set is asked for.
+    is_one_set: bool = False  # Those sets are only folders in the images' names, so all may be scored together.
     unannotated: list[str] = field(default_factory=list)  # pictures
     mapper: Mapper = map
 
@@ -98,8 +100,10 @@ def open_annotations(
         catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)
         found = Annotations(dataset, options, choose.format_of_labels(options), catalog, problems)
         found.default_sets = list(catalog.sets)
+        others = sorted({file for one in dataset.yaml_sets.values() for file in one.other_files})
+        problems.leave_out(choose.OTHER_FILES, len(others), map(os.path.basename, others))
     else:
-        found = _open_listing(dataset, options, problems)
+        found = _open_listing(dataset, split, options, problems)
     found.mapper, found.own_images, catalog = mapper, len(found.catalog), found.catalog
     found.files = found.files or len(set(catalog.annotations) - {None})
     catalog.picture_folders = [*map(Path, filter(None, [options.images])), *dataset.pictures]
@@ -143,7 +147,7 @@ def read_part(format: Format, source: Source) -> tuple[list[RawBoxes], Problems]
     return pieces, problems
 
 
-def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Annotations:
+def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, problems: Problems) -> Annotations:
     listing = choose.without_pictures(dataset.listing)
     found = choose.candidates(listing, options, False)
     if not found:
@@ -162,7 +166,12 @@ def _open_listing(dataset: Dataset, options: Options, problems: Problems) -> Ann
         raise InputError(
             f"{dataset.path} holds a YOLO data set further down; name its file: {some(listing.paths(inner))}"
         )
-    choose.count_other_files(listing, files, problems)
+    of_split = [] if format.per_file or split is None else files_of_set(str(split), files)
+    choose.count_other_files(listing, of_split or files, problems)
+    if of_split:
+        pictures = locate(listing.folder / of_split[0], None, (), options.encoding).pictures
+        dataset = dataset._replace(pictures=[*pictures, *dataset.pictures])
+        return _open_whole(dataset, options, format, of_split, problems, str(split))
     if not format.per_file:
         return _open_whole(dataset, options, format, files, problems)
 
@@ -221,9 +230,12 @@ def _divide_by_folder(annotations: Annotations, folders: Sequence[str], keep_own
 
 
 def _open_whole(
-    dataset: Dataset, options: Options, format: Format, files: list[str], problems: Problems
+    dataset: Dataset, options: Options, format: Format, files: list[str], problems: Problems, set_name: str = ""
 ) -> Annotations:
-    """Annotations that name their images themselves: one file, one for each set's folder, or Parquet parts."""
+    """Annotations that name their images themselves: one file, one for each set's folder, or Parquet parts.
+
+    `set_name` is the set that the files are named after.
+    """
     listing = dataset.listing
     folders = _first_folders(files)
     by_set = all(map(is_set_name, folders)) and len(set(folders)) == len(files)
@@ -250,6 +262,11 @@ def _open_whole(
         catalog.coco_ids = whole.image_columns["coco_id"].tolist()
     annotations = Annotations(dataset, options, format, catalog, problems, len(files), whole)
     _divide_by_folder(annotations, sets, keep_own_folder=True)
-    if not catalog.sets:  # The folders in the images' names can still be asked for.
-        catalog.sets = _sets_of(_first_folders(catalog.ids))
+    if not catalog.sets and set_name:
+        catalog.sets = _sets_of([set_name] * len(catalog))
+    elif not catalog.sets:  # The folders in the images' names can still be asked for.
+        folders = _first_folders(catalog.ids)
+        catalog.sets = _sets_of(folders)
+        if len(catalog.sets) > 1 and all(map(is_set_name, set(folders))):
+            annotations.default_sets, annotations.is_one_set = list(catalog.sets), True
     return annotations

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from vocEval.core.arrays import Flags, Ints
 from vocEval.dataset.catalog import Catalog, ImageSet
-from vocEval.dataset.folders import without_suffix
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stems, without_suffix
+from vocEval.dataset.image_sets import is_set_name
 from vocEval.dataset.images import ImageFinder, are_spellings, is_integer, path_parts
 from vocEval.errors import some
 from vocEval.parsing.numbers import is_number
@@ -103,6 +105,11 @@ class Fits:
     def unknown_image(self, unknown: Ints, ids: Sequence[str]) -> str:
         """The error for the names that the data set lacks, with the likely cause of the first."""
         finder, name = self.catalog.finder, next(filter(None, (self.names[at].strip() for at in unknown)), "")
+        if folder := self._folder_of_picture(name):
+            return (
+                "Results name a picture that has no annotation. If such pictures have no objects, pass "
+                f"--split {folder} to score every picture there. If they are not labelled yet, remove their results."
+            )
         start, _, last = name.rpartition(" ")
         patch = _PATCH.fullmatch(without_suffix(name))
         if (
@@ -137,6 +144,17 @@ class Fits:
         fitting = [one.name for one in sets if self.held_by(one)]
         remedy = f"They fit the set {fitting[0]!r}: pass --split {fitting[0]}." if fitting else "Choose another split."
         return f"All the detections are on images outside the set {split!r}, such as {some(self.names, 2)}. {remedy}"
+
+    def _folder_of_picture(self, name: str) -> Path | None:
+        """The folder of the set's pictures, if it has one of that name. Sets that are lists have no such folder."""
+        if any(one.path for one in self.catalog.sets.values()):
+            return None
+        for folder in filter(Path.is_dir, self.catalog.picture_folders):
+            pictures = list_files(folder).with_suffix(*PICTURE_SUFFIXES)
+            for found in ImageFinder(stems(pictures)).candidates(name):
+                first = pictures[found].partition("/")[0]
+                return folder / first if is_set_name(first) and "/" in pictures[found] else folder
+        return None
 
     def _drops_folders(self) -> bool:
         """Whether the tool is known to name images without their folders, or has done so for some image."""

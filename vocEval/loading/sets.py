@@ -29,6 +29,8 @@ def set_before_reading(annotations: Annotations, split: PathLike | None, named: 
 
 def set_without_detections(annotations: Annotations) -> ImageSet:
     """`test`, else `val`, else the only one."""
+    if annotations.is_one_set:
+        return annotations.all_images()
     sets = annotations.catalog.sets
     usable = [name for name in annotations.default_sets if sets[name].images]
     found = _usual(annotations, usable)
@@ -36,7 +38,7 @@ def set_without_detections(annotations: Annotations) -> ImageSet:
         raise InputError(
             f"{annotations.dataset.path} has no image set 'test' or 'val'. Its sets: {some(usable, 20)}. {_HOW}"
         )
-    return found
+    return _not_for_want_of_val(annotations, found)
 
 
 def set_of_detections(
@@ -44,10 +46,18 @@ def set_of_detections(
 ) -> ImageSet:
     """The smallest set that holds the images of all the detections."""
     if not any(one.any_known for one in fits):
+        names = [name for one in fits for name in one.names[:2]]
+        if names and (errors := _unreadable_sets(annotations)):
+            raise InputError(
+                f"the detections' images, such as {some(names, 2)}, are in no set that can be read. "
+                + " ".join(errors.values())
+            )
         return set_without_detections(annotations)
     sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
     holding = [one for one in sets if all(own.held_by(one) for own in fits)]
     holding.sort(key=lambda one: (len(one.images), one.name != "test", find_set("val", [str(one.name)]) is None))
+    if not holding and annotations.is_one_set:
+        return annotations.all_images()
     if not holding:
         touched = [f"{one.name} ({sum(own.count_in(one) for own in fits):,})" for one in sets]
         raise InputError(
@@ -62,7 +72,19 @@ def set_of_detections(
                 f"the detections fit the sets {smallest.name!r} and {other.name!r} of {annotations.dataset.path} "
                 "alike, and these have different labels. Say which is meant with --split."
             )
-    return smallest
+    return _not_for_want_of_val(annotations, smallest)
+
+
+def _unreadable_sets(annotations: Annotations) -> dict[str, str]:
+    """Why each such set of a `data.yaml` cannot be read."""
+    return {name: one.error for name, one in (annotations.dataset.yaml_sets or {}).items() if one.error}
+
+
+def _not_for_want_of_val(annotations: Annotations, chosen: ImageSet) -> ImageSet:
+    """Refuse `train` while `val` cannot be read: their pictures may well have the same names."""
+    if chosen.name == "train" and (error := _unreadable_sets(annotations).get("val")):
+        raise InputError(f"{error} To score the training set, pass --split train.")
+    return chosen
 
 
 def _usual(annotations: Annotations, names: list[str]) -> ImageSet | None:
