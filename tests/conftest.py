@@ -20,6 +20,9 @@ settings.register_profile("brief", settings.get_profile("quick"), max_examples=1
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+# matplotlib reads this when it is imported, which is as soon as the tests are collected.
+os.environ["MPLBACKEND"] = "Agg"
+
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "fixtures"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
@@ -31,7 +34,6 @@ Sample = namedtuple("Sample", "scene truth found voc results map")
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["VOCEVAL_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["MPLBACKEND"] = "Agg"
 
 
 @pytest.fixture(scope="session")
