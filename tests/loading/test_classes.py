@@ -210,3 +210,17 @@ def test_signs_tell_class_names_apart(project, cli):
     project({"xml/a.xml": xml(("A+", LEFT), ("A-", RIGHT)), "typo/a.xml": xml(("dog", LEFT), ("dog.", RIGHT))})
     assert "beside" not in cli("check", "xml").out
     assert "beside" in cli("check", "typo").out
+
+
+def test_a_column_that_only_one_sets_file_has_is_kept(project):
+    header, rows = "image,class,x1,y1,x2,y2", "b,dog,21,11,60,50,0\nb,dog,121,11,160,50,1"
+    project({"d/train/boxes.csv": f"{header}\na,dog,21,11,60,50", "d/test/boxes.csv": f"{header},difficult\n{rows}"})
+    assert project({"res/dog.txt": "b 0.2 21 11 60 50"}).map("d res") == 1
+
+
+def test_sets_that_number_their_categories_differently_need_a_class_list(project):
+    other = coco({1: "b.jpg"}, {1: "dog", 2: "cat"}, [(1, 1, ON_LEFT)])
+    project({"d/train/gt.json": other, "d/valid/gt.json": two_pets(1, 2, {}), "c.txt": "cat\ndog"})
+    project({"r.json": results(("a", 1, ON_LEFT), ("a", 2, ON_RIGHT))})
+    assert "--classes" in project.error("d r.json")
+    assert project.map("d r.json --classes c.txt") == 1

@@ -73,7 +73,8 @@ def read_groups(path: PathLike, truth: GroundTruth, encoding: str | None = None)
     finder, groups, unknown = class_finder(truth), {}, []
     for group, names in _written_groups(Path(path), encoding).items():
         if len(names) == 1 and finder.find(names[0]) < 0:  # Without commas, spaces stand between the names.
-            names = names[0].split()
+            words = names[0].split()
+            names = words if any(finder.find(word) >= 0 for word in words) else names
         labels = [finder.find(name) for name in names]
         unknown += [repr(name) for name, label in zip(names, labels, strict=True) if label < 0]
         # A class that --only or --classes left out is known, but is in no mean.

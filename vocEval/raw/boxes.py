@@ -130,24 +130,21 @@ def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
         if (part.meaning.layout, part.box.shape[1]) != (first.meaning.layout, first.box.shape[1]):
             raise InputError(f"{first.place(0)} and {part.place(0)} have different columns; keep one kind of file")
 
-    def joined(columns: Sequence[Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
-        shared = [name for name in columns[0] if all(name in others for others in columns)]
-        return {name: np.concatenate([one[name] for one in columns]) for name in shared}
-
     listing = [part for part in parts if len(part.image.values)] or parts
-    image_columns = joined([part.image_columns for part in listing])
+    image_columns = _joined([part.image_columns for part in listing], [len(part.image.values) for part in listing])
     if image_columns:
         listed = join(Categorical(part.image.values, np.arange(len(part.image.values))) for part in listing)
         first_mention = np.unique(listed.code, return_index=True)[1]
         image_columns = {name: column[first_mention] for name, column in image_columns.items()}
+    lengths = list(map(len, filled))
     return RawBoxes(
-        first.meaning,
+        first.meaning._replace(categories=_shared_categories(parts)),
         join(part.image for part in parts),
         join(part.label for part in parts),
         np.concatenate([part.box for part in filled], dtype=np.float64),
-        across([part.place for part in filled], map(len, filled)),
-        joined([part.columns for part in filled]),
-        joined([part.attributes for part in filled]),
+        across([part.place for part in filled], lengths),
+        _joined([part.columns for part in filled], lengths),
+        _joined([part.attributes for part in filled], lengths),
         image_columns,
     )
 
@@ -155,6 +152,30 @@ def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
 def rectangles(xyxy: Floats) -> Floats:
     """The four corners of upright boxes, as shape (n, 8)."""
     return xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]]
+
+
+def _joined(parts: Sequence[Mapping[str, NDArray[Any]]], lengths: Sequence[int]) -> dict[str, NDArray[Any]]:
+    """Every column of any part. A part that lacks one gets what an empty cell would give."""
+    columns = {}
+    for name, sample in {name: column for part in parts for name, column in part.items()}.items():
+        empty: object = 0
+        if sample.dtype == object:
+            empty = ""
+        elif name in ("area", "score"):
+            empty = np.nan
+        pieces = [
+            part[name] if name in part else np.full((length, *sample.shape[1:]), empty, sample.dtype)
+            for part, length in zip(parts, lengths, strict=True)
+        ]
+        columns[name] = np.concatenate(pieces)
+    return columns
+
+
+def _shared_categories(parts: Sequence[RawBoxes]) -> dict[int, str] | None:
+    """The class ids of all the parts, or None if two of them number the classes differently."""
+    pairs = {pair for part in parts for pair in (part.meaning.categories or {}).items()}
+    categories = dict(sorted(pairs))
+    return categories if pairs and len(categories) == len(pairs) else None
 
 
 def _as_corners(part: RawBoxes) -> RawBoxes:
