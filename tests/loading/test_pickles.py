@@ -130,3 +130,11 @@ def test_a_pickle_that_fits_two_sets_is_asked_about(project):
     project({"d.pkl": [[[]], [ON_RIGHT]], "c.txt": "dog"})
     assert "say which with --split" in project.error("voc d.pkl --classes c.txt")
     assert project.map("voc d.pkl --classes c.txt --split val") == 1
+
+
+def test_the_limit_grows_with_the_images(project, monkeypatch):
+    monkeypatch.setattr("vocEval.parsing.pickles.SPARE_OPERATIONS", 0)
+    cells = [[np.zeros((0, 5)) for _ in range(30)] for _ in range(81)]
+    cells[1][0] = np.array(ON_LEFT)
+    truth = coco({at: f"{at}.jpg" for at in range(30)}, {at: f"c{at}" for at in range(80)}, [(0, 0, [20, 10, 40, 40])])
+    assert project({"gt.json": truth, "d.pkl": cells}).map("gt.json d.pkl") == 1

@@ -26,7 +26,7 @@ _SPARE_ROWS = 1 << 20  # beyond those that the file has bytes for: a pickle can 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """mmrotate's rows, which have an angle before the score, are read too."""
     (path,) = source.paths
-    stored = pickles.load(Path(path))
+    stored = pickles.load(Path(path), source.images)
     lists = pickles.as_list(stored.get("all_boxes") if isinstance(stored, dict) else stored)
     if lists is None:
         raise InputError(f"{path} does not hold a list. {_EXPECTED}")

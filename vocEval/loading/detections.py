@@ -203,7 +203,8 @@ def load_files(files: ResultFiles, truth: GroundTruth, options: Options) -> Dete
     chosen, source = choose_results(
         files, options, catalog_of(truth)[0], truth.meta.year, lambda: class_finder(truth), found
     )
-    results = read_results(files.path, chosen, source._replace(keypoints=truth.meta.keypoints), found)
+    source = source._replace(keypoints=truth.meta.keypoints, images=len(truth.image_ids))
+    results = read_results(files.path, chosen, source, found)
     with problems.catching():
         detections = load_results(results, truth, problems)
     problems.raise_errors()

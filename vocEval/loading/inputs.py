@@ -112,7 +112,7 @@ def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = ma
         )
         if format.name == "yolo" == annotations.format.name and annotations.own_classes is not None:
             source = source._replace(keypoints=annotations.own_classes.keypoints)
-        chosen.append((one, (format, source), problems))
+        chosen.append((one, (format, source._replace(images=len(catalog))), problems))
     if image_set is None:
         results = read_all()
     else:  # Neither side needs the other to be read.

@@ -17,7 +17,9 @@ from numpy.typing import NDArray
 
 from vocEval.errors import InputError
 
-SPARE_OPERATIONS = 16_000_000  # each can allocate a list; on top of one for every 32 bytes of the file
+# Each operation can allocate a list, so they are limited to these, and one more for every 32 bytes of the file.
+SPARE_OPERATIONS = 16_000_000
+OPERATIONS_AN_IMAGE = 4096  # An array takes about 20, so this allows for some 200 classes.
 
 MMDETECTION_3 = (
     "mmdetection 3 pickles its results so. Have it write COCO JSON instead: set test_evaluator to a CocoMetric with "
@@ -107,13 +109,13 @@ class _DictUnpickler(pickle._Unpickler):
         dispatch[_code] = partial(_check_keys_and_load, code=_code)
 
 
-def load(path: Path) -> object:
-    """What a pickle holds, for `as_list` and `as_rows`."""
+def load(path: Path, images: int) -> object:
+    """What a pickle of results for at most so many images holds, for `as_list` and `as_rows`."""
     data = path.read_bytes()
     if b"pred_instances" in data[: 1 << 16]:
         raise InputError(f"{path} holds a dict of tensors for each image. {MMDETECTION_3}")
     try:
-        has_dicts = _check_operations(data, SPARE_OPERATIONS + len(data) // 32)
+        has_dicts = _check_operations(data, SPARE_OPERATIONS + OPERATIONS_AN_IMAGE * images + len(data) // 32)
         return (_DictUnpickler if has_dicts else _Unpickler)(io.BytesIO(data), encoding="latin1").load()
     except Exception as error:  # pickle documents no closed list of what bad data raises.
         raise InputError(

@@ -44,6 +44,7 @@ class Source(NamedTuple):
     scored: bool  # whether they hold detections
     keypoints: int = 0  # how many numbers follow the box in the rows of a pose data set
     row_groups: Sequence[int] | None = None  # the part of a Parquet file
+    images: int = 0  # how many the data set has, which bounds what a pickle may hold
 
     def part(self, files: slice) -> "Source":
         """Only some of the files."""
