@@ -42,7 +42,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
 def read_annotation(path: str, xml_encoding: str | None) -> tuple[tuple[str, str], list[Object]]:
     """The width and height as written, and each object's fields and box."""
     root = xml.read_tree(path, xml_encoding)
-    kind = xml.plain_tag(str(root.tag))
+    kind = xml.plain_tag(root.tag)
     if kind == "hrsc_image":
         fields = xml.texts(root)
         ships = [_ship(element, path) for element in root.iter("HRSC_Object")]
@@ -53,17 +53,15 @@ def read_annotation(path: str, xml_encoding: str | None) -> tuple[tuple[str, str
             f"{path}: the root is <{str(root.tag).rpartition('}')[2]}>",
         )
     size, objects = {}, []
-    for child in root:
-        tag = xml.plain_tag(str(child.tag))
+    for child in root[:]:
+        tag = xml.plain_tag(child.tag)
         if tag == "object" and len(child):
             objects.append(_object(child, path))
         elif tag == "objects":
             objects += [_object(inner, path) for inner in child]
         elif tag == "size":
             size = xml.texts(child)
-    if not objects and any(
-        xml.plain_tag(str(element.tag)) in ("bndbox", "robndbox", "xmin") for element in root.iter()
-    ):
+    if not objects and any(xml.plain_tag(element.tag) in ("bndbox", "robndbox", "xmin") for element in root.iter()):
         raise Refusal("An XML file has boxes outside <annotation><object>. Export it as PASCAL VOC.", path)
     return (size.get("width", ""), size.get("height", "")), objects
 
@@ -71,8 +69,8 @@ def read_annotation(path: str, xml_encoding: str | None) -> tuple[tuple[str, str
 def _object(element: xml.Element, path: str) -> Object:
     fields: dict[str, str] = {}
     boxes: dict[str, dict[str, str]] = {}
-    for child in element:
-        tag = xml.plain_tag(str(child.tag))
+    for child in element[:]:
+        tag = xml.plain_tag(child.tag)
         if tag in boxes:
             raise xml.refusal(f"An object has several <{tag}>. Give each box its own <object>.", path, child)
         if tag in ("bndbox", "robndbox"):

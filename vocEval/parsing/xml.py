@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from lxml import etree
@@ -55,20 +56,22 @@ def read_tree(path: str, xml_encoding: str | None, largest: int = LARGEST_FILE) 
             "Fix it, or take its id out of the image set.",
             f"{path}, line {error.lineno}: {str(error.msg).splitlines()[0][:120]}",
         ) from None
-    if next(root.iter(etree.Entity), None) is not None:
+    if b"&" in data and next(root.iter(etree.Entity), None) is not None:
         raise Refusal("An annotation uses an XML entity, which is never expanded. Write its text in place.", path)
     return root
 
 
-@lru_cache(maxsize=1024)
-def plain_tag(tag: str) -> str:
+def _plain_tag(tag: object) -> str:
     """An element's name without its namespace and letter case."""
-    return tag.rpartition("}")[2].lower()
+    return str(tag).rpartition("}")[2].lower()
+
+
+plain_tag: Callable[[object], str] = lru_cache(maxsize=1024)(_plain_tag)
 
 
 def texts(element: Element) -> dict[str, str]:
     """The text of each child, by its plain name."""
-    return {plain_tag(str(child.tag)): child.text or "" for child in element}
+    return {plain_tag(child.tag): child.text or "" for child in element[:]}  # A slice is quicker than an iterator.
 
 
 def numbers(fields: dict[str, str], names: tuple[str, ...], path: str, element: Element) -> list[float]:

@@ -31,11 +31,11 @@ class ObjectList:
     def add(self, label: str, box: Sequence[float], difficult: bool = False, truncated: bool = False) -> None:
         """Add an object to the last image: `x1 y1 x2 y2`, or the eight corners of a rotated box."""
         self._objects.append((len(self._images) - 1, label.strip(), difficult, truncated))
-        self._boxes.append(box)
+        self._boxes.append(tuple(box))
 
     def raw(self, meaning: Meaning) -> RawBoxes:
         """The columns. If any box is rotated, all have corners."""
-        image, label, difficult, truncated = ([one[at] for one in self._objects] for at in range(4))
+        image, label, difficult, truncated = zip(*self._objects, strict=True) if self._objects else ((), (), (), ())
         if any(len(box) == 8 for box in self._boxes):
             meaning = meaning._replace(layout=CORNERS)
             box = np.array([one if len(one) == 8 else rectangles(np.array([one]))[0] for one in self._boxes], float)
@@ -45,7 +45,7 @@ class ObjectList:
         return RawBoxes(
             meaning,
             Categorical(self._images, code),
-            encode(list(map(str, label))),
+            encode(list(label)),
             box,
             object_place(self._where, code),
             {"difficult": np.array(difficult, bool), "truncated": np.array(truncated, bool)},
