@@ -54,7 +54,8 @@ def summarise(model: Model, explanation: Explanation, notices: Sequence[str], wo
 
 
 def _method(result: Evaluation, words: Words) -> str:
-    test = ">" if result.details.settings.protocol.strict else "≥"
+    settings = result.details.settings
+    test = ">" if settings.protocol.strict else "≥"
     parts = [
         words("{metric} AP", metric=words(METRICS[result.metric])),
         f"IoU {test} {describe_thresholds(result.thresholds)}",
@@ -62,6 +63,8 @@ def _method(result: Evaluation, words: Words) -> str:
     ]
     if result.use_difficult:
         parts.append(words("difficult objects counted"))
+    elif settings.difficult == "dropped" and settings.exempt(result.truth).any():
+        parts.append(words("difficult objects and crowds dropped"))
     scored, total = len(result) - len(result.undefined), result.details.class_total
     if scored < total:
         parts.append(words("{scored} of {total} classes", scored=f"{scored:,}", total=f"{total:,}"))
