@@ -3,6 +3,7 @@
 A module may also have `split(source)`, which cuts its files into parts that can be read side by side.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import NamedTuple
@@ -16,6 +17,12 @@ _GAP = r"[ \t,;\"，；\u3000\xa0]+"
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _NUMBERS = rf"(?:{_GAP}{_NUMBER}){{4}}"
 _TABLES = (".csv", ".tsv", ".parquet", ".pq")
+# What tells one part of a table from the next, as Spark, Dask, Hive, pyarrow and Hugging Face name them.
+_PART = re.compile(
+    r"(?i)([^/]+=[^/]*/)+[^/]*$"
+    r"|(?<![a-z])((part|shard|chunk|batch|rank)[-_.]?\d|data_\d|\d+-of-\d|[\da-f]{32}|[\da-f]{8}-[\da-f]{4}-)[^/]*$"
+    r"|(?<![^/])0\d{4}[^/]*\.parquet$"
+)
 
 
 class Format(NamedTuple):
@@ -80,5 +87,7 @@ def format_named(name: str, scored: bool) -> Format:
 
 
 def is_in_parts(format: Format, names: Sequence[str]) -> bool:
-    """Whether several such files make one input. Two CSV or JSON files are more likely two inputs."""
-    return bool(format.per_file) or ".txt" in format.suffixes or names[0].lower().endswith((".parquet", ".pq"))
+    """Whether several such files make one input. Tables do only if they are named as the parts of one."""
+    if format.per_file or (".txt" in format.suffixes and names[0].lower().endswith(".txt")):
+        return True
+    return format.name == "table" and len({_PART.sub("", name) for name in names}) == 1

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vocEval.errors import InputError, some
-from vocEval.parsing.categorical import Categorical, encode, flag
+from vocEval.core.arrays import Flags
+from vocEval.errors import InputError, Notice, some
+from vocEval.parsing.categorical import Categorical, encode, flag, join
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems, Reason
 from vocEval.parsing.tables import (
@@ -17,14 +19,17 @@ from vocEval.parsing.tables import (
     Cells,
     Header,
     find_header,
+    partition_values,
     read_table,
     split_line,
     trimmed,
 )
 from vocEval.parsing.text import Lines, read_head
+from vocEval.parsing.titles import NOT_A_VALUE
 from vocEval.raw.boxes import (
     MAYBE_RELATIVE,
     ONLY_BOXES,
+    SET_MARK,
     ClassKind,
     ImageKind,
     Meaning,
@@ -33,7 +38,7 @@ from vocEval.raw.boxes import (
     in_set,
     no_boxes,
 )
-from vocEval.raw.columns import box_roles, header_roles, names_columns, plain
+from vocEval.raw.columns import SPELLINGS, box_roles, header_roles, names_columns, plain
 from vocEval.raw.layouts import Layout, format_option
 
 _FLAGS = ("difficult", "crowd", "truncated")
@@ -43,10 +48,21 @@ _TELLING = re.compile(
     r"(.*[\W_])?([xy]_?(\d+|min|max)|[wh]|width|height|angle|theta|rot(ation)?|yaw|scores?|conf(idence)?|prob(ability)?"
     r"|objectness|difficult|crowd|ignored?)([\W_].*)?"
 )
+_HARMLESS = re.compile(r".*thr(es|esh|eshold)?|(ori|orig|original|frame|video|picture)(w|h|width|height)")
+# If the rows of one image differ in such a column, they are of different pictures, or of different result sets.
+_OF_THE_PICTURE = re.compile(r"(folder|dir|directory|video|clip|seq|sequence|camera)(id|name|path)?")
+_OF_THE_RUN = re.compile(r"(model|detector|run|experiment|epoch|checkpoint|ckpt|split|set|subset)(id|name|path)?")
+_NO_OBJECT = ("", "nofinding", "background", "negative", "empty", "none", "nan")
+_IN_TWO_SETS = Notice(
+    "in_two_sets",
+    "A name in a table's image column is in several sets, and counts as a different picture in each. If it is one "
+    "picture, divide the table by image and not by row.",
+)
 
 
 def split(source: Source) -> Iterator[Source]:
     """A part for each run of row groups in Parquet files. Text is one part."""
+    _refuse_mixed_images(source)
     if not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
         yield source
         return
@@ -61,20 +77,19 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Spelled fields without `image` are one file an image, and without `class` one file a class."""
     spelled = bool(source.options.fields)
     for part in [source] if spelled and source.row_groups is None else _each_file(source):
-        constants = _constants(part)
-        header = _spelled_header(part) if spelled else _find_header(part, list(constants))
-        names = [*(source.options.fields or header.names), *constants]
+        header, names, constants = _columns(part)
         roles, others = _roles(names, part)
         meaning = _meaning(part, header, names, roles)
         yield no_boxes(meaning, () if "image" in roles else part.names, part.names if meaning.classes == "file" else ())
+        rivals = [one for one in others if plain(names[one]) in SPELLINGS["class"].split()]
         if source.scored:
             problems.leave_out(_UNUSED, len(others), [names[column].strip() for column in others])
-            others = []
+            others = rivals
         text = [roles[role] for role in ("image", "class", "split", *_FLAGS) if role in roles] + others
         numbers = [column for column in roles.values() if column not in text]
-        for cells in _cells(part, header, [one for one in text if one < len(header.names)], numbers, problems):
-            for column, value in enumerate(constants.values(), len(header.names)):
-                cells.text[column] = Categorical([value], np.zeros(cells.rows, np.int32))
+        for cells in _cells(part, header, constants, text, numbers, problems):
+            for rival in rivals:
+                _refuse_two_classes(part, cells, names, roles["class"], rival)
             yield _raw(part, meaning, cells, roles, {names[column]: column for column in others}, problems)
 
 
@@ -82,22 +97,92 @@ def _each_file(source: Source) -> list[Source]:
     return [source.part(slice(file, file + 1)) for file in range(len(source.paths))]
 
 
-def _constants(source: Source) -> dict[str, str]:
-    """The columns that the folders of a partitioned table stand for, such as `class=dog`."""
-    if not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
-        return {}
-    from vocEval.parsing.parquet import partition_values, read_header
+def _columns(source: Source) -> tuple[Header, list[str], list[str]]:
+    """The header, all the columns' names, and the values of the last ones, which folders such as `class=dog` give."""
+    fields, folders = source.options.fields, partition_values(source.names[0])
+    if fields and not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
+        folders = {}  # Such files are read all at once.
+    header = _spelled_header(source) if fields else _find_header(source, list(folders))
+    constants = {key: value for key, value in folders.items() if key not in header.names}
+    return header, [*(fields or header.names), *constants], list(constants.values())
 
-    own = read_header(source.paths[0]).names
-    return {key: value for key, value in partition_values(source.names[0]).items() if key not in own}
 
-
-def _cells(source: Source, header: Header, text: list[int], numbers: list[int], problems: Problems) -> Iterator[Cells]:
+def _cells(
+    source: Source, header: Header, constants: list[str], text: list[int], numbers: list[int], problems: Problems
+) -> Iterator[Cells]:
+    text = [column for column in text if column < len(header.names)]
     if source.row_groups is None:
-        return read_table(source.paths, header, text, numbers, source.options.encoding, problems)
-    from vocEval.parsing.parquet import read_parquet
+        pieces = read_table(source.paths, header, text, numbers, source.options.encoding, problems)
+    else:
+        from vocEval.parsing.parquet import read_parquet
 
-    return read_parquet(source.paths[0], header, text, numbers, source.row_groups)
+        pieces = read_parquet(source.paths[0], header, text, numbers, source.row_groups)
+    for cells in pieces:
+        for column, value in enumerate(constants, len(header.names)):
+            cells.text[column] = Categorical([value], np.zeros(cells.rows, np.int32))
+        yield cells
+
+
+def _varies(column: Categorical, within: Categorical) -> Flags:
+    """Which rows differ in `column` from the last row that has the same value in `within`."""
+    last = np.zeros(len(within.values), np.int32)
+    last[within.code] = column.code
+    return np.asarray(last.take(within.code) != column.code)
+
+
+def _refuse_mixed_images(source: Source) -> None:
+    """Stop if a column such as `model` or `video` divides the rows of an image. They may lie in any of the parts."""
+    images: dict[str, list[Categorical]] = {}
+    values: dict[str, list[Categorical]] = {}
+    with suppress(InputError):  # A file that cannot be read is reported when its boxes are read.
+        for part in _each_file(source):
+            header, names, constants = _columns(part)
+            roles = header_roles(names)
+            dividing = [
+                column
+                for column, name in enumerate(map(plain, names))
+                if _OF_THE_PICTURE.fullmatch(name) or (source.scored and _OF_THE_RUN.fullmatch(name))
+            ]
+            if not dividing or "image" not in roles or not (box := box_roles(roles)):
+                break
+            # In ground truth, the set is part of an image's name.
+            key = [roles["image"], *([roles["split"]] if "split" in roles and not source.scored else [])]
+            number = roles[box[1][0]]  # The fast reader needs one.
+            for cells in _cells(part, header, constants, key + dividing, [number], Problems()):
+                image = cells.text[key[0]] if len(key) == 1 else _in_sets(cells.text[key[1]], cells.text[key[0]])
+                for column in dividing:
+                    images.setdefault(names[column], []).append(image)
+                    values.setdefault(names[column], []).append(cells.text[column])
+    for name, pieces in values.items():
+        value = trimmed(join(pieces))
+        if len(value.values) > 1 and (mixed := _varies(value, image := join(images[name]))).any():
+            first = image.code[mixed.argmax()]
+            remedy = "Keep the rows of one; for a folder of parts, name its subfolder"
+            if _OF_THE_PICTURE.fullmatch(plain(name)):
+                remedy = "If these are different pictures, write it into the image column, as in night/1.jpg"
+            raise InputError(
+                f"{source.paths[0]}: the image {image.values[first].rpartition(SET_MARK)[2]!r} has rows of several "
+                f"values of `{name}`: {some(value.select(image.code == first).values)}. {remedy}. To score the rows "
+                "together, remove the column."
+            )
+
+
+def _refuse_two_classes(source: Source, cells: Cells, names: Sequence[str], own: int, rival: int) -> None:
+    """Stop at two columns that may each be the class, unless they agree as an id and its name do."""
+    filled = cells.text[own].where(str.strip) & cells.text[rival].where(str.strip)
+    first, second = (trimmed(cells.text[column]).select(filled) for column in (own, rival))
+    if _varies(first, second).any() or _varies(second, first).any():
+        raise InputError(
+            f"{source.paths[0]}: `{names[own]}` and `{names[rival]}` may each be the class, and they group the rows "
+            "differently. Rename or remove the one that is not, or spell the fields with "
+            f"{format_option(source.scored)}, with _ for each one to skip."
+        )
+
+
+def _in_sets(sets: Categorical, images: Categorical) -> Categorical:
+    """Each row's image together with its set, since two sets may each have an image of one name."""
+    own, names = (np.array(one.values, object).take(one.code) for one in (trimmed(sets).map(str.lower), images))
+    return encode([in_set(*pair) for pair in zip(own, names, strict=True)])
 
 
 def _find_header(source: Source, more: Sequence[str]) -> Header:
@@ -107,8 +192,9 @@ def _find_header(source: Source, more: Sequence[str]) -> Header:
 
     fields = "image,class,score,x1,y1,x2,y2" if source.scored else "image,x1,y1,x2,y2,class"
     expected = (
-        f"{fields.replace(',', ', ')} (or x, y, w, h; or cx, cy, w, h). For other names, or a table without a "
-        f"header, spell its fields: {format_option(source.scored)} {fields}."
+        f"{fields.replace(',', ', ')} (or x, y, w, h; or cx, cy, w, h). A list such as `bbox` must be split "
+        "into four columns. For other names, or a table without a header, spell its fields in their order, with _ "
+        f"for one to skip: {format_option(source.scored)} {fields}."
     )
     return find_header(source.paths[0], source.options.encoding, fits, expected)
 
@@ -118,10 +204,19 @@ def _spelled_header(source: Source) -> Header:
     fields, option = source.options.fields, format_option(source.scored)
     if source.scored and "score" not in header_roles(fields):
         raise InputError(f"{option} {','.join(fields)} has no score; add that field where the files have it")
-    if source.row_groups is not None:
+    if source.paths[0].lower().endswith(PARQUET_SUFFIXES):
         return find_header(source.paths[0], None, lambda names: len(names) == len(fields), f"that {option} spells")
     roles = header_roles(fields)
     box = [roles[role] for role in (box_roles(roles) or ("", ()))[1]]
+
+    def is_header(cells: Sequence[str]) -> bool:
+        if len(cells) < len(fields):
+            return names_columns(cells)
+        is_numbered = list(filter(None, cells)) == list(map(str, range(len(cells) - (not cells[0]))))  # by pandas
+        words = [cells[at].strip() for at in box]
+        are_names = all(word[:1].isalpha() and not NOT_A_VALUE.fullmatch(word) for word in words)
+        return is_numbered or are_names or names_columns(cells)
+
     for path in source.paths:
         lines = read_head(path, source.options.encoding).split("\n")[:50]
         for number, line in enumerate(lines):
@@ -129,15 +224,21 @@ def _spelled_header(source: Source) -> Header:
                 cells = split_line(line, separator)
                 if len(cells) < len(fields) or "".join(cells[len(fields) :]).strip():
                     continue
-                if all(is_number(cells[at].strip().replace(",", ".")) or not cells[at].strip() for at in box):
+                is_row = all(is_number(cells[at].strip().replace(",", ".")) or not cells[at].strip() for at in box)
+                if is_row and not (number == 0 and is_header(cells)):
                     # Only a header row, and the title above it, may be passed over: other files may have none.
-                    above = [at for at in range(number) if names_columns(split_line(lines[at], separator))]
+                    above = [at for at in range(number) if is_header(split_line(lines[at], separator))]
                     return (
                         Header(fields, separator, above[-1] + 1, lines[above[-1]])
                         if above
                         else Header(fields, separator)
                     )
-        if any(line.strip() for line in lines):
+        # A file with only a header may be that of an image without detections.
+        filled = list(filter(str.strip, lines))
+        is_last = path == source.paths[-1]
+        if filled and (
+            is_last or len(filled) > 1 or not any(is_header(split_line(filled[0], one)) for one in SEPARATORS)
+        ):
             raise InputError(f"{path} has no line with the {len(fields)} fields that {option} spells; count them again")
     return Header(fields)
 
@@ -160,6 +261,7 @@ def _roles(names: Sequence[str], source: Source) -> tuple[dict[str, int], list[i
 
     # Beside corners, a size, a centre or an angle says nothing new. Detections' flags and image sizes do not count.
     harmless = {roles.get(role) for role in ("image_width", "image_height", "angle", *_FLAGS)}
+    harmless |= {column for column, name in enumerate(spellings) if _HARMLESS.fullmatch(name)}
     if shape in ("xyxy", "corners"):
         harmless |= {roles.get(role) for role in ("w", "h", "cx", "cy")}
     others = [column for column, name in enumerate(names) if column not in used.values() and plain(name)]
@@ -224,6 +326,8 @@ def _raw(
     box = np.stack([cells.numbers[roles[role]] for role in box_columns], axis=1, dtype=np.float64)
     file = cells.place.file_of_rows() if isinstance(cells.place, Lines) else np.zeros(cells.rows, np.int32)
     image = cells.text[roles["image"]] if "image" in roles else Categorical(source.names, file)
+    if meaning.images == "id" and all(name.endswith(".0") for name in image.values):  # pandas made floats of them.
+        image = image.map(lambda name: name[:-2] if name[:-2].isdecimal() else name)
     label = Categorical(source.names, file) if meaning.classes == "file" else Categorical(["0"], file * 0)
     if "class" in roles:
         label = trimmed(cells.text[roles["class"]])
@@ -232,8 +336,11 @@ def _raw(
     no_class = ~label.where(bool)
     if not source.scored:
         _add_truth_columns(raw, cells, roles, others, problems)
-        # A row with only an image stands for an image without objects.
-        only_image = np.isnan(box).all(axis=1) & (no_class | ("class" not in roles))
+    if not source.scored or no_class.any():
+        # A row with only an image stands for an image without boxes.
+        only_image = np.isnan(box).all(axis=1) & np.isnan(raw.columns.get("score", np.nan))
+        if "class" in roles:
+            only_image &= label.where(lambda name: plain(name) in _NO_OBJECT)
         raw, no_class = raw.select(~only_image), no_class[~only_image]
     problems.rows("A row has no class. Fill it in, or remove the row.", no_class, raw.place)
     raw.label = raw.label.select() if meaning.classes != "file" else raw.label
@@ -260,9 +367,14 @@ def _add_truth_columns(
         raw.columns["difficult"] = raw.columns["crowd"] | raw.columns.get("difficult", False)
     raw.attributes = {name.strip(): text(column) for name, column in others.items()}
 
-    if "split" in roles and "image" in roles:  # Two sets may each have an image of one name.
-        names = np.array(raw.image.values, object).take(raw.image.code)
-        raw.image = encode([in_set(*pair) for pair in zip(text(roles["split"]), names, strict=True)])
+    if "split" in roles and "image" in roles:
+        sets = trimmed(cells.text[roles["split"]]).map(str.lower)
+        twice = np.unique(raw.image.code[_varies(sets, raw.image)])
+        lacks_set = np.isin(raw.image.code, twice) & ~sets.where(bool)
+        problems.rows("A row has no split, but other rows of its image have one. Fill it in.", lacks_set, raw.place)
+        if len(twice) and not lacks_set.any():
+            problems.warning(_IN_TWO_SETS, *(repr(raw.image.values[code]) for code in twice))
+        raw.image = _in_sets(sets, raw.image)
     if "image_width" in roles and "image_height" in roles and "image" in roles:
         size = np.zeros((len(raw.image.values), 2))
         size[raw.image.code] = np.column_stack([cells.numbers[roles[role]] for role in ("image_width", "image_height")])

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from vocEval.dataset.class_lists import CLASS_LIST_STEMS
-from vocEval.dataset.folders import PICTURE_SUFFIXES, Listing, stem
+from vocEval.dataset.folders import PICTURE_SUFFIXES, Listing, list_files, stem
 from vocEval.dataset.image_sets import is_set_name
 from vocEval.errors import InputError, some
 from vocEval.formats import FORMATS, Format, format_named
@@ -24,7 +24,7 @@ OTHER_FILES = Reason("files", "other_kind", "file", "of another kind")
 
 _SAMPLE = 12  # files that decide the format of a folder
 _OWN_OUTPUT = re.compile(
-    r"(.*/)?((voceval|analysis|verdicts|comparison|audit)\.\w+|.*_pr\.pkl)"
+    r"(.*/)?((voceval|analysis|verdicts|comparison|audit)\.(json|csv|parquet)|.*_pr\.pkl)"
     r"|results/VOC\w+/Main/.*"  # `reval --comp` writes here, so that it replaces no input.
 )
 _WORD_START = re.compile(r"[,;\s|，\"][A-Za-z]")
@@ -36,6 +36,11 @@ _ABOUT_THE_DATA = re.compile(
 
 def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format, list[str]]:
     """Each format that some of the files are in, with those files. An option leaves at most one."""
+    if {".parquet", ".json"} <= listing.suffixes and any("_delta_log/" in name for name in listing.names):
+        raise InputError(
+            f"{listing.folder} holds a Delta table, whose folder also keeps rows that were overwritten or deleted. "
+            "Write the table to a new folder as plain Parquet."
+        )
     if scored and len(listing.names) > 1:
         listing = listing.keep(name for name in listing.names if not _OWN_OUTPUT.fullmatch(name))
     if options.fields or options.format:
@@ -81,6 +86,8 @@ def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
         elif path.suffix.lower() in (".jsonl", ".ndjson", ".npy", ".npz", ".pt", ".mat"):
             remedy = "Save the boxes as CSV, with the columns image, class, score, x1, y1, x2 and y2."
         return InputError(f"{path} does not look like {what}. {remedy}")
+    if not listing.names and list_files(path).names:
+        return InputError(f"found no {what} in {path}. It holds only pictures; name the folder or file of the {what}.")
     if not listing.names:
         return InputError(f"found no {what} in {path}. It is empty; check the path.")
     return InputError(f"found no {what} in {path}. It holds {some(listing.names)}; name the file or folder itself.")
@@ -163,6 +170,8 @@ def _data_files(listing: Listing, suffixes: tuple[str, ...], options: Options) -
 
     def is_about_the_data(name: str) -> bool:
         last = stem(name).rpartition("/")[2]
+        if last.lower().partition(".")[0] == "readme":
+            return True
         if not (_ABOUT_THE_DATA.fullmatch(last) or (is_set_name(last) and last.isalpha())):
             return False
         head = read_head(listing.folder / name, options.encoding)

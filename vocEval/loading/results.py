@@ -33,6 +33,11 @@ from vocEval.raw.options import Options
 SLOT = re.compile(r"\{0?(?::s?|!s)?\}|%s")  # in a template of file names
 
 _NOT_RESULTS = Notice("not_results", "A text file is named after no image and holds no detections. It is left out.")
+_NOT_READ = Notice(
+    "results_not_read",
+    "A file is named after an image or class without results, but is not read. Save it like the others.",
+)
+_LOG = re.compile(r"(.*[/_-])?(log|results?)\.txt")
 _ROWS_IN_A_PART = 1 << 21  # Joining in steps of this size keeps the peak of memory low.
 _MOST_PIECES = 256
 _SAMPLE = 500  # rows of each part
@@ -104,10 +109,17 @@ def choose_results(
     names = list(filter(files.template.fullmatch, listing.names)) if files.template else listing.names
     if year is not None and (own_year := [name for name in names if name.startswith(f"VOC{year}/")]):
         names = own_year  # The devkit keeps its results in a folder for each year.
+    logs = {
+        name
+        for name in names
+        if name.endswith(("log.txt", "result.txt", "results.txt")) and _is_log(files, name, catalog, classes)
+    }
+    if 0 < 2 * len(logs) <= len(names):
+        names = [name for name in names if name not in logs]
     found = choose.candidates(listing.keep(names), options, True)
     if not found:
         raise choose.nothing_found(files.path, listing, True)
-    format, names = _only_format(files.path, found)
+    format, names = _only_format(files, found)
     if format.per_file == "image" and not (options.fields or options.format):
         if _named_after_classes(files, names, options, catalog, classes):
             format = format_named("voc", True)
@@ -115,6 +127,8 @@ def choose_results(
             names = _without_notes(files, names, options, catalog, problems)
     if format.module == "per_class" and options.layout is None and _has_corners(listing.keep(names), options):
         options = options._replace(layout=CORNERS)
+    if format.per_file and not files.template and len(names) < len(listing.names):
+        _warn_of_unread(listing, names, format, catalog, classes, problems)
     choose.count_other_files(listing, names, problems)
     return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
 
@@ -169,20 +183,58 @@ def _unified(lists: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Ints]]
     return values, np.split(code, np.cumsum([len(own) for own in lists])[:-1])
 
 
-def _only_format(path: Path, found: dict[Format, list[str]]) -> tuple[Format, list[str]]:
+def _only_format(files: ResultFiles, found: dict[Format, list[str]]) -> tuple[Format, list[str]]:
     """The one kind of results in a folder. In an Ultralytics run, `predictions.json` stands for its other files."""
     for format, names in found.items():
         runs = [name for name in names if name.endswith("predictions.json")]
-        if len(runs) == 1 and "/" not in runs[0]:
-            return format, runs
+        if len(runs) == 1 and os.path.getsize(files.listing.folder / runs[0]) > len("[]"):
+            run = runs[0][: runs[0].rfind("/") + 1]
+            if all(name.startswith(run) for own in found.values() for name in own):
+                return format, runs
     (format, names), *others = found.items()
-    if others or (len(names) > 1 and not is_in_parts(format, names)):
+    is_one = len(names) == 1 or is_in_parts(format, names) or (format.name == "table" and files.template)
+    if not others and not is_one and format.name == "table":
+        template = (files.path / names[0]).with_stem("{}")
+        raise InputError(
+            f"{files.path} holds several sets of results: {some(names)}. Name the file itself. If they are parts of "
+            f"one table, give a template such as {template}. If each is one image's or one class's, spell its fields, "
+            "with _ for a column to skip: --detection-format class,score,x1,y1,x2,y2 or image,score,x1,y1,x2,y2."
+        )
+    if others or not is_one:
         shown = [own[0] for own in found.values()] if others else names
         raise InputError(
-            f"{path} holds several sets of results: {some(shown)}. Name the file itself, choose a kind with "
+            f"{files.path} holds several sets of results: {some(shown)}. Name the file itself, choose a kind with "
             "--detection-format, or give a template such as results/comp4_det_test_{}.txt."
         )
     return format, names
+
+
+def _is_log(files: ResultFiles, name: str, catalog: Catalog, classes: Callable[[], ClassFinder]) -> bool:
+    """Whether a file is a training log. Its rows of numbers would pass for detections."""
+    said = files.name_of(name)
+    if files.template or not _LOG.fullmatch(name) or is_result_name(said):
+        return False
+    return not (catalog.finder.candidates(said) or ends_in_class(said, classes()))
+
+
+def _warn_of_unread(
+    listing: Listing,
+    used: Sequence[str],
+    format: Format,
+    catalog: Catalog,
+    classes: Callable[[], ClassFinder],
+    problems: Problems,
+) -> None:
+    """Warn of a file that stands where the results of an image or a class are missing, such as one CSV among text."""
+    read = {name.rpartition(".")[0] for name in used}
+    folders = {name.rpartition("/")[0] for name in used}
+    for name in listing.with_suffix(".txt", ".csv", ".tsv"):
+        if name.rpartition(".")[0] in read or name.rpartition("/")[0] not in folders:
+            continue
+        said = stem(name)
+        is_named = catalog.finder.candidates(said) if format.per_file == "image" else ends_in_class(said, classes())
+        if is_named:
+            problems.warning(_NOT_READ, name)
 
 
 def _named_after_classes(

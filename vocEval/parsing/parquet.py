@@ -3,9 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import takewhile
-from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -26,16 +23,6 @@ def read_header(path: str) -> Header:
     with _opened(path) as file:
         schema = file.schema_arrow
     return Header(schema.names, integers=[at for at, kind in enumerate(schema.types) if pa.types.is_integer(kind)])
-
-
-def partition_values(name: str) -> dict[str, str]:
-    """The columns that the folders of a part stand for.
-
-    >>> partition_values("class=hot%20dog/part-0.parquet")
-    {'class': 'hot dog'}
-    """
-    folders = takewhile(lambda folder: "=" in folder, reversed(Path(name).parts[:-1]))
-    return {key: unquote(value) for key, _, value in (folder.partition("=") for folder in folders)}
 
 
 def split_row_groups(path: str) -> list[list[int]]:

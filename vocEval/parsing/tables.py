@@ -3,9 +3,11 @@
 import csv
 import io
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, takewhile
+from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -84,6 +86,16 @@ def find_header(path: str, encoding: str | None, fits: Callable[[Sequence[str]],
     raise InputError(f"{path} has {found} at its top, but needs a header row that names the columns {expected}")
 
 
+def partition_values(name: str) -> dict[str, str]:
+    """The columns that the folders of a part stand for.
+
+    >>> partition_values("class=hot%20dog/part-0.parquet")
+    {'class': 'hot dog'}
+    """
+    folders = takewhile(lambda folder: "=" in folder, reversed(Path(name).parts[:-1]))
+    return {key: unquote(value) for key, _, value in (folder.partition("=") for folder in folders)}
+
+
 def read_table(
     paths: Sequence[str],
     header: Header,
@@ -128,7 +140,8 @@ def _tidy(chunk: Chunk, header: Header) -> tuple[bytes, str]:
     """The text without titles and headers, and its separator. Lines are emptied, so the others keep their numbers."""
     pieces = []
     for block in chunk.blocks:
-        if block.first_line == 1 and header.line:
+        # One of several files may lack the header.
+        if block.first_line == 1 and header.line and header.text.strip().encode() in block.data:
             top = min(header.line, block.lines)
             pieces += [b"\n" * top, block.data.split(b"\n", top)[-1]]
         else:

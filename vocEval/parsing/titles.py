@@ -40,7 +40,8 @@ def read_top(
     if not has_rows and (header is None or not names_columns(lines[header])):  # prose alone is no empty result
         return [False] * len(lines), None
     for at, words in enumerate(lines):
-        if words and (header is None or at > header):
+        is_excels_hint = at == 0 and words == ["sep="]  # The separator itself is no part of a word.
+        if words and not is_excels_hint and (header is None or at > header):
             set_apart = at + 1 < len(lines) and not lines[at + 1]
             sentence = len(words) > 1 and not is_number(words[-1])
             prose[at] &= (set_apart or sentence) and 2 * numbers[at] < len(words) and not is_number(words[0])

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 SPELLINGS = {
     "image": "filename imageid imagename image imgid imgname img imagepath "
     "imagefile imgpath imgfile filepath file path frame 图片 图像 文件名 id",
-    "class": "classname categoryname labelname name class label category cls classid labelid categoryid "
-    "labels 类别 标签",
-    "score": "score confidence conf scores probability prob 置信度 得分 分数",
+    "class": "predclass predictedclass predlabel predictedlabel classname categoryname labelname name class label "
+    "category cls classid labelid categoryid labels 类别 标签 pred prediction",
+    "score": "score confidence conf scores probability prob predscore predconf predconfidence 置信度 得分 分数",
     "x0": "x0",
     "y0": "y0",
     "x1": "x1 xmin minx xtl left bboxleft bboxx1",

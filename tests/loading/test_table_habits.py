@@ -1,0 +1,169 @@
+"""Tables and result folders as pandas, Spark, Excel and training scripts leave them."""
+
+import io
+
+import pyarrow.csv
+import pyarrow.parquet
+import pytest
+
+from tests.projects import LEFT, PICTURE, coco, xml
+
+TRUTH = {"xml/a.xml": xml(("dog", LEFT)), "xml/b.xml": xml(("dog", LEFT))}
+FIELDS = "image,class,score,x1,y1,x2,y2"
+BOX = "21,11,60,50"
+A, B = f"a,dog,0.2,{BOX}", f"b,dog,0.1,{BOX}"
+LINE = "dog 0.2 21 11 60 50\n"
+
+
+def table(name, *rows, header=FIELDS):
+    text = "\n".join([header, *rows, ""])
+    if not name.endswith(".parquet"):
+        return {name: text}
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.csv.read_csv(io.BytesIO(text.encode())), file)
+    return {name: file.getvalue()}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("column", ["split", "model", "Run ID", "epoch", "video_id"])
+def test_a_column_that_divides_an_images_rows(column, suffix, project):
+    header = f"{FIELDS},{column}"
+    project(TRUTH | table(f"out/part-0.{suffix}", f"{A},1", header=header))
+    project(table(f"out/part-1.{suffix}", f"{B},2", header=header))
+    assert project.map("xml out") == 1
+    project(table(f"out/part-2.{suffix}", f"{A},2", header=header))
+    assert f"'a' has rows of several values of `{column}`" in project.error("xml out")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_partitions_by_model(suffix, project):
+    project(TRUTH | table(f"out/model=x/0.{suffix}", A, B) | table(f"out/model=y/0.{suffix}", A))
+    assert "`model`" in project.error("xml out")
+    assert (project.map("xml out/model=x"), project.map("xml out/model=y")) == (1, 0.5)
+
+
+def test_one_name_in_two_folders_of_the_truth(project):
+    header = "image,class,x1,y1,x2,y2,folder"
+    project(table("gt.csv", f"a,dog,{BOX},day", f"a,dog,{BOX},night", header=header) | table("r.csv", A))
+    assert "`folder`" in project.error("gt.csv r.csv")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    "names", ["yolo detr", "yolov5 yolov8", "epoch_1 epoch_2", "x_part0 y_part0", "x/part-0 y/part-0"]
+)
+def test_two_models_are_not_parts(names, suffix, project):
+    first, second = (f"out/{name}.{suffix}" for name in names.split())
+    assert "several sets" in project(TRUTH | table(first, A) | table(second, B)).error("xml out")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("name", ["part-0000{}-a-c000", "part.{}", "val-0000{}-of-00002", "day={}/r", "r_rank{}"])
+def test_parts(name, suffix, project):
+    first, second = (f"out/{name.format(number)}.{suffix}" for number in range(2))
+    assert project(TRUTH | table(first, A) | table(second, B) | {"out/_SUCCESS": ""}).map("xml out") == 1
+
+
+def test_a_template_joins_any_tables(project):
+    project(TRUTH | table("out/day.csv", A) | table("out/night.csv", B))
+    assert "{}.csv" in project.error("xml out")
+    assert project.map("xml out/{}.csv") == 1
+
+
+def test_csv_partitioned_by_class(project):
+    project(TRUTH | table("out/class=dog/part-0.csv", f"a,0.2,{BOX}", header="image,score,x1,y1,x2,y2"))
+    assert project.map("xml out") == 0.5
+
+
+def test_a_delta_table(project):
+    project(TRUTH | table("out/part-0.parquet", A) | {"out/_delta_log/0.json": "{}"})
+    assert "Delta" in project.error("xml out")
+
+
+def test_one_csv_an_image(project):
+    header = ",name,confidence,xmin,ymin,xmax,ymax"
+    project(TRUTH | table("out/a.csv", header=header) | table("out/b.csv", f"0,dog,0.2,{BOX}", header=header))
+    assert "spell its fields" in project.error("xml out")
+    assert project.map("xml out --detection-format _,class,score,x1,y1,x2,y2") == 0.5
+
+
+def test_a_file_without_the_header_keeps_its_first_row(project):
+    project(TRUTH | table("out/part-0.csv", A) | {"out/part-1.csv": f"{B}\n"})
+    assert project.map(f"xml out --detection-format {FIELDS}") == 1
+
+
+@pytest.mark.parametrize("header", ["Bild,Klasse,Konfidenz,links,oben,rechts,unten", "0,1,2,3,4,5,6"])
+def test_spelled_fields_under_any_header(header, project):
+    assert project(TRUTH | table("r.csv", A, B, header=header)).map(f"xml r.csv --detection-format {FIELDS}") == 1
+
+
+@pytest.mark.parametrize("column", ["name", "category_name", "pred"])
+def test_two_columns_that_may_be_the_class(column, project):
+    project(TRUTH | table("r.csv", f"{A},alice", f"{B},bob", header=f"{FIELDS},{column}"))
+    assert "may each be the class" in project.error("xml r.csv")
+    assert project.map(f"xml r.csv --detection-format {FIELDS},_") == 1
+
+
+@pytest.mark.parametrize(
+    "header",
+    [f"{FIELDS},{more}" for more in ("class_id", "orig_width", "conf_threshold")]
+    + ["image,pred_class,pred_score,x1,y1,x2,y2,n"],
+)
+def test_columns_that_need_no_option(header, project):
+    assert project(TRUTH | table("r.csv", f"{A},7", f"{B},7", header=header)).map("xml r.csv") == 1
+
+
+def test_the_split_column_of_the_truth(project):
+    def truth(split):
+        rows = f"a,dog,{BOX},val", f"a,dog,121,11,160,50,{split}", f"b,dog,{BOX},train"
+        return project(table("gt.csv", *rows, header="image,class,x1,y1,x2,y2,split") | table("r.csv", A))
+
+    assert truth("Val").map("gt.csv r.csv --split val") == 0.5
+    assert "line 3" in truth("").error("gt.csv r.csv --split val")
+    assert truth("train").map("gt.csv r.csv --split val", "in several sets") == 1
+
+
+def test_rows_without_a_box(project):
+    project(table("gt.csv", f"a,dog,{BOX}", "b,No finding,,,,", header="image,class,x1,y1,x2,y2"))
+    assert project(table("r.csv", f"a,dog,0.05,{BOX}", B)).map("gt.csv r.csv") == 0.5
+    assert project(table("r.csv", A, "b,,,,,,")).map("gt.csv r.csv") == 1
+    assert "line 3" in project(table("r.csv", A, "b,,0.5,,,,")).error("gt.csv r.csv")
+
+
+def test_ids_that_became_floats(project):
+    project({"gt.json": coco({7: "a.jpg"}, {1: "dog"}, [(7, 1, [20, 10, 40, 40])])})
+    project(table("r.csv", "7.0,1.0,0.2,20,10,40,40", header="image_id,category_id,score,x,y,w,h"))
+    assert project.map("gt.json r.csv") == 1
+
+
+@pytest.mark.parametrize("name", ["analysis", "audit", "log", "results"])
+def test_an_image_named_like_another_file(name, project):
+    project(TRUTH | {f"xml/{name}.xml": xml(("dog", LEFT))} | {f"out/{one}.txt": LINE for one in ("a", "b", name)})
+    assert project.map("xml out") == 1
+
+
+@pytest.mark.parametrize("name", ["log.txt", "results.txt", "README.roboflow.txt"])
+@pytest.mark.parametrize("files", [{"out/labels/a.txt": LINE}, {"out/comp4_det_test_dog.txt": "a 0.2 21 11 60 50\n"}])
+def test_logs_and_notes_beside_results(name, files, project):
+    assert project(TRUTH | files | {f"out/{name}": "epoch 1 0.3 0.2 0.1 0.5\n"}).map("xml out") == 0.5
+
+
+def test_one_result_file_of_another_kind(project):
+    project(TRUTH | {"out/a.txt": LINE, "out/b.csv": f"dog,0.2,{BOX}\n"})
+    assert project.map("xml out", "is not read") == 0.5
+
+
+def test_a_folder_with_one_run(project):
+    row = {"image_id": "a", "category_id": 0, "bbox": [20, 10, 40, 40], "score": 0.2}
+    project(TRUTH | {"c.txt": "dog", "runs/val/predictions.json": [row], "runs/val/labels/a.txt": LINE})
+    assert project.map("xml runs --classes c.txt") == 0.5
+    assert "several sets" in project({"runs/val2/labels/a.txt": LINE}).error("xml runs")
+    assert "several sets" in project({"runs/val/predictions.json": []}).error("xml runs/val")
+
+
+def test_a_folder_of_pictures_is_not_empty(project):
+    assert "only pictures" in project({"photos/a.jpg": PICTURE} | table("r.csv", A)).error("photos r.csv")
+
+
+def test_excels_separator_line(project):
+    assert project(TRUTH | {"out/dog.txt": f"sep=,\na,0.2,{BOX}\n"}).map("xml out") == 0.5
