@@ -281,3 +281,16 @@ def test_two_columns_of_scores(project, cli):
     )
     assert project.json("binary s.csv")["auc"] == 1
     assert "p_dog" in cli.error("binary", "t.csv")
+
+
+def test_lines_with_class_names_and_labelme_with_an_empty_group(project):
+    project({"lines.txt": "x/a.jpg 21,11,60,50,dog", "res/dog.txt": "a 0.2 21 11 60 50"})
+    shape = {"label": "dog", "points": [[20, 10], [60, 50]], "shape_type": "rectangle", "group_id": ""}
+    project({"labelme/a.json": {"shapes": [shape], "imagePath": "a.jpg"}})
+    assert project.map("lines.txt res") == 1
+    assert project.map("labelme res") == 1
+
+
+def test_an_error_that_stops_the_reading_is_told_once(project):
+    project({"labels/a.txt": "0 0.1 0.1 0.2 0.1 0.3 0.2 0.2 0.3 0.1 0.3\n" * 5, "res/dog.txt": "a 0.2 21 11 60 50"})
+    assert project.error("labels res").count("Every row has") == 1

@@ -73,7 +73,11 @@ FORMATS = (
         "image",
     ),
     Format(
-        "lines", "annotation_lines", TRUTH, (".txt",), rf"(?m)\.\w{{3,4}}[ \t]+{_NUMBER}(?:,{_NUMBER}){{4}}(?:\s|$)"
+        "lines",
+        "annotation_lines",
+        TRUTH,
+        (".txt",),
+        rf"(?m)\.\w{{3,4}}[ \t]+{_NUMBER}(?:,{_NUMBER}){{3}},[^\s,]+(?:\s|$)",
     ),
     Format("yolo", "yolo", BOTH, (".txt",), rf"(?m)[^\s,;]{_NUMBERS}", "image"),
     Format("text", "per_image", BOTH, (".txt",), rf"(?m)[^\s,;]{_NUMBERS}", "image"),

@@ -207,7 +207,7 @@ def _boxes(rows: Sequence[_Row], meaning: Meaning, where: str) -> tuple[Meaning,
     width = 5 if rows and len(rows[0].bbox) == 5 else 4
     for number, row in enumerate(rows):
         if len(row.bbox) != width:
-            raise InputError(f"{where}[{number}].bbox has {len(row.bbox)} numbers. It should be [x, y, w, h].")
+            raise InputError(f"{where}[{number}].bbox has {len(row.bbox)} numbers. Write [x, y, w, h], or remove it.")
     box = np.fromiter(chain.from_iterable([row.bbox for row in rows]), float, width * len(rows)).reshape(-1, width)
     if width == 5:  # Detectron2 and mmrotate put the centre first, but differ in the angle's unit and sense.
         return meaning._replace(layout=meaning.layout._replace(shape="cxcywh")), box

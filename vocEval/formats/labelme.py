@@ -19,7 +19,7 @@ class _Shape(msgspec.Struct):
     label: str
     points: list[tuple[float, float]]
     shape_type: str | None = None
-    group_id: int | None = None
+    group_id: int | str | None = None
     difficult: Any = None
     flags: dict[str, Any] | None = None
 
@@ -57,7 +57,7 @@ def _objects(annotation: _Annotation, path: str, problems: Problems) -> list[_Sh
             problems.leave_out(_NO_BOX, 1, [str(shape.shape_type)])
         elif len(shape.points) < 2 or not shape.label.strip():
             raise Refusal("A shape lacks a label or its points. Correct it.", f"{path}, shape {number}")
-        elif shape.group_id is None or shape.shape_type not in (None, "polygon"):
+        elif shape.group_id in (None, "") or shape.shape_type not in (None, "polygon"):
             objects[number] = shape
         elif (shape.label, shape.group_id) in objects:
             objects[shape.label, shape.group_id].points += shape.points

@@ -129,9 +129,9 @@ def read_files(format: Format, source: Source, problems: Problems, mapper: Mappe
     for found, faults in track(mapper(work, parts) if entry else map(work, parts), "Reading annotations", len(parts)):
         pieces += found
         own.merge(faults)
-    problems.merge(own)
     if not pieces:
         own.raise_errors()
+    problems.merge(own)
     raw = concatenate(pieces)
     if entry is not None and not own.failed:
         entry.save(raw)

@@ -128,8 +128,9 @@ def _report_unknown(
         own = some(truth.class_names) or "no objects"
         problems.error(
             f"No class in {results.path} is a class of the ground truth, which has {own}. "
-            "Check the names, and that each line has only the fields of its format. --rename OLD=NEW gives a class "
-            f"another name.{gbk_hint([*truth.class_names, *labels.names])}",
+            "--rename OLD=NEW gives a class another name. If the lines have other fields than those of their format, "
+            f"spell them, as in --detection-format image,class,score,x1,y1,x2,y2."
+            f"{gbk_hint([*truth.class_names, *labels.names])}",
             *unknown,
         )
     elif unknown:
