@@ -131,3 +131,54 @@ def test_what_only_looks_like_names_with_ids_is_refused(project, name, content):
     project({name: content})
     with pytest.raises(vocEval.InputError, match=name):
         read_class_list(name, None)
+
+
+def test_a_folder_of_a_set_without_any_label_file_is_named(project):
+    project(yolo("val: [images/val, images/more]") | {"ds/images/more/f.jpg": PICTURE, "ds/label/more/f.txt": LABEL})
+    assert project.map("ds p", warning="more") == 0.5
+
+
+def test_data_in_a_folder_of_another_name_is_named(project):
+    project(yolo("", root="pets_v1") | {"cfg/data.yaml": "path: /content/pets_v2\nval: images/val\nnames: [dog]"})
+    assert project.map("cfg/data.yaml p", warning="pets_v1") == 0.5
+
+
+def test_folders_of_one_kind_form_a_set(project):
+    project({"d/test1/a.xml": DOG, "d/test2/b.xml": DOG, "d/test2/c.xml": DOG, "d/test2/d.xml": DOG})
+    project({"one/a.txt": HIT, "both/a.txt": HIT, "both/b.txt": HIT})
+    assert project.json("eval d one")["map"] == 1 / 4
+    assert project.map("d both") == project.map("d both --split test") == 2 / 4
+    assert project.map("d one --split test1") == 1
+    project({"d/train/e.xml": DOG})
+    assert project.map("d both") == 2 / 4
+    assert project.json("eval d both --split all")["map"] == 2 / 5
+
+
+def test_all_the_sets_of_a_data_yaml(project):
+    project(yolo("train: images/train\nval: images/val") | {"p/c.txt": YOLO_HIT})
+    assert "`all`" in project.error("ds p")
+    assert project.json("eval ds p --split all")["map"] == 2 / 5
+    assert "'gone'" in project(yolo("train: gone\nval: images/val")).error("ds p --split all")
+
+
+def test_a_backup_folder_is_counted_and_not_read(project):
+    label = "dog 21 11 60 50"
+    record = project({"gt/a.txt": label, "gt/backup/a.txt": label, "p/a.txt": HIT}).json("eval gt p")
+    assert (record["map"], left_out(record, "truth")) == (1, {("files", "hidden"): 1})
+
+
+def test_the_other_year_of_a_devkit_is_counted_and_named(project):
+    project({"V/VOC2007/Annotations/a.xml": DOG, "V/VOC2007/ImageSets/Main/test.txt": "a", "p/a.txt": HIT})
+    project({"V/VOC2012/Annotations/b.xml": DOG, "V/VOC2012/ImageSets/Main/val.txt": "b", "q/b.txt": HIT})
+    assert left_out(project.json("eval V p"), "truth") == {("files", "other_annotations"): 1}
+    assert "VOC2012" in project.error("V q")
+    assert project.map("V/VOC2012 q") == 1
+
+
+def test_labels_that_a_data_yaml_does_not_lead_to_are_counted(project):
+    project(yolo("val: val.txt") | {"ds/val.txt": "./images/val/a.jpg", "ds/Annotations/a.xml": DOG})
+    record = project.json("eval ds p")
+    assert (record["map"], left_out(record, "truth")) == (
+        1,
+        {("files", "not_listed"): 1, ("files", "other_annotations"): 1},
+    )

@@ -37,7 +37,6 @@ def dogs(*pictures):
         (["datasets/pets/images/val/a.jpg"], "path: ../../datasets/pets\nval: images/val", 1),
         (["datasets/pets/images/val/a.jpg"], "path: pets\nval: images/val", 1),
         (["data/images/val/a.jpg"], "val: [data/images/val]", 1),
-        (["renamed/images/val/a.jpg"], "path: /kaggle/input/pets\nval: images/val", 1),
     ],
 )
 def test_a_data_yaml_finds_its_data(pictures, sets, right, project):

@@ -19,6 +19,17 @@ LISTED_TWICE = Notice("listed_twice", "The image set lists an id twice or more; 
 NO_ANNOTATION = Notice("no_annotation", "A picture has no annotation, and counts as an image without objects.")
 NO_PICTURE = Notice("no_picture", "A label file has no picture. It is left out, as Ultralytics leaves it out.")
 NO_FILES = Notice("no_files", "A listed picture is missing, and has no label file. It is left out.")
+NO_LABELS = Notice(
+    "entry_without_labels",
+    "No picture of a folder or list in the data.yaml has a label file, so all count as images without objects. "
+    "Their labels belong at the same path, with `labels` for `images`.",
+)
+GUESSED = Notice(
+    "data_elsewhere",
+    "The data.yaml's paths lead nowhere, so data in a folder of another name is scored. Check that it is the right "
+    "data, and correct `path:`.",
+)
+NOT_LISTED = Reason("files", "not_listed", "label file", "outside the lists of the data.yaml")
 WITHOUT_PICTURE = Reason("files", "no_picture", "label file", "without a picture")
 
 
@@ -43,6 +54,7 @@ class Catalog:
     pictures: dict[int, str] = field(default_factory=dict)  # the files that are known already
     picture_folders: Sequence[Path] = ()  # where to look for the others
     sets: dict[str, ImageSet] = field(default_factory=dict)
+    passed_over: Sequence[Path] = ()  # folders of other annotations under the path that was given
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -153,6 +165,10 @@ class Catalog:
             if gone and any(image.has_picture for image in one.images):
                 own.warning(NO_FILES, *gone)
                 one = one._replace(images=[image for image in one.images if image.has_picture or image.labels])
+            if one.guessed:
+                own.warning(GUESSED, *one.guessed)
+            if one.unlabelled:
+                own.warning(NO_LABELS, *one.unlabelled)
             if one.unused:
                 own.warning(NO_PICTURE, *(str(image.labels) for image in one.unused))
             ids = short_ids([from_system(image.path) for image in one.images])
@@ -166,4 +182,6 @@ class Catalog:
             catalog.sets[name] = catalog._set_of_lines(name, [index[image.path] for image in one.images], own)
         unused = {str(image.labels) for one in sets.values() for image in one.unused} - set(catalog.annotations)
         problems.leave_out(WITHOUT_PICTURE, len(unused), sorted(unused))
+        unlisted = {file for one in sets.values() for file in one.label_files}.difference(unused, catalog.annotations)
+        problems.leave_out(NOT_LISTED, len(unlisted), sorted(unlisted))
         return catalog

@@ -36,6 +36,9 @@ class YoloSet(NamedTuple):
     unused: list[YoloImage]  # label files that belong to no picture
     error: str = ""  # why the set cannot be used
     other_files: Sequence[str] = ()  # those in its folders that are neither pictures nor labels
+    label_files: Sequence[str] = ()  # of a list: all those in the folders that it leads to
+    unlabelled: Sequence[str] = ()  # its folders and lists in which no picture has a label file
+    guessed: Sequence[str] = ()  # its places that were found in a folder of another name
 
 
 def is_yaml(path: Path) -> bool:
@@ -83,16 +86,14 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
         places = {entry: own or _within(path.parent, root, entry, taken) for entry, own in places.items()}
     else:
         places = {entry: _nearby(path.parent, root, entry) for entry in written}
-    if not any(places.values()):
+    if is_guess := not any(places.values()):
         places = {entry: _nearby(path.parent, root, entry, inside=True) for entry in written}
 
     sets = {}
     for name, own in entries.items():
         try:
-            parts = [_read_entry(_only_place(path, entry, places[entry]), encoding) for entry in own]
-            images = sorted((one for part in parts for one in part.images), key=lambda image: image.path)
-            unused = [one for part in parts for one in part.unused]
-            sets[name] = YoloSet(images, unused, other_files=[one for part in parts for one in part.other_files])
+            found = [_only_place(path, entry, places[entry]) for entry in own]
+            sets[name] = _read_set(found, encoding)._replace(guessed=list(map(str, found)) if is_guess else ())
         except InputError as error:
             sets[name] = YoloSet([], [], str(error))
     if all(one.error for one in sets.values()):
@@ -175,6 +176,21 @@ def _only_place(path: Path, entry: str, places: Sequence[Path]) -> Path:
     return places[0]
 
 
+def _read_set(places: Sequence[Path], encoding: str | None) -> YoloSet:
+    parts = [_read_entry(place, encoding) for place in places]
+    labelled = [
+        place.suffix.lower() in PICTURE_SUFFIXES or any(image.labels for image in part.images)
+        for place, part in zip(places, parts, strict=True)
+    ]
+    return YoloSet(
+        sorted((one for part in parts for one in part.images), key=lambda image: image.path),
+        [one for part in parts for one in part.unused],
+        other_files=[one for part in parts for one in part.other_files],
+        label_files=[one for part in parts for one in part.label_files],
+        unlabelled=[str(place) for place, has_labels in zip(places, labelled, strict=True) if not has_labels],
+    )
+
+
 def _read_entry(place: Path, encoding: str | None) -> YoloSet:
     """The images of a folder of pictures, of a file that lists pictures, or of one picture."""
     label_files = cache(_label_files)
@@ -186,7 +202,9 @@ def _read_entry(place: Path, encoding: str | None) -> YoloSet:
     if place.is_file():
         is_picture = place.suffix.lower() in PICTURE_SUFFIXES
         pictures = [os.path.abspath(place)] if is_picture else _listed_pictures(place, encoding)
-        return YoloSet([image_of(picture, os.path.isfile(picture)) for picture in pictures], [])
+        images = [image_of(picture, os.path.isfile(picture)) for picture in pictures]
+        folders = {picture.rpartition(os.sep)[0] for picture in pictures}
+        return YoloSet(images, [], label_files=[file for folder in folders for file in label_files(folder).values()])
 
     place = Path(os.path.abspath(place))
     listing = list_files(place)

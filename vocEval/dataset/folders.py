@@ -16,7 +16,8 @@ PICTURE_SUFFIXES = (
 )
 
 _HIDDEN_STARTS = (".", "~$")  # Office locks a file with the second.
-_HIDDEN_NAMES = ("_temporary", "__MACOSX")  # Spark's unfinished parts, and the shadows in a zip file from macOS
+# Spark's unfinished parts, the shadows in a zip file from macOS, and what the scripts of Cartucho's mAP set aside.
+_HIDDEN_NAMES = frozenset(("_temporary", "__MACOSX", "backup", "backup_no_matches_found"))
 _SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)$", re.IGNORECASE)
 
 
@@ -70,7 +71,7 @@ def list_files(path: Path, *, deep: bool = True, only: Collection[str] = (), but
         with os.scandir(path / prefix) as entries:
             for entry in entries:
                 name = entry.name
-                if name[0] in "._~" and (name.startswith(_HIDDEN_STARTS) or name in _HIDDEN_NAMES):
+                if name[0] in "._~b" and (name.startswith(_HIDDEN_STARTS) or name in _HIDDEN_NAMES):
                     hidden.append(prefix + name)
                 elif not entry.is_dir():
                     names.append(prefix + name)

@@ -10,6 +10,7 @@ from vocEval.files import from_system
 from vocEval.parsing.text import gbk_hint, read_text
 
 STANDARD_SETS = ("test", "val", "train", "trainval")
+EVERY_SET = "all"  # as a split, unless a set or a file has that name
 
 _SET_NAME = re.compile(r"(obj_)?(trainval|train|training|validation|valid|val|test|testing)(?![a-z]).*", re.IGNORECASE)
 _TRIMMINGS = re.compile(r"^obj_|_data$|(?<=[a-z])20\d\d$")  # CVAT's obj_valid_data, and COCO's val2017
@@ -20,6 +21,15 @@ _HEADER = re.compile(r"(image|img|file)?[ _]?(id|name)?s?([\s,;]+label)?", re.IG
 def is_set_name(name: str) -> bool:
     """Whether a folder is named like a split, such as `valid`, `train2017` or `obj_train_data`."""
     return _SET_NAME.fullmatch(name) is not None
+
+
+def kind_of_set(name: str) -> str:
+    """`train`, `val`, `trainval` or `test`, for a folder that is named like a split.
+
+    >>> kind_of_set("Validation_night"), kind_of_set("test2")
+    ('val', 'test')
+    """
+    return next(kind for kind in ("trainval", *STANDARD_SETS) if name.lower().removeprefix("obj_").startswith(kind))
 
 
 def find_set(wanted: str, names: list[str]) -> str | None:

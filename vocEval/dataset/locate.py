@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vocEval.dataset import data_yaml
 from vocEval.dataset.folders import Listing, list_files, subfolder, subfolders, swap_folder
-from vocEval.dataset.image_sets import find_set, is_set_name, list_sets, sets_folder
+from vocEval.dataset.image_sets import EVERY_SET, find_set, is_set_name, list_sets, sets_folder
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 
@@ -27,6 +27,7 @@ class Dataset(NamedTuple):
     whole: bool = True  # All its images are scored, unless a set is asked for.
     year: int | None = None
     yaml_sets: Mapping[str, data_yaml.YoloSet] | None = None
+    passed_over: Sequence[Path] = ()  # folders of other annotations under the path that was given
 
 
 def locate(
@@ -44,6 +45,16 @@ def locate(
         return _of_annotations(root, but)
 
     voc = voc_folder(root, split, named)
+    dataset = _of_folder(root, voc, split, encoding, but)
+    others = [] if voc == root else [one for one in subfolders(voc.parent) if one != voc]
+    others = [one for one in others if subfolder(one, "Annotations")]
+    # A data.yaml leads to the folder `labels` by itself.
+    kinds = [name for name in _ANNOTATION_FOLDERS if name != "labels" or dataset.yaml_sets is None]
+    others += [one for name in kinds if (one := subfolder(voc, name)) and one != dataset.path]
+    return dataset._replace(passed_over=[one for one in others if os.path.realpath(one) not in but])
+
+
+def _of_folder(root: Path, voc: Path, split: PathLike | None, encoding: str | None, but: Collection[str]) -> Dataset:
     if sets_folder(voc):
         annotations = subfolder(voc, *_ANNOTATION_FOLDERS)
         if annotations is None:
@@ -51,7 +62,7 @@ def locate(
         return _of_annotations(annotations, but)._replace(whole=False)
     if (found := data_yaml.find_in(voc, encoding)) is not None:
         file, sets = found
-        if split is None or find_set(str(split), list(sets)):
+        if split in (None, EVERY_SET) or find_set(str(split), list(sets)):
             return _of_yaml(file, sets)
     if annotations := subfolder(voc, *_ANNOTATION_FOLDERS):
         return _of_annotations(annotations, but)

@@ -16,7 +16,7 @@ from vocEval.dataset.catalog import Catalog, ImageSet
 from vocEval.dataset.class_lists import OwnClasses, find_own_classes
 from vocEval.dataset.data_yaml import YAML_SUFFIXES
 from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem, stems
-from vocEval.dataset.image_sets import files_of_set, is_set_name, list_sets
+from vocEval.dataset.image_sets import files_of_set, find_set, is_set_name, kind_of_set, list_sets
 from vocEval.dataset.images import short_ids
 from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, Notice, some
@@ -34,6 +34,7 @@ from vocEval.raw.options import Options
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 UNANNOTATED = Reason("images", "no_annotation", "picture", "without an annotation")
+PASSED_OVER = Reason("files", "other_annotations", "folder", "of other annotations")
 OTHER_FORMAT = Notice("other_format", "Annotations in a second format are not read; choose with --truth-format.")
 
 
@@ -105,6 +106,8 @@ def open_annotations(
     else:
         found = _open_listing(dataset, split, options, problems)
     found.mapper, found.own_images, catalog = mapper, len(found.catalog), found.catalog
+    catalog.passed_over = dataset.passed_over
+    problems.leave_out(PASSED_OVER, len(dataset.passed_over), (folder.name for folder in dataset.passed_over))
     found.files = found.files or len(set(catalog.annotations) - {None})
     catalog.picture_folders = [*map(Path, filter(None, [options.images])), *dataset.pictures]
     if dataset.yaml_sets is None:
@@ -214,12 +217,22 @@ def _sets_of(folders: Sequence[str]) -> dict[str, ImageSet]:
 
 
 def _divide_by_folder(annotations: Annotations, folders: Sequence[str], keep_own_folder: bool = False) -> None:
-    """Make a set of each folder. If all are named like splits, one of them is scored, and its name leaves the ids."""
+    """Make a set of each folder. If all are named like splits, one of them is scored, and its name leaves the ids.
+
+    Folders of one kind, such as `test_day` and `test_night`, also form a set together. If there is no other kind, they
+    are only parts of the whole.
+    """
     catalog = annotations.catalog
     catalog.sets = _sets_of(folders)
     groups: list[Sequence[int]] = [range(len(catalog))]
     if all(map(is_set_name, set(folders))):
-        annotations.default_sets, groups = list(catalog.sets), [one.images for one in catalog.sets.values()]
+        kinds = {name: kind_of_set(name) for name in catalog.sets}
+        for kind in repeated(kinds.values()):
+            if not find_set(kind, list(kinds)):
+                members = [image for image, folder in enumerate(folders) if kinds[folder] == kind]
+                catalog.sets[kind] = ImageSet(kind, members, Problems())
+        if len(kinds) == 1 or len(set(kinds.values())) > 1:
+            annotations.default_sets, groups = list(catalog.sets), [catalog.sets[name].images for name in kinds]
     ids = list(catalog.ids)
     for images in groups:
         for image, short in zip(

@@ -130,6 +130,8 @@ class Fits:
             )
         elif finder.candidates(name.replace("\\", "/").rpartition("/")[2]):
             cause = "the results are of pictures in another folder. If they are the same, write the truth's paths"
+        elif self.catalog.passed_over and not self.any_known:
+            cause = f"the results are for other annotations. Give those as TRUTH: {some(self.catalog.passed_over)}"
         else:
             cause = (
                 "the results are for another split or data set, or the ground truth leaves out pictures without "

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vocEval.dataset.catalog import ImageSet
-from vocEval.dataset.image_sets import find_set, list_files_in
+from vocEval.dataset.image_sets import EVERY_SET, find_set, list_files_in
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.loading.annotations import Annotations
 from vocEval.loading.images import Fits
 
 _ALIKE = 1.1  # Two sets fit alike if one is at most this much larger than the other.
-_HOW = "Pass --split with a set's name, a list file or a folder of pictures."
+_HOW = "Pass --split with a set's name, `all`, a list file or a folder of pictures."
 
 
 def set_before_reading(annotations: Annotations, split: PathLike | None, named: Sequence[str]) -> ImageSet | None:
@@ -97,6 +97,11 @@ def _asked_for(annotations: Annotations, split: str) -> ImageSet:
     if name := find_set(split, list(catalog.sets)):
         return catalog.sets[name]
     path = (list_files_in(dataset.sets) if dataset.sets else {}).get(split, Path(split))
+    if split == EVERY_SET and not path.exists():
+        whole = annotations.all_images()
+        for name in dataset.yaml_sets or ():
+            whole.problems.merge(catalog.sets[name].problems)
+        return whole
     if not path.exists():
         raise InputError(
             f"{dataset.path} has no image set {split!r}. Its sets: {some(list(catalog.sets), 20) or 'none'}. {_HOW}"
