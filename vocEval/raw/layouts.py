@@ -60,6 +60,8 @@ def refuse_relative(box: Floats, layout: Layout, place: str, scored: bool) -> No
     """Stop at boxes in 0..1 that are about to be read as pixels."""
     if not layout.relative and looks_relative(box[:, :4]):
         relative = "rel" if layout.shape == "corners" else layout._replace(relative=True).name(scored)
+        if layout.shape == "xywh":
+            relative += f", or {Layout('cxcywh', True).name(scored)} if x and y are the centre"
         raise Refusal(
             "Boxes lie in 0..1 but are read as pixels, where they would all overlap. If they are relative "
             f"(normalised), pass {format_option(scored)} {relative}.",
