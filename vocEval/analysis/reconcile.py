@@ -85,8 +85,8 @@ class Reconciliation:
     Examples:
         >>> import vocEval
         >>> result = vocEval.evaluate(*vocEval.load("fixtures/VOCdevkit", "fixtures/results/steady"))
-        >>> way = vocEval.reconcile(result, to="coco")
-        >>> way.steps[-1].map == way.tools["coco"].map
+        >>> reconciled = vocEval.reconcile(result, to="coco")
+        >>> reconciled.steps[-1].map == reconciled.tools["coco"].map
         True
     """
 
@@ -175,26 +175,31 @@ def _steps(result: Evaluation, goal: Recipe) -> Iterator[Step]:
     before = result.map
     for difference, text, recipe in _differences(result, goal):
         after = follow(recipe, result.truth, result.detections, result.use_difficult)
-        mean_ap = after.map + float(ramp_gain(after).mean()) if recipe.ramp else after.map
+        mean_ap = after.map
+        if recipe.ramp:
+            mean_ap += float(ramp_gain(after).mean())
         yield Step(difference, text, mean_ap - before, mean_ap)
         before = mean_ap
 
 
 def _differences(result: Evaluation, goal: Recipe) -> Iterator[tuple[str, str, Recipe]]:
     """Change our recipe into `goal`. Each difference comes with its name, its words, and the recipe after it."""
-    recipe, rule = Recipe(result.details.settings.protocol, result.metric, result.thresholds), goal.protocol
+    recipe = Recipe(result.details.settings.protocol, result.metric, result.thresholds)
+    rule = goal.protocol
 
     def adopt(*fields: str) -> bool:
         """Take these fields of the recipe or of its protocol from the goal, and say whether any was different."""
         nonlocal recipe
         own = {name: getattr(goal, name) for name in fields if name in Recipe._fields}
         protocol = recipe.protocol._replace(**{name: getattr(rule, name) for name in fields if name not in own})
-        old, recipe = recipe, recipe._replace(protocol=protocol, **own)
+        old = recipe
+        recipe = recipe._replace(protocol=protocol, **own)
         return recipe != old
 
     if any(growth(table, goal.added_pixel) for table in (result.truth, result.detections)):
         adopt("added_pixel")
-        yield "the pixel", "a width is x2 - x1" + (" + 1" if goal.added_pixel else ", without the + 1"), recipe
+        width = "x2 - x1 + 1" if goal.added_pixel else "x2 - x1, without the + 1"
+        yield "the pixel", f"a width is {width}", recipe
 
     if not result.use_difficult and adopt("difficult"):
         yield "difficult objects", _DIFFICULT[rule.difficult], recipe

@@ -11,7 +11,7 @@ from vocEval.core.arrays import Flags, Ints
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.settings import make_settings
 from vocEval.core.tables import Detections, GroundTruth
-from vocEval.dropin.per_image import check_lengths, join, owners
+from vocEval.dropin.per_image import array_of_rows, check_lengths, join
 from vocEval.errors import InputError
 
 _MOST_CLASSES = 1_000_000
@@ -65,14 +65,15 @@ def eval_detection_voc(
             f"pred_bboxes has {len(det_counts):,} images and gt_bboxes has {len(gt_counts):,}; they must agree"
         )
 
-    det_label, gt_label = checks.indices("pred_labels", det_label, None), checks.indices("gt_labels", gt_label, None)
+    det_label = checks.indices("pred_labels", det_label, None)
+    gt_label = checks.indices("gt_labels", gt_label, None)
     classes = int(max(det_label.max(initial=0), gt_label.max(initial=0))) + 1
     if classes > _MOST_CLASSES:
         raise InputError(f"labels must be below {_MOST_CLASSES:,}; got {classes - 1:,}. Number the classes from 0.")
 
     # IoU is the same whichever axis comes first, so the corners stay in ChainerCV's order.
-    truth = GroundTruth(range(len(gt_counts)), range(classes), owners(gt_counts), gt_label, gt_box, difficult)
-    result = Evaluation(truth, Detections(owners(det_counts), det_label, det_box, score), settings)
+    truth = GroundTruth(range(len(gt_counts)), range(classes), array_of_rows(gt_counts), gt_label, gt_box, difficult)
+    result = Evaluation(truth, Detections(array_of_rows(det_counts), det_label, det_box, score), settings)
     return {"ap": result.class_ap, "map": np.float64(result.map)}
 
 

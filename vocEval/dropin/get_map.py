@@ -72,9 +72,8 @@ def get_map(
 
 def _require_result_files(folder: Path, image_ids: tuple[str, ...]) -> None:
     """The detector writes a file for every image, so a missing one means that it stopped early."""
-    missing = [
-        f"{name}.txt" for name in image_ids if not os.path.isfile(os.path.join(folder, to_system(f"{name}.txt")))
-    ]
+    names = [f"{image_id}.txt" for image_id in image_ids]
+    missing = [name for name in names if not os.path.isfile(os.path.join(folder, to_system(name)))]
     if missing:
         raise InputError(
             f"{folder} lacks {some(missing, 3)}. Run the detector on every image; one without detections "

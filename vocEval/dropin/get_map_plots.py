@@ -57,8 +57,9 @@ def _staircase(
 ) -> Curve:
     """One class's rate at every threshold. It changes only at a score, and is 0 above the highest."""
     sweep = counts.curve(name)
-    edges = np.r_[score_range[1], sweep.threshold, score_range[0]]
-    levels = np.r_[0, getattr(sweep, rate.lower())]
+    lowest, highest = score_range
+    edges = np.concatenate([[highest], sweep.threshold, [lowest]])
+    levels = np.append(0, getattr(sweep, rate.lower()))
     value = getattr(counts.at(threshold, name), rate.lower())
     caption = f"{writer.name(name)}: {value:{_RATE_FORMATS[rate]}} at {threshold:g}"
     return Curve(caption, value, *thinned(np.repeat(edges, 2)[1:-1], np.repeat(levels, 2)))
@@ -81,5 +82,6 @@ def _ranked(title: str, axis: str, bars: list[Bar], x_range: tuple[float, float]
     bars = sorted(bars, key=lambda bar: -bar.value)
     if len(bars) > _MOST_BARS:
         half = _MOST_BARS // 2
-        bars, title = bars[:half] + bars[-half:], f"{title} (the {half} highest and lowest)"
+        bars = bars[:half] + bars[-half:]
+        title += f" (the {half} highest and lowest)"
     return BarChart(title, axis, bars, x_range)

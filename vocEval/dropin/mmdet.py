@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vocEval.core import checks
-from vocEval.core.arrays import Floats, Ints, defined_mean
+from vocEval.core.arrays import Flags, Floats, Ints, defined_mean
 from vocEval.core.counting import Counts, count
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.geometry.upright import area, from_continuous
 from vocEval.core.settings import Settings, make_settings
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.known_classes import VOC_CLASSES
-from vocEval.dropin.per_image import check_lengths, join, owners
+from vocEval.dropin.per_image import array_of_rows, check_lengths, join
 from vocEval.errors import InputError
 from vocEval.output.text import printable, width
 
@@ -123,16 +123,17 @@ def _truth(annotations: Sequence[Mapping[str, Any]], classes: int, legacy: bool)
     for index, annotation in enumerate(annotations):
         if not isinstance(annotation, Mapping) or "bboxes" not in annotation or "labels" not in annotation:
             raise InputError(f"annotations[{index}] must be a dict with the keys bboxes and labels")
-    counted = _objects(annotations, "bboxes", "labels")
-    ignored = _objects(annotations, "bboxes_ignore", "labels_ignore")
-    image, label = np.append(counted[0], ignored[0]), np.append(counted[1], ignored[1])
-    box = np.concatenate([counted[2], ignored[2]])
+    counted_image, counted_label, counted_box = _objects(annotations, "bboxes", "labels")
+    ignored_image, ignored_label, ignored_box = _objects(annotations, "bboxes_ignore", "labels_ignore")
+    image = np.concatenate([counted_image, ignored_image])
+    label = np.concatenate([counted_label, ignored_label])
+    box = np.concatenate([counted_box, ignored_box])
     if label.max(initial=-1) >= classes:
         raise InputError(
             f"annotations[{image[label.argmax()]}] has the label {label.max()}, but det_results has only "
             f"{classes} classes. Labels count from 0, without a background class."
         )
-    difficult = np.arange(len(box)) >= len(counted[0])
+    difficult = np.arange(len(box)) >= len(counted_box)
     if legacy:
         return GroundTruth(range(len(annotations)), range(classes), image, label, box, difficult)
     # The constructor refuses boxes in 0..1, which are fine on a continuous plane.
@@ -147,7 +148,7 @@ def _objects(annotations: Sequence[Mapping[str, Any]], box_key: str, label_key: 
     box, box_counts = join(boxes, 4, lambda index: f"annotations[{index}][{box_key!r}]")
     label, label_counts = join(labels, None, lambda index: f"annotations[{index}][{label_key!r}]")
     check_lengths({box_key: box_counts, label_key: label_counts})
-    return owners(box_counts), checks.indices(label_key, label, None), box
+    return array_of_rows(box_counts), checks.indices(label_key, label, None), box
 
 
 def _detections(det_results: Sequence[Sequence[ArrayLike]], classes: int, legacy: bool) -> Detections:
@@ -156,7 +157,7 @@ def _detections(det_results: Sequence[Sequence[ArrayLike]], classes: int, legacy
             raise InputError(f"det_results[{index}] has {len(of_image)} classes, and det_results[0] has {classes}")
     cells = chain.from_iterable(det_results)
     rows, counts = join(cells, 5, lambda index: f"det_results[{index // classes}][{index % classes}]")
-    image, label = np.divmod(owners(counts), max(classes, 1))
+    image, label = np.divmod(array_of_rows(counts), max(classes, 1))
     box, score = rows[:, :4], rows[:, 4]
     if legacy:
         return Detections(image, label, box, score)
@@ -168,15 +169,12 @@ def _score(
 ) -> _Scale:
     """Outside `area_range`, objects are ignored, and so are detections that reach no object."""
     if area_range is not None:
-        size = area(truth.box)
-        difficult = truth.difficult | (size < area_range[0]) | (size >= area_range[1])
         truth = copy(truth)
-        truth.difficult = difficult
+        truth.difficult = truth.difficult | _outside(truth.box, area_range)
     details = Evaluation(truth, detections, settings).details
     assignment = details.assignment
     if area_range is not None:
-        size = area(detections.box).take(details.order)
-        ignored = (size < area_range[0]) | (size >= area_range[1])
+        ignored = _outside(detections.box, area_range).take(details.order)
         ignored[details.targets.det_index] = False
         ignored[assignment.ignored_index] = True
         assignment = assignment._replace(ignored_index=np.flatnonzero(ignored))
@@ -188,6 +186,12 @@ def _score(
     ]
     ap = details.ap_if(assignment, details.objects)
     return _Scale(counts, np.nan_to_num(ap), float(np.nan_to_num(defined_mean(ap))))
+
+
+def _outside(box: Floats, area_range: tuple[float, float]) -> Flags:
+    """Which boxes have an area outside the range. Unlike COCO's ranges, it does not include its upper end."""
+    size = area(box)
+    return (size < area_range[0]) | (size >= area_range[1])
 
 
 def _class_result(scale: _Scale, label: int) -> dict[str, Any]:

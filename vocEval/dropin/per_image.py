@@ -56,6 +56,6 @@ def check_lengths(counts: dict[str, Ints]) -> None:
             )
 
 
-def owners(counts: Ints) -> Ints:
+def array_of_rows(counts: Ints) -> Ints:
     """For each joined row, the index of the array that it came from."""
     return np.repeat(np.arange(len(counts)), counts)

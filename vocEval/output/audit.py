@@ -47,7 +47,8 @@ def audit_record(result: Audit, warnings: Sequence[str]) -> Record:
 
 def audit_text(result: Audit, top: int) -> str:
     """What `voceval audit` prints: the counts, and the `top` most likely findings."""
-    truth, likely, counts = result.truth, result.counts(_LIKELY), result.counts()
+    truth = result.truth
+    likely, counts = result.counts(_LIKELY), result.counts()
     parts = [inputs_text(truth.meta, [table.meta for table in result.detections.values()])]
     if not len(result):
         return f"{parts[0]}\n\nNo likely fault among {len(truth):,} labels."
@@ -74,8 +75,10 @@ def write_audit(record: Record, folder: Path, rotated: bool) -> None:
         key: Categorical(*encode([one[key] for one in findings])) for key in ("image", "kind")
     }
     columns["score"] = np.array([one["score"] for one in findings], float)
-    key, points = ("corners", "1234") if rotated else ("box", "12")
-    names = [axis + point for point in points for axis in "xy"]
+    if rotated:
+        key, names = "corners", ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
+    else:
+        key, names = "box", ["x1", "y1", "x2", "y2"]
     for side in ("label", "proposal"):
         boxes = [one[side] or {"class": "", key: [np.nan] * len(names)} for one in findings]
         columns[f"{side}_class"] = Categorical(*encode([box["class"] for box in boxes]))
@@ -103,8 +106,8 @@ def _finding_record(finding: Finding, first_pixel: int, unit: float) -> Record:
         "image": finding.image,
         "kind": finding.kind,
         "score": finding.score,
-        "label": finding.label and _box_record(finding.label, first_pixel, unit),
-        "proposal": finding.proposal and _box_record(finding.proposal, first_pixel, unit),
+        "label": None if finding.label is None else _box_record(finding.label, first_pixel, unit),
+        "proposal": None if finding.proposal is None else _box_record(finding.proposal, first_pixel, unit),
         "evidence": [
             {"detector": one.detector, "row": one.row, "class": one.class_name, "score": one.score, "iou": one.iou}
             for one in finding.evidence

@@ -8,28 +8,32 @@ from vocEval.output.text import Record, number, table
 _COLUMNS = ("11-point", "area", "AP50", "AP50-95")
 
 
-def reconciliation_text(way: Reconciliation) -> str:
+def reconciliation_text(reconciled: Reconciliation) -> str:
     """Our number, a row for each tool, and the steps or how to ask for them."""
-    result = way.result
+    result = reconciled.result
     truth, detections = result.details.inputs
     headline = headline_text(result)
-    if _span(way.tie_range):
-        headline += f"\nAnother order of equal scores could give {_span(way.tie_range)}."
-    ending = "Add --to TOOL to see what separates a tool's number from ours." if way.to is None else _steps(way, way.to)
-    return "\n\n".join([inputs_text(truth, [detections]), headline, _tools(way), ending])
+    if _span(reconciled.tie_range):
+        headline += f"\nAnother order of equal scores could give {_span(reconciled.tie_range)}."
+    ending = (
+        "Add --to TOOL to see what separates a tool's number from ours."
+        if reconciled.to is None
+        else _steps(reconciled, reconciled.to)
+    )
+    return "\n\n".join([inputs_text(truth, [detections]), headline, _tools(reconciled), ending])
 
 
-def reconciliation_record(way: Reconciliation) -> Record:
+def reconciliation_record(reconciled: Reconciliation) -> Record:
     """The same for JSON."""
-    result = way.result
+    result = reconciled.result
     return {
         **settings_record(result),
         "map": result.map,
         "method": result.method,
-        "tie_range": way.tie_range,
-        "tools": way.tools,
-        "to": way.to,
-        "steps": way.steps,
+        "tie_range": reconciled.tie_range,
+        "tools": reconciled.tools,
+        "to": reconciled.to,
+        "steps": reconciled.steps,
         **inputs_record(*result.details.inputs),
         "warnings": result.warnings,
     }
@@ -43,10 +47,10 @@ def _span(tie_range: tuple[float, float] | None) -> str:
     return "" if worst == best else f"{worst} to {best}"
 
 
-def _tools(way: Reconciliation) -> str:
-    name_width = max(map(len, way.tools)) + 2
+def _tools(reconciled: Reconciliation) -> str:
+    name_width = max(map(len, reconciled.tools)) + 2
     rows = [["tool".ljust(name_width) + "which is", *_COLUMNS, ""]]
-    for name, tool in way.tools.items():
+    for name, tool in reconciled.tools.items():
         cells = [number(tool.numbers[column]) if column in tool.numbers else "" for column in _COLUMNS]
         span = _span(tool.tie_range)
         rows.append([name.ljust(name_width) + tool.title, *cells, f"{tool.headline} {span}" if span else ""])
@@ -55,16 +59,16 @@ def _tools(way: Reconciliation) -> str:
     return table(rows)
 
 
-def _steps(way: Reconciliation, to: str) -> str:
-    if not way.steps:
+def _steps(reconciled: Reconciliation, to: str) -> str:
+    if not reconciled.steps:
         return f"Nothing separates {to} from ours."
-    name_width = max(len(step.difference) for step in way.steps) + 2
-    rows = [[f"From ours to {to}", "change", "mAP"], ["ours", "", number(way.result.map)]]
-    before = way.result.map
-    for step in way.steps:
+    name_width = max(len(step.difference) for step in reconciled.steps) + 2
+    rows = [[f"From ours to {to}", "change", "mAP"], ["ours", "", number(reconciled.result.map)]]
+    before = reconciled.result.map
+    for step in reconciled.steps:
         # The change between the rounded values is shown, so that the column adds up as it is printed.
         change = round(step.map, 4) - round(before, 4)
         rows.append([step.difference.ljust(name_width) + step.text, number(change, sign="+"), number(step.map)])
         before = step.map
-    total = round(before, 4) - round(way.result.map, 4)
+    total = round(before, 4) - round(reconciled.result.map, 4)
     return table([*rows, [to, number(total, sign="+"), number(before)]])

@@ -40,7 +40,9 @@ def to_numpy(column: Column, dtype: DTypeLike, missing: float = np.nan) -> NDArr
             part: NDArray[Any] = _bits(data, chunk)
         else:
             part = np.frombuffer(data, dtype, len(chunk), chunk.offset * np.dtype(dtype).itemsize)
-        parts.append(np.where(_bits(valid, chunk), part, missing).astype(dtype) if chunk.null_count else part)
+        if chunk.null_count:
+            part = np.where(_bits(valid, chunk), part, missing).astype(dtype)
+        parts.append(part)
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
 
 
@@ -61,7 +63,8 @@ def strings(values: Sequence[str]) -> Column:
     """Python strings as a column."""
     text = "".join(values)
     pieces: Sequence[Sized] = values if text.isascii() else [one.encode(errors="backslashreplace") for one in values]
-    return slices(text.encode(errors="backslashreplace"), offsets(np.fromiter(map(len, pieces), np.intp, len(pieces))))
+    sizes = np.fromiter(map(len, pieces), np.intp, len(pieces))
+    return slices(text.encode(errors="backslashreplace"), offsets(sizes))
 
 
 class Strings(Sequence[str]):
@@ -97,9 +100,7 @@ def to_categorical(column: Column) -> Categorical:
         return Categorical([], np.zeros(0, np.int32))
     if len(parts) > 1:
         parts = pa.chunked_array(parts).unify_dictionaries().chunks
-    return Categorical(
-        Strings(parts[0].dictionary), to_numpy(pa.chunked_array([one.indices for one in parts]), np.int32)
-    )
+    return _from_unified(parts)
 
 
 def unify(columns: Sequence[Categorical]) -> Categorical:
@@ -112,10 +113,13 @@ def unify(columns: Sequence[Categorical]) -> Categorical:
         )
     if not arrays:
         return Categorical([], np.zeros(0, np.int32))
-    parts = pa.chunked_array(arrays).unify_dictionaries(POOL).chunks
-    return Categorical(
-        Strings(parts[0].dictionary), to_numpy(pa.chunked_array([one.indices for one in parts]), np.int32)
-    )
+    return _from_unified(pa.chunked_array(arrays).unify_dictionaries(POOL).chunks)
+
+
+def _from_unified(parts: Sequence[Column]) -> Categorical:
+    """Dictionary arrays that share one dictionary, end to end."""
+    indices = pa.chunked_array([part.indices for part in parts])
+    return Categorical(Strings(parts[0].dictionary), to_numpy(indices, np.int32))
 
 
 def read_csv(data: Any, separator: str, width: int, types: Mapping[int, Any], *, quotes: bool) -> Any:
@@ -146,7 +150,7 @@ def parse_numbers(cells: Column) -> Floats:
     try:
         return to_numpy(cells.cast(pa.float64()), np.float64)
     except pa.ArrowInvalid:
-        if not pc.all(pc.string_is_ascii(cells)).as_py():  # a Chinese keyboard's full-width digits
+        if not pc.all(pc.string_is_ascii(cells)).as_py():  # A Chinese keyboard may type full-width digits.
             cells = pc.utf8_normalize(cells, "NFKC")
         good = to_numpy(pc.match_substring_regex(cells, f"^{NUMBER}$"), bool, False)
         values = np.full(len(cells), np.nan)

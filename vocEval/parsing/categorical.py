@@ -61,8 +61,10 @@ def join(columns: Iterable[Categorical]) -> Categorical:
 def flag(text: str | None) -> bool | None:
     """A yes-or-no field as labelling tools write it; None if it says neither."""
     word = (text or "").strip().lower()
-    if word in _UNSET or word in _SET:
-        return word in _SET
+    if word in _SET:
+        return True
+    if word in _UNSET:
+        return False
     try:
         return float(word) > 0
     except ValueError:

@@ -52,12 +52,15 @@ def find_template(head: bytes) -> Template | None:
     except ValueError:
         return None
     cells = _as_csv(found[2]).tobytes().rstrip(b"\n").split(b",")
-    keys, values, column = {0: cells[0]}, {}, 1
+    keys = {0: cells[0]}
+    values = {}
+    column = 1
     for key, value in row.items():
         size = len(value) if isinstance(value, list) else 1
         if column >= len(cells) or cells[column].strip(b" \t{") != json.dumps(key).encode() or not size:
             return None
-        keys[column], values[key] = cells[column], range(column + 1, column + 1 + size)
+        keys[column] = cells[column]
+        values[key] = range(column + 1, column + 1 + size)
         column += 1 + size
     return Template(row, keys, values, column) if column == len(cells) else None
 
@@ -69,7 +72,9 @@ def read_pieces(path: str, template: Template, text: list[str], numbers: list[st
     types |= {column: pa.float64() for key in numbers for column in template.values[key]}
 
     def parse(data: bytes | None) -> Piece | None:
-        table = None if data is None else arrow.read_csv(_as_csv(data), ",", template.width, types, quotes=False)
+        if data is None:
+            return None
+        table = arrow.read_csv(_as_csv(data), ",", template.width, types, quotes=False)
         if table is None:
             return None
         for column, key in template.keys.items():
@@ -85,11 +90,10 @@ def read_pieces(path: str, template: Template, text: list[str], numbers: list[st
 
 
 def _whole_rows(path: str, template: Template) -> Iterator[bytes | None]:
-    """Pieces of the file that end after a row, in which the first row is led in like all others."""
+    """Pieces of the file that end after a row. The first row gets the comma that stands before all the others."""
     with open(path, "rb") as file:
-        lead = template.keys[0] + b"," + template.keys[1].partition(b"{")[0]
         file.seek(file.read(_LONGEST_ROW).index(b"{"))
-        rest = lead
+        rest = template.keys[0] + b"," + template.keys[1].partition(b"{")[0]
         while more := file.read(_PIECE):
             end = more.rfind(b"}") + 1
             if end:
@@ -117,6 +121,8 @@ def _all_equal(column: arrow.Column, text: bytes) -> bool:
     for chunk in arrow.chunks(column):
         _, bounds, data = chunk.buffers()
         size = int(np.frombuffer(bounds, np.int32)[len(chunk)])
-        if size != len(text) * len(chunk) or (size and not data[:size].equals(pa.py_buffer(text * len(chunk)))):
+        if size != len(text) * len(chunk):
+            return False
+        if size and not data[:size].equals(pa.py_buffer(text * len(chunk))):
             return False
     return True

@@ -26,7 +26,7 @@ MMDETECTION_3 = (
     'format_only=True and outfile_prefix="results", and score results.bbox.json.'
 )
 
-_RUN = 1000  # operations that one regular expression match passes over
+_RUN = 1000  # One match of the regular expression passes over this many operations.
 # Dicts and sets hash their keys, and a crafted key takes for ever or overflows the stack.
 _DICTS = {"DICT", "EMPTY_DICT", "SETITEM", "SETITEMS"}
 _REFUSED = {"EMPTY_SET", "ADDITEMS", "FROZENSET", "EXT1", "EXT2", "EXT4"}
@@ -116,7 +116,8 @@ def load(path: Path, images: int) -> object:
         raise InputError(f"{path} holds a dict of tensors for each image. {MMDETECTION_3}")
     try:
         has_dicts = _check_operations(data, SPARE_OPERATIONS + OPERATIONS_AN_IMAGE * images + len(data) // 32)
-        return (_DictUnpickler if has_dicts else _Unpickler)(io.BytesIO(data), encoding="latin1").load()
+        unpickler = _DictUnpickler if has_dicts else _Unpickler
+        return unpickler(io.BytesIO(data), encoding="latin1").load()
     except Exception as error:  # pickle documents no closed list of what bad data raises.
         raise InputError(
             f"{path} cannot be read as a pickle of lists and NumPy arrays: {str(error)[:200]}. "
@@ -193,12 +194,14 @@ def _harmless_run() -> re.Pattern[bytes]:
         size = operation.arg.n if operation.arg else 0
         if operation.name in _REFUSED | _DICTS or operation.name == "STOP" or size in _LENGTH_BYTES:
             continue
-        if operation.name == "LONG_BINPUT":  # the unpickler's memo grows to twice the index given
+        if operation.name == "LONG_BINPUT":  # The unpickler's memo grows to twice the index given.
             form = rb"...\0"
         elif operation.name == "PUT":
             form = rb"\d{1,7}\n"
+        elif operation.name in ("GLOBAL", "INST"):  # These take a module and a name, each on its own line.
+            form = rb"[^\n]*\n[^\n]*\n"
         elif size == pickletools.UP_TO_NEWLINE:
-            form = rb"[^\n]*\n" * (2 if operation.name in ("GLOBAL", "INST") else 1)
+            form = rb"[^\n]*\n"
         elif size == pickletools.TAKEN_FROM_ARGUMENT1:
             form = b"(?:" + b"|".join(rb"\x%02x.{%d}" % (length, length) for length in range(256)) + b")"
         else:
@@ -216,7 +219,7 @@ def _check_operations(data: bytes, budget: int) -> bool:
         assert run is not None
         left -= min(_RUN, run.end() - at) + 1
         at = run.end()
-        if run[1] is not None:
+        if run[1] is not None:  # The run ended only because it was full.
             continue
         operation = _OPERATIONS.get(data[at]) if at < len(data) else None
         if operation is None:
@@ -226,11 +229,14 @@ def _check_operations(data: bytes, budget: int) -> bool:
         if operation.name in _REFUSED:
             raise pickle.UnpicklingError("it holds a set or an object, which was refused and not run")
         if operation.name in _DICTS:
-            at, has_dicts = at + 1, True
+            has_dicts = True
+            at += 1
             continue
         size = _LENGTH_BYTES.get(operation.arg.n if operation.arg else 0)
-        number = int.from_bytes(data[at + 1 : at + 1 + (size or 4)], "little")
-        if size is None and not (operation.name == "LONG_BINPUT" and number <= min(at, budget)):
+        if size is not None:  # The operation is followed by a length, and by that many bytes.
+            at += 1 + size + int.from_bytes(data[at + 1 : at + 1 + size], "little")
+        elif operation.name == "LONG_BINPUT" and int.from_bytes(data[at + 1 : at + 5], "little") <= min(at, budget):
+            at += 5
+        else:
             raise pickle.UnpicklingError(f"it is cut short, or asks for memory past the limit, at byte {at:,}")
-        at += 5 if size is None else 1 + size + number
     raise pickle.UnpicklingError(f"it has more operations than the limit of {budget:,}")

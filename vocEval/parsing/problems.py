@@ -15,7 +15,7 @@ from vocEval.errors import InputError, Notice
 
 Place: TypeAlias = Callable[[int], str]  # tells where a row stands in the files
 
-SHOWN = 10  # places of each kind in a message
+SHOWN = 10  # A message lists this many places for each kind of problem.
 
 UNREADABLE = "A file is missing or cannot be opened. Check its path and permissions, and the split."
 NOT_FINITE = "A number is missing, nan or inf. Remove the row, or fix what wrote it."
@@ -150,7 +150,8 @@ class Problems:
     def raise_errors(self) -> None:
         """Raise one `InputError` that lists every error, if there is any."""
         if self.failed:
-            raise InputError("\n".join("\n  ".join(problem.lines()) for problem in self if problem.fatal))
+            paragraphs = ["\n  ".join(problem.lines()) for problem in self if problem.fatal]
+            raise InputError("\n".join(paragraphs))
 
     def _add(self, kind: str, fatal: bool, occurrences: _Occurrences) -> None:
         self._kinds.setdefault(kind, Problem(kind, fatal)).occurrences.append(occurrences)

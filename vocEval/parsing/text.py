@@ -55,7 +55,8 @@ class Lines:
     def __call__(self, row: int) -> str:
         line = row if self.line is None else int(self.line[row])
         block = int(np.searchsorted(self.starts, line, side="right")) - 1
-        path, number = self.paths[block], int(self.first_lines[block] + line - self.starts[block])
+        path = self.paths[block]
+        number = int(self.first_lines[block] + line - self.starts[block])
         lines = _lines_from(path, self.encoding, int(self.first_lines[block]), os.stat(path).st_mtime_ns)
         return f"{path}, line {number}: {quoted(lines.get(number, '').strip())}"
 

@@ -18,7 +18,7 @@ from vocEval.parsing.titles import MOST_TITLE_LINES, NOT_A_VALUE, read_top
 
 # Beside white space: quotes, the no-break and ideographic spaces, and a Chinese keyboard's comma and semicolon.
 _SEPARATORS = ',;"\xa0\u3000，；'
-_SAMPLE = 1 << 14  # bytes that decide whether commas are decimal marks
+_SAMPLE = 1 << 14  # This many bytes decide whether commas are decimal marks.
 
 
 class LineForm(NamedTuple):
@@ -65,14 +65,15 @@ class Words:
         count = np.diff(after, prepend=0)
         line = np.flatnonzero(count)
         first = (after - count)[line]
-        self._hashed = byte[start[first]] == ord("#")
-        kept = ~self._hashed | (end[first] - start[first] > 1)  # An id may start with "#", but not with "# ".
-        self._hashed = self._hashed[kept]
+        starts_with_hash = byte[start[first]] == ord("#")
+        kept = ~starts_with_hash | (end[first] - start[first] > 1)  # An id may start with "#", but not with "# ".
+        self._maybe_comment = starts_with_hash[kept]
         self.line, self.first, self.count = line[kept], first[kept], count[line[kept]]
 
     def numbers(self, words: Ints) -> Floats:
         """The value of each of these words, or `nan`."""
         values = np.full(len(words), np.nan)
+        # Only a word that ends in a point, a digit or a wide character can be a number, and only those are parsed.
         ending = np.frombuffer(self._tidy, np.uint8).take(self._edges.take(2 * words + 1) - 1)
         likely = np.flatnonzero(((ending >= ord(".")) & (ending <= ord("9"))) | (ending > 127))
         cells = arrow.slices(self._tidy, self._edges).take(arrow.from_numpy(2 * words.take(likely)))
@@ -87,9 +88,11 @@ class Words:
 
     def review(self, is_row: Flags, names: Categorical, problems: Problems) -> list[tuple[str, list[str]]]:
         """Report the lines that are not rows, except for a title or a header. Return the headers."""
-        place, rows, others = self._chunk.place, self.line[is_row], self.line[~is_row & ~self._hashed]
+        place = self._chunk.place
+        rows, others = self.line[is_row], self.line[~is_row & ~self._maybe_comment]
         row_bounds, other_bounds = np.searchsorted(rows, place.starts), np.searchsorted(others, place.starts)
-        known, headers = cache(lambda: set(names.values)), []
+        known = cache(lambda: set(names.values))
+        headers = []
         for number in np.flatnonzero(np.diff(other_bounds)).tolist():
             block, start = self._chunk.blocks[number], place.starts[number]
             bad = others[other_bounds[number] : other_bounds[number + 1]]
@@ -125,7 +128,8 @@ def read_rows(chunk: Chunk, form: LineForm, problems: Problems) -> Rows:
     values = words.numbers(word)
 
     # A line's name reaches up to its last word that is no number.
-    name_end, no_number = end - available - 1, ~np.isfinite(values)
+    name_end = end - available - 1
+    no_number = ~np.isfinite(values)
     np.maximum.at(name_end, line[no_number], word[no_number])
     width = end - 1 - name_end
     is_row = width >= form.least
@@ -141,7 +145,8 @@ def _regular_rows(chunk: Chunk, form: LineForm) -> Rows | None:
     first = data[: data.find(b"\n")]
     separator = next((mark for mark in "\t;," if ord(mark) in first), " ")
     width = first.count(separator.encode())
-    if not form.least <= width <= form.most or b'"' in data or (b"#" in data and b"# " in data):
+    has_comments = b"#" in data and b"# " in data  # The search for one byte is far quicker, and usually settles it.
+    if not form.least <= width <= form.most or b'"' in data or has_comments:
         return None
     types = {0: arrow.CODED} | dict.fromkeys(range(1, width + 1), pa.float64())
     table = arrow.read_csv(data, separator, width + 1, types, quotes=False)

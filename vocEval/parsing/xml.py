@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import os
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -17,13 +18,13 @@ LARGEST_FILE = 16 << 20  # bytes for one image, some 70,000 objects
 DEEPEST = 256  # libxml2's own limit on nesting
 
 _DECLARED = re.compile(rb"""<\?xml[^>]{0,80}?encoding\s*=\s*["']([\w.-]+)""")
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_tree(path: str, xml_encoding: str | None, largest: int = LARGEST_FILE) -> Element:
     """The root of one file. `xml_encoding` is for a file that does not declare its own."""
     with open(path, "rb", buffering=0) as file:
-        if file.seek(0, 2) > largest:
+        if file.seek(0, os.SEEK_END) > largest:
             raise Refusal(f"An annotation is larger than the limit of {largest >> 20:,} MiB. Check the file.", path)
         file.seek(0)
         data = file.read().lstrip()
@@ -36,7 +37,7 @@ def read_tree(path: str, xml_encoding: str | None, largest: int = LARGEST_FILE) 
     if encoding in ("gb2312", "gbk"):
         encoding = "gb18030"  # Windows writes this superset under the older names.
     try:
-        if data.startswith(_MARKS):
+        if data.startswith(_BYTE_ORDER_MARKS):
             root = etree.fromstring(data, _parser(None))
         else:
             root = etree.fromstring(data.decode(encoding).encode(), _parser("utf-8"))

@@ -152,7 +152,8 @@ def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
 
 def rectangles(xyxy: Floats) -> Floats:
     """The four corners of upright boxes, as shape (n, 8)."""
-    return xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]]
+    x1, y1, x2, y2 = xyxy.T
+    return np.column_stack([x1, y1, x2, y1, x2, y2, x1, y2])
 
 
 def _joined(parts: Sequence[Mapping[str, NDArray[Any]]], lengths: Sequence[int]) -> dict[str, NDArray[Any]]:

@@ -23,7 +23,7 @@ class Layout(NamedTuple):
 
     def name(self, scored: bool = True) -> str:
         """As the format options spell it."""
-        if self == YOLO or (not scored and self[:2] == YOLO[:2]):
+        if self.shape == "cxcywh" and self.relative and (self.score_last or not scored):
             return "yolo"
         unit = "-rel" if self.relative else ""
         return f"{self.shape}{unit}-score" if self.score_last and scored else f"{self.shape}{unit}"
@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 
     @property
     def unit(self) -> str:
-        """For people."""
+        """The unit of the box's numbers, in words."""
         return "relative to the image" if self.relative else "in pixels"
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
@@ -46,8 +46,13 @@ class Layout(NamedTuple):
 
 XYXY = Layout()
 CORNERS = Layout("corners")
-YOLO = Layout("cxcywh", True, True)
-_UPRIGHT = [Layout(shape, rel, last) for shape in list(_FIELDS)[:3] for rel in (False, True) for last in (False, True)]
+YOLO = Layout("cxcywh", relative=True, score_last=True)
+_UPRIGHT = [
+    Layout(shape, relative, score_last)
+    for shape in ("xyxy", "xywh", "cxcywh")
+    for relative in (False, True)
+    for score_last in (False, True)
+]
 LAYOUTS = {layout.name(): layout for layout in _UPRIGHT} | {"cxcywh-rel-score": YOLO}
 
 
@@ -71,7 +76,10 @@ def refuse_relative(box: Floats, layout: Layout, place: str, scored: bool) -> No
 
 def refuse_relative_files(box: Floats, layout: Layout, place: Lines, scored: bool) -> None:
     """Stop at one file of relative boxes among files of pixels."""
-    if layout.relative or not (small := fractional(box[:, :4])).any():
+    if layout.relative:
+        return
+    small = fractional(box[:, :4])
+    if not small.any():
         return
     bounds = place.bounds()
     for block in np.unique(np.searchsorted(bounds, np.flatnonzero(small), side="right") - 1).tolist():
@@ -83,6 +91,7 @@ def refuse_scores_in_boxes(values: Floats, place: str) -> None:
     sample = values[:: len(values) // 256 + 1]
     if not len(sample) or sample[:, 0].max() <= 1:
         return
+    # A last column in 0..1 after one of pixels gives scores away. Scores in percent show as inverted boxes instead.
     fractions = 0 <= sample[:, -1].min() <= sample[:, -1].max() <= 1 and sample[:, -2].max() > 3
     percents = len(sample) >= 10 and inverted(sample[:, 1:5]).mean() > 0.5 and not inverted(sample[:, :4]).any()
     if fractions or (percents and sample.shape[1] == 5):
@@ -107,7 +116,8 @@ def refuse_sizes_as_corners(box: Floats, place: str, scored: bool) -> None:
 
 def refuse_other_relative_layout(values: Floats, place: str, scored: bool) -> None:
     """Stop at relative numbers that fit another layout much better than YOLO's."""
-    sample, option = values[:: len(values) // 4096 + 1], format_option(scored)
+    sample = values[:: len(values) // 4096 + 1]
+    option = format_option(scored)
 
     def misfit(layout: Layout) -> float:
         """The share of boxes that are inside out or reach well beyond the image."""

@@ -15,6 +15,8 @@ from vocEval.raw.boxes import Source
 from vocEval.raw.columns import names_columns
 from vocEval.raw.layouts import format_option
 
+_TAIL = 8192  # This many bytes at the end of a file show how long its lines usually are.
+
 CUT_OFF = Notice(
     "cut_off", "The last line of a result file has no line end and is shorter than the others; it may be cut off."
 )
@@ -39,13 +41,16 @@ def rows_of(
     """The rows of all the files, a chunk at a time. `rewrite` is applied to the text first, and keeps its lines."""
     form = LineForm(description, least, most, names_columns)
     paths = track(source.paths, "Reading text files", len(source.paths))
-    files, unfinished, short = 0, 0, []
+    files = unfinished = 0
+    short = []
     for chunk in read_chunks(paths, source.options.encoding, problems):
         files += sum(block.first_line == 1 for block in chunk.blocks)
         unfinished += sum(block.unfinished for block in chunk.blocks)
         short += [block.path for block in chunk.blocks if block.unfinished and _ends_short(block)]
         with problems.catching():
-            yield read_rows(chunk._replace(data=rewrite(chunk.data)) if rewrite else chunk, form, problems)
+            if rewrite:
+                chunk = chunk._replace(data=rewrite(chunk.data))
+            yield read_rows(chunk, form, problems)
     # A program that leaves the last line end out does so in every file.
     if source.scored and unfinished <= (files + 1) // 2:
         for path in short:
@@ -73,14 +78,19 @@ def name_holds_numbers(rows: Rows) -> Flags:
 
 def _ends_short(block: Block) -> bool:
     """Whether the last line is shorter than all the lines before it, or its last number has fewer decimals."""
-    *others, last = block.data[-8192:].split(b"\n")[len(block.data) > 8192 : -1]
+    lines = block.data[-_TAIL:].split(b"\n")[:-1]
+    if len(block.data) > _TAIL:
+        lines = lines[1:]  # The first may be only the end of a line.
+    if not lines:
+        return False
+    *others, last = lines
     others = [line.rstrip() for line in others if line.strip()]
     if not others:
         return False
+    if len(last) < min(map(len, others)):
+        return True
     decimals = {_decimals(line) for line in others}
-    return len(last) < min(map(len, others)) or (
-        len(others) > 2 and len(decimals) == 1 and _decimals(last) < min(decimals)
-    )
+    return len(others) > 2 and len(decimals) == 1 and _decimals(last) < min(decimals)
 
 
 def _decimals(line: bytes) -> int:

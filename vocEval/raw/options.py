@@ -63,11 +63,13 @@ def make_options(
         raise InputError(f"{images} is not a folder; --images names the folder of pictures")
     if rename is not None and not isinstance(rename, Mapping):
         raise InputError(f"rename must be a dict of old and new class names; got {rename!r}")
+    if isinstance(only, str):
+        only = [only]
     return _parse_format(format or "")._replace(
         classes=None if classes is None else read_class_list(classes, encoding),
         first_class_id=first_class_id,
         rename={str(old).strip(): str(new).strip() for old, new in (rename or {}).items()},
-        only=(only,) if isinstance(only, str) else tuple(map(str, only or ())),
+        only=tuple(map(str, only or ())),
         boxes=boxes,
         encoding=encoding,
         xml_encoding=xml_encoding,

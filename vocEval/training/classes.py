@@ -44,7 +44,8 @@ def without_background(names: Mapping[int, str]) -> dict[int, str]:
 
 def match_classes(names: Mapping[int, str], truth: GroundTruth) -> dict[int, str]:
     """The truth's name for each label whose class its data set has, whether that class is scored or not."""
-    finder, classes = class_finder(truth), [*truth.class_names, *truth.meta.skipped_classes]
+    finder = class_finder(truth)
+    classes = [*truth.class_names, *truth.meta.skipped_classes]
     indices = {label: finder.find(name) for label, name in without_background(names).items()}
     matched = {label: classes[index] for label, index in indices.items() if index >= 0}
     return {label: name for label, name in matched.items() if name not in truth.meta.detector_only}

@@ -15,7 +15,7 @@ from vocEval.training.entries import NO_BOXES, Boxes
 
 _SMALL_LABELS = 1 << 16  # Labels below this are looked up in an array, which is far quicker than sorting them.
 _ENOUGH_BOXES = 50
-_MANY = 0.1  # A young model's angles may stray beyond a full turn, but not this share of them.
+_MOST_STRAY_ANGLES = 0.1  # A young model's angles may stray beyond a full turn, but not this share of them.
 
 
 class Columns:
@@ -35,13 +35,14 @@ class Columns:
         self._parts = [part for part in parts if part.rows] or [NO_BOXES]
         self.label: Ints = self.column("label", np.int64)
 
-        unnamed = "xyxy" if continuous else "voc"
-        spellings = {(part.box_format or unnamed, part.width) for part in self._parts}
-        if len(spellings) > 1:
-            kinds = some([f"{name} with {width} columns" for name, width in sorted(spellings)])
+        default_format = "xyxy" if continuous else "voc"
+        formats = {(part.box_format or default_format, part.width) for part in self._parts}
+        if len(formats) > 1:
+            kinds = some([f"{name} with {width} columns" for name, width in sorted(formats)])
             raise InputError(f"the boxes of {side} must be of one kind in all images; got {kinds}")
-        ((box_format, width),) = spellings
-        self._layout, self._rotated = box_format.removesuffix("-rel"), width > 4
+        box_format, width = formats.pop()
+        self._layout = box_format.removesuffix("-rel")
+        self._rotated = width > 4
         self.continuous = self._rotated or box_format != "voc"
         self._given: Floats = self.column("box", np.float64).reshape(-1, width)
         refuse_relative(side, self._given)
@@ -74,7 +75,7 @@ class Columns:
 
     def angles_look_like_degrees(self) -> bool:
         """Whether many of the boxes have an angle of more than a full turn in radians."""
-        return self._given.shape[1] == 5 and bool(np.mean(np.abs(self._given[:, 4]) > 2 * np.pi) > _MANY)
+        return self._given.shape[1] == 5 and bool(np.mean(np.abs(self._given[:, 4]) > 2 * np.pi) > _MOST_STRAY_ANGLES)
 
     def column(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
         """A column of `Boxes` as a flat array."""

@@ -68,10 +68,12 @@ def read_target(entry: Entry, box_format: str, image_size: Floats | None, with_a
         boxes = _read_boxes(entry, label_key, box_format, image_size)
     except KeyError as error:
         raise _missing(error, entry) from None
-    boxes.difficult = boxes.crowd = _read_flags("difficult", entry.get("difficult"), boxes.rows)
-    if entry.get("iscrowd") is not None:
+    boxes.difficult = _read_flags("difficult", entry.get("difficult"), boxes.rows)
+    if entry.get("iscrowd") is None:
+        boxes.crowd = boxes.difficult
+    else:
         boxes.crowd = _read_flags("iscrowd", entry["iscrowd"], boxes.rows)
-        boxes.difficult = bytes(map(max, boxes.difficult, boxes.crowd)) if any(boxes.difficult) else boxes.crowd
+        boxes.difficult = _either(boxes.difficult, boxes.crowd)
     if with_area:
         boxes.area = _read_area(entry, boxes.rows, image_size).tobytes()
     return boxes
@@ -88,14 +90,16 @@ def check_values(boxes: Boxes, classes: int | None) -> None:
 
 def _read_boxes(entry: Entry, label_key: str, box_format: str, image_size: Floats | None) -> Boxes:
     """The columns that predictions and targets share."""
-    box, label, class_names = entry["boxes"], entry[label_key], None
+    box, label = entry["boxes"], entry[label_key]
+    class_names = None
     if type(box) is not np.ndarray or type(label) is not np.ndarray:
         box, label = on_host(box), on_host(label)
     if type(entry) is SupervisionEntry:
         box_format, image_size, class_names = "xyxy", None, entry.class_names
     # The usual arrays pass this test, which is far quicker than the checks that explain what is wrong.
-    usual = type(label) is np.ndarray and label.ndim == 1 and label.dtype.kind == "i"
-    if not (usual and type(box) is np.ndarray and box.shape == (len(label), 4) and box.dtype.kind in "fi"):
+    usual_label = type(label) is np.ndarray and label.ndim == 1 and label.dtype.kind == "i"
+    usual = usual_label and type(box) is np.ndarray and box.shape == (len(label), 4) and box.dtype.kind in "fi"
+    if not usual:
         box = _checked_boxes(box, box_format)
         label = checks.indices(label_key, label, len(box))
     rows, width = box.shape
@@ -128,6 +132,13 @@ def _read_flags(key: str, flags: Any, rows: int) -> bytes:
         if flags.dtype.kind in "iu" and not np.count_nonzero(flags):
             return bytes(rows)
     return checks.flags(key, flags, rows).tobytes()
+
+
+def _either(first: bytes, second: bytes) -> bytes:
+    """The logical or of two columns of flags."""
+    if not any(first):
+        return second
+    return bytes(map(max, first, second))
 
 
 def _read_area(entry: Entry, rows: int, image_size: Floats | None) -> Floats:

@@ -23,42 +23,47 @@ class Epoch:
     def __init__(self) -> None:
         self.named: dict[str, SeenImage] = {}
         self.unnamed: list[SeenImage] = []
-        self.disputed: set[str] = set()  # the ids that came twice with different predictions
+        self.conflicting: set[str] = set()  # the ids that came twice with different predictions
 
     def __len__(self) -> int:
         return len(self.named) + len(self.unnamed)
 
     def images(self) -> list[SeenImage]:
         """The images in the order in which tied scores rank: by id, or without ids as they arrived."""
-        return self.unnamed or sorted(self.named.values(), key=lambda image: (isinstance(image.id, str), image.id))
+        if self.unnamed:
+            return self.unnamed
+        # Numbers sort before strings, with which they cannot be compared.
+        return sorted(self.named.values(), key=lambda image: (isinstance(image.id, str), image.id))
 
     def add(self, images: Sequence[SeenImage]) -> None:
         """Add all the images, or raise and add none."""
         unnamed = [image for image in images if image.id is None]
-        if (unnamed or self.unnamed) and (self.named or len(unnamed) < len(images)):
+        some_lack_ids = bool(unnamed or self.unnamed)
+        some_have_ids = bool(self.named) or len(unnamed) < len(images)
+        if some_lack_ids and some_have_ids:
             raise InputError("some images have an image_id and some do not; give it to all or to none")
         if unnamed:
             self.unnamed += unnamed
             return
         new: dict[str, SeenImage] = {}
-        disputed = set()
+        conflicting = set()
         for image in images:
             key = str(image.id)
             earlier = new.get(key) or self.named.get(key)
             if earlier is not None:
                 _check_same_targets(earlier, image)
                 if _content(earlier.predictions) != _content(image.predictions):
-                    disputed.add(key)
+                    conflicting.add(key)
                 # The choice goes by content, so that the result does not depend on the order of arrival.
                 image = max(earlier, image, key=lambda one: (_content(one.predictions), _content(one.targets)))
             new[key] = image
         self.named |= new
-        self.disputed |= disputed
+        self.conflicting |= conflicting
 
     def merge(self, others: Sequence["Epoch"]) -> None:
         """Add the images of other epochs, or raise and add none."""
         self.add([image for other in others for image in other.images()])
-        self.disputed.update(*(other.disputed for other in others))
+        self.conflicting.update(*(other.conflicting for other in others))
 
 
 def _check_same_targets(earlier: SeenImage, later: SeenImage) -> None:

@@ -196,7 +196,7 @@ class Evaluator:
         whole = Epoch()
         whole.merge(epochs)
         # A repeat that ran in another batch on another GPU differs in its last digits, which is no fault.
-        whole.disputed = set().union(*(epoch.disputed for epoch in epochs))
+        whole.conflicting = set().union(*(epoch.conflicting for epoch in epochs))
         self._epoch = whole
         return self
 
@@ -208,12 +208,12 @@ class Evaluator:
             notices.append(Notice("images_not_seen", text, seen=f"{len(self):,}", images=f"{images:,}"))
         else:
             notices += diagnose(result)
-        if self._epoch.disputed:
+        if self._epoch.conflicting:
             text = (
                 "{count} images came twice with different predictions, and one version of each is scored. If "
                 "these are two epochs, call reset() between them."
             )
-            notices.append(Notice("images_seen_twice", text, count=f"{len(self._epoch.disputed):,}"))
+            notices.append(Notice("images_seen_twice", text, count=f"{len(self._epoch.conflicting):,}"))
         return tuple(notices)
 
 

@@ -38,8 +38,12 @@ class BatchReader:
         with_names: bool,
         with_area: bool,
     ) -> None:
-        self._classes, self._box_format, self._target_box_format = classes, box_format or "", target_box_format
-        self._truth, self._with_names, self._with_area = truth, with_names, with_area
+        self._classes = classes
+        self._box_format = box_format or ""
+        self._target_box_format = target_box_format
+        self._truth = truth
+        self._with_names = with_names
+        self._with_area = with_area
         self._relative = box_format in RELATIVE
         self._finder = None if truth is None else image_finder(truth)
         # Only the first boxes of each side are checked for being pixels: a speck must not end a training run.
@@ -93,7 +97,8 @@ class BatchReader:
             if self._truth is not None:
                 return SeenImage(image_id, predicted, NO_BOXES)
 
-            side, box_format = "targets", self._target_box_format
+            side = "targets"
+            box_format = self._target_box_format
             if not box_format:
                 box_format = HUGGING_FACE if is_hugging_face(target) else self._box_format
             size = self._image_size(prediction, target, image_id) if box_format in RELATIVE else None
@@ -121,17 +126,20 @@ class BatchReader:
         return image
 
     def _values_are_good(self, images: Sequence[SeenImage]) -> bool:
-        """One quick look at the whole batch, which spares `check_values` for each image."""
+        """Whether the whole batch would pass `check_values`, which is far slower to call for each image."""
         numbers: list[bytes] = []
         labels: list[bytes] = []
         for image in images:
             numbers += image.predictions.box, image.predictions.score, image.targets.box
             labels += image.predictions.label, image.targets.label
-        # Read without a sign, a negative label is huge. A sum of squares is finite only if every number is.
-        number, label = np.frombuffer(b"".join(numbers)), np.frombuffer(b"".join(labels), np.uint64)
+        # Read without a sign, a negative label is 2**63 or more, so one comparison tests both ends of the range.
+        label = np.frombuffer(b"".join(labels), np.uint64)
         if not len(label):
             return True
-        return label.item(label.argmax()) < (self._classes or 2**63) and isfinite(np.vdot(number, number))
+        if label.item(label.argmax()) >= (self._classes or 2**63):
+            return False
+        number = np.frombuffer(b"".join(numbers))
+        return isfinite(np.vdot(number, number))  # A sum of squares is finite only if every number is.
 
     def _check_values(self, images: Sequence[SeenImage]) -> None:
         for index, image in enumerate(images):

@@ -66,7 +66,8 @@ def _make_truth(
 ) -> GroundTruth:
     names = without_background(names)
     classes = list(dict.fromkeys(names.values()))
-    label, area = _relabel(targets, names, classes), targets.column("area", np.float64)
+    label = _relabel(targets, names, classes)
+    area = targets.column("area", np.float64)
     columns: dict[str, Any] = {
         "image": targets.image,
         "label": label,
@@ -76,7 +77,8 @@ def _make_truth(
         "crowd": targets.column("crowd", bool),
         "area": area if len(area) else None,
     }
-    notices, left_out = _check_angles(targets), []
+    notices = _check_angles(targets)
+    left_out = []
     if no_class := int(np.count_nonzero(label < 0)):
         left_out.append(Count("rows", "background", no_class, "objects labelled as background"))
         text = (
@@ -123,7 +125,8 @@ def _count_left_out(labels: Ints, names: Mapping[int, str], matched: Mapping[int
     """Metadata that counts the detections with these labels, by the reason why they are not scored."""
     by_reason: Counter[str] = Counter()
     other_classes: Counter[str] = Counter()
-    for label, count in zip(*(one.tolist() for one in np.unique(labels, return_counts=True)), strict=True):
+    distinct, counts = np.unique(labels, return_counts=True)
+    for label, count in zip(distinct.tolist(), counts.tolist(), strict=True):
         if label in matched:
             by_reason["other_class"] += count
         elif label in names:

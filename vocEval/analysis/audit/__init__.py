@@ -1,6 +1,6 @@
 """Is the label wrong, not the detector? Rank the likely faults in the ground truth.
 
-The detectors propose objects (`panel`). Each disagreement with the labels is a candidate (`candidates`). Faults
+The detectors propose objects (`ensemble`). Each disagreement with the labels is a candidate (`candidates`). Faults
 planted in a copy of the labels (`planting`) show which candidates look like faults (`suspicion`).
 """
 
@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS, Candidates, doubtable, find_candidates
+from vocEval.analysis.audit.candidates import KINDS, Candidates, auditable, find_candidates
+from vocEval.analysis.audit.ensemble import Ensemble, make_detector
 from vocEval.analysis.audit.findings import Audit, Box, Evidence, Faults, Finding
-from vocEval.analysis.audit.panel import Panel, make_detector
 from vocEval.analysis.audit.planting import true_objects
 from vocEval.analysis.audit.suspicion import score_candidates
 from vocEval.core.arrays import Floats, Ints
@@ -48,13 +48,14 @@ def audit(truth: GroundTruth, detections: Detections | Sequence[Detections] | Ma
         ('0', 'wrong_class', 'dog', 'cat')
     """
     named = _by_name(detections)
-    panel = Panel([make_detector(truth, table) for table in named.values()])
-    candidates, objects = find_candidates(truth, panel), true_objects(truth, panel)
-    faults = _most_likely(candidates, score_candidates(truth, panel, candidates, objects))
-    return Audit(truth, named, panel, faults, _warnings(truth, panel, objects))
+    ensemble = Ensemble([make_detector(truth, table) for table in named.values()])
+    candidates = find_candidates(truth, ensemble)
+    objects = true_objects(truth, ensemble)
+    faults = _most_likely(candidates, score_candidates(truth, ensemble, candidates, objects))
+    return Audit(truth, named, ensemble, faults, _warnings(truth, ensemble, objects))
 
 
-def _warnings(truth: GroundTruth, panel: Panel, objects: Ints) -> tuple[str, ...]:
+def _warnings(truth: GroundTruth, ensemble: Ensemble, objects: Ints) -> tuple[str, ...]:
     """The audit needs detectors that mostly agree with the labels. `objects` is each proposal's label, or -1."""
     found = int(np.count_nonzero(objects >= 0))
     if found < _ENOUGH_FOUND:
@@ -63,7 +64,8 @@ def _warnings(truth: GroundTruth, panel: Panel, objects: Ints) -> tuple[str, ...
             "so the audit's scores are rough and it may miss faults."
         )
         return (Notice("audit_few_labels", template, found=found),)
-    surest = np.argsort(-panel.strength, kind="stable")[: np.count_nonzero(doubtable(truth, panel)) // 2 + 1]
+    half_of_labels = np.count_nonzero(auditable(truth, ensemble)) // 2 + 1
+    surest = np.argsort(-ensemble.strength, kind="stable")[:half_of_labels]
     share = float(np.mean(objects[surest] < 0))
     if share > _MOST_DISAGREEMENT:
         template = (
@@ -93,12 +95,15 @@ def _most_likely(candidates: Mapping[str, Candidates], scores: Mapping[str, Floa
         np.concatenate([candidates[kind].gt_index for kind in KINDS]),
         np.concatenate([candidates[kind].proposal for kind in KINDS]),
     )
-    order = np.argsort(-faults.score, kind="stable")[: np.count_nonzero(faults.score >= LOWEST_SCORE)]
+    order = np.argsort(-faults.score, kind="stable")
+    order = order[faults.score[order] >= LOWEST_SCORE]
     kept = []
     labels: set[int] = set()
     proposals: set[int] = set()
     for row, gt_index, proposal in np.column_stack([order, faults.gt_index[order], faults.proposal[order]]).tolist():
-        if (gt_index < 0 or gt_index not in labels) and (proposal < 0 or proposal not in proposals):
+        label_is_taken = gt_index >= 0 and gt_index in labels
+        proposal_is_taken = proposal >= 0 and proposal in proposals
+        if not label_is_taken and not proposal_is_taken:
             kept.append(row)
             labels.add(gt_index)
             proposals.add(proposal)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.analysis.audit.candidates import KINDS
-from vocEval.analysis.audit.panel import Panel, maximum_by
+from vocEval.analysis.audit.ensemble import Ensemble, maximum_by
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.geometry.shapes import Table, paired_iou
 from vocEval.core.tables import Detections, GroundTruth
@@ -108,12 +108,12 @@ class Audit:
         self,
         truth: GroundTruth,
         detections: Mapping[str, Detections],
-        panel: Panel,
+        ensemble: Ensemble,
         faults: Faults,
         warnings: tuple[str, ...],
     ) -> None:
         self.truth, self.detections, self.warnings = truth, dict(detections), warnings
-        self._panel, self._faults = panel, faults
+        self._ensemble, self._faults = ensemble, faults
 
     def __len__(self) -> int:
         return len(self._faults.score)
@@ -153,34 +153,35 @@ class Audit:
             The most likely findings, in order.
         """
         faults = Faults._make(column[:count] for column in self._faults)
+        columns = [column.tolist() for column in (self._images(faults), *faults)]
         findings = []
-        for image, kind, score, gt_index, proposal, evidence in zip(
-            self._images(faults).tolist(), *(column.tolist() for column in faults), self._evidence(faults), strict=True
-        ):
+        for image, kind, score, gt_index, proposal, evidence in zip(*columns, self._evidence(faults), strict=True):
             label = None if gt_index < 0 else _box(self.truth, gt_index)._replace(row=gt_index)
-            proposed = None if proposal < 0 else _box(self._panel.proposals, proposal)
+            proposed = None if proposal < 0 else _box(self._ensemble.proposals, proposal)
             if label and proposed and KINDS[kind] == "wrong_class":
                 proposed = label._replace(class_name=proposed.class_name, row=None)
             findings.append(Finding(self.truth.image_ids[image], KINDS[kind], score, label, proposed, tuple(evidence)))
         return findings
 
     def _images(self, faults: Faults) -> Ints:
-        image, has_label = np.zeros(len(faults.score), np.intp), faults.gt_index >= 0
+        has_label = faults.gt_index >= 0
+        image = np.zeros(len(faults.score), np.intp)
         image[has_label] = self.truth.image[faults.gt_index[has_label]]
-        image[~has_label] = self._panel.proposals.image[faults.proposal[~has_label]]
+        image[~has_label] = self._ensemble.proposals.image[faults.proposal[~has_label]]
         return image
 
     def _evidence(self, faults: Faults) -> list[list[Evidence]]:
         evidence: list[list[Evidence]] = [[] for _ in faults.score]
         proposing = np.flatnonzero(faults.proposal >= 0)
-        for (name, table), detector, backers in zip(
-            self.detections.items(), self._panel.detectors, self._panel.backers, strict=True
+        for (name, table), detector, members in zip(
+            self.detections.items(), self._ensemble.detectors, self._ensemble.members, strict=True
         ):
-            backed = proposing[backers[faults.proposal[proposing]] >= 0]
-            det_index, gt_index = backers[faults.proposal[backed]], faults.gt_index[backed]
-            iou, has_label = np.zeros(len(backed)), gt_index >= 0
+            seen = proposing[members[faults.proposal[proposing]] >= 0]
+            det_index, gt_index = members[faults.proposal[seen]], faults.gt_index[seen]
+            has_label = gt_index >= 0
+            iou = np.zeros(len(seen))
             iou[has_label] = paired_iou(self.truth, gt_index[has_label], detector.detections, det_index[has_label])
-            columns = backed, detector.rows[det_index], detector.detections.label[det_index], iou
+            columns = seen, detector.rows[det_index], detector.detections.label[det_index], iou
             for finding, row, label, overlap in zip(*(column.tolist() for column in columns), strict=True):
                 class_name = self.truth.class_names[label]
                 evidence[finding].append(Evidence(name, row, class_name, float(table.score[row]), overlap))

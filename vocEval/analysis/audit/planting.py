@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocEval.analysis.audit.candidates import KINDS, Candidates
-from vocEval.analysis.audit.panel import Panel, best_pairs
+from vocEval.analysis.audit.ensemble import Ensemble, best_pairs
 from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.tables import GroundTruth
 
@@ -43,11 +43,11 @@ def plant_faults(truth: GroundTruth, rows: Ints, random: np.random.Generator) ->
     return Planted(faulty, source, dict(zip(KINDS, (deleted, relabelled, redrawn, copied), strict=True)))
 
 
-def true_objects(truth: GroundTruth, panel: Panel) -> Ints:
+def true_objects(truth: GroundTruth, ensemble: Ensemble) -> Ints:
     """The label that each proposal matches, or -1. Of several proposals on one label, the strongest counts."""
-    proposal, gt_index, _ = best_pairs(truth, panel.proposals)
+    proposal, gt_index, _ = best_pairs(truth, ensemble.proposals)
     gt_index, first = np.unique(gt_index, return_index=True)
-    objects = np.full(len(panel.proposals), -1)
+    objects = np.full(len(ensemble.proposals), -1)
     objects[proposal[first]] = gt_index
     return objects
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS, Candidates, doubtable, find_candidates
-from vocEval.analysis.audit.panel import Panel
+from vocEval.analysis.audit.candidates import KINDS, Candidates, auditable, find_candidates
+from vocEval.analysis.audit.ensemble import Ensemble
 from vocEval.analysis.audit.planting import plant_faults, undoes_fault
 from vocEval.core.arrays import Flags, Floats, Ints, blocks
 from vocEval.core.tables import GroundTruth
@@ -16,19 +16,20 @@ _PLAINEST = 0.3  # This share of the planted faults is taken to be unlike any mi
 _NEWTON_STEPS = 8
 _ROWS = 512  # BLAS would spread a larger product over threads, which is many times slower on a busy machine.
 # A detector that finds nothing may simply have missed the object, so that is never strong evidence.
-_MOST_FROM_SILENCE = 0.3
+_HIGHEST_NO_OBJECT_SCORE = 0.3
 
 
 def score_candidates(
-    truth: GroundTruth, panel: Panel, candidates: dict[str, Candidates], objects: Ints
+    truth: GroundTruth, ensemble: Ensemble, candidates: dict[str, Candidates], objects: Ints
 ) -> dict[str, Floats]:
     """A score from 0 to 1 for each candidate of each kind. `objects` is the label that each proposal matches."""
-    rows = np.flatnonzero(doubtable(truth, panel))
+    rows = np.flatnonzero(auditable(truth, ensemble))
     random = np.random.default_rng(0)
     examples: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
-    for _ in range(min(math.ceil(_LABELS_TO_PLANT_IN / max(len(rows), 1)), _MOST_COPIES)):
+    copies = min(math.ceil(_LABELS_TO_PLANT_IN / max(len(rows), 1)), _MOST_COPIES)
+    for _ in range(copies):
         planted = plant_faults(truth, rows, random)
-        for kind, found in find_candidates(planted.truth, panel).items():
+        for kind, found in find_candidates(planted.truth, ensemble).items():
             examples[kind].append(found.features[undoes_fault(kind, found, planted, objects)])
 
     return {kind: _scores(kind, np.concatenate(examples[kind]), candidates[kind].features) for kind in KINDS}
@@ -45,7 +46,9 @@ def _scores(kind: str, planted: Floats, real: Floats) -> Floats:
     faults = min(as_plain / _PLAINEST + 1, len(real))
     share = np.exp(logit[~is_planted]) * faults / len(planted)
     # An estimated share can exceed 1. Both formulas bring it below their limit and keep the order.
-    scores: Floats = _MOST_FROM_SILENCE * share / (1 + share) if kind == "no_object" else np.tanh(share)
+    scores: Floats = np.tanh(share)
+    if kind == "no_object":
+        scores = _HIGHEST_NO_OBJECT_SCORE * share / (1 + share)
     # One or two plain cases may be a detector's rare mistakes. Many make each of them more credible.
     return scores * (as_plain + 2) / (as_plain + 4)
 

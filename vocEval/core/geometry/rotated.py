@@ -10,7 +10,7 @@ from vocEval.core.arrays import Flags, Floats, blocks
 
 _BLOCK = 4096  # This many pairs keep the arrays of their 16 pairs of edges in the processor's cache.
 _DECIMALS = 11  # Later digits of an IoU are rounding errors.
-_TINY = 1e-300
+_TINY = 1e-300  # Added to a divisor, this turns 0 / 0 into 0 and changes nothing else.
 
 
 def corners_from_angle(box: Floats) -> Floats:
@@ -19,7 +19,8 @@ def corners_from_angle(box: Floats) -> Floats:
     >>> corners_from_angle(np.array([[5.0, 5, 4, 2, 0]])).tolist()
     [[3.0, 4.0, 7.0, 4.0, 7.0, 6.0, 3.0, 6.0]]
     """
-    centre, cos, sin = box[:, :2], np.cos(box[:, 4]), np.sin(box[:, 4])
+    centre = box[:, :2]
+    cos, sin = np.cos(box[:, 4]), np.sin(box[:, 4])
     along = np.column_stack([cos, sin]) * box[:, 2:3] / 2
     across = np.column_stack([-sin, cos]) * box[:, 3:4] / 2
     return np.hstack(
@@ -74,10 +75,11 @@ def iou(a: Floats, b: Floats, crowd: Flags | None = None) -> Floats:
     >>> iou(np.array([[0.0, 0, 4, 0, 4, 4, 0, 4]]), np.array([[2.0, 0, 4, 2, 2, 4, 0, 2]])).tolist()
     [0.5]
     """
-    shared, area_a, area_b = areas = np.empty((3, len(a)))
+    areas = np.empty((3, len(a)))
     with np.errstate(all="ignore"):
         for block in blocks(len(a), _BLOCK):
             areas[:, block] = _quadrilateral_areas(_points(a[block]), _points(b[block]))
+        shared, area_a, area_b = areas
         union = area_a + area_b - shared
         if crowd is not None:
             union = np.where(crowd, area_b, union)

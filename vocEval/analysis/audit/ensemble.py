@@ -13,9 +13,9 @@ from vocEval.core.tables import Detections, GroundTruth, pair
 
 SAME_OBJECT = 0.5  # Two boxes with this IoU are taken for one object.
 NEAR = 0.1  # Below this IoU, two boxes have nothing to do with each other.
-_CONSULTED = 5  # A detector's best detections count, up to this many for each label.
+_KEPT_PER_LABEL = 5  # A detector's best detections count, up to this many for each label.
 _FEWEST_LABELS = 10  # A smaller data set is treated as one of this size.
-_WEAKEST_PROPOSAL = np.log(_CONSULTED / 2)  # About two detections for each label are this strong.
+_WEAKEST_PROPOSAL = np.log(_KEPT_PER_LABEL / 2)  # About two detections for each label are this strong.
 
 
 class Detector(NamedTuple):
@@ -26,14 +26,14 @@ class Detector(NamedTuple):
     has_class: Flags  # Shape (classes,).
 
 
-class Panel:
+class Ensemble:
     """The detectors together, and the objects that they propose.
 
     Attributes:
         detectors: Each detector's best detections.
-        judges: Shape (classes,), how many detectors have each class.
+        class_detectors: Shape (classes,), how many detectors have each class.
         proposals: The strongest detection of each object that any detector sees, strongest first.
-        backers: Shape (detectors, proposals), each detector's strongest detection of the proposal, or -1.
+        members: Shape (detectors, proposals), each detector's strongest detection of the proposal, or -1.
         strength: Shape (proposals,), the mean strength of those detections, with 0 for each -1.
         rival: Shape (proposals,), the strength of the strongest proposal of another class for the same object.
         neighbour: Shape (proposals,), the largest strength times IoU of another proposal of the same class.
@@ -41,21 +41,21 @@ class Panel:
 
     def __init__(self, detectors: Sequence[Detector]) -> None:
         self.detectors = detectors
-        self.judges: Ints = np.sum([one.has_class for one in detectors], axis=0)
+        self.class_detectors: Ints = np.sum([one.has_class for one in detectors], axis=0)
         self.proposals = detectors[0].detections.select([])
         for one in detectors:
             strong = one.detections.select(one.detections.score >= _WEAKEST_PROPOSAL)
             self.proposals = _without_duplicates(Detections.concatenate([self.proposals, strong]))
 
         count, label = len(self.proposals), self.proposals.label
-        self.backers = np.full((len(detectors), count), -1)
+        self.members = np.full((len(detectors), count), -1)
         total = np.zeros(count)
-        for backers, one in zip(self.backers, detectors, strict=True):
+        for members, one in zip(self.members, detectors, strict=True):
             det_index, proposal, _ = best_pairs(self.proposals, one.detections)
             proposal, first = np.unique(proposal, return_index=True)
-            backers[proposal] = det_index[first]
+            members[proposal] = det_index[first]
             total[proposal] += one.detections.score[det_index[first]]
-        self.strength = total / self.judges[label]
+        self.strength = total / self.class_detectors[label]
 
         own, other, iou = find_pairs(
             self.proposals, self.proposals, np.arange(count), NEAR, by_class=False, ordered=False
@@ -71,7 +71,7 @@ class Panel:
             det_index, gt_index, iou = best_pairs(truth, one.detections)
             for row, threshold in zip(total, thresholds, strict=True):
                 row += maximum_by(gt_index, one.detections.score[det_index], len(truth), iou >= threshold)
-        return ratio(total, self.judges[truth.label], otherwise=0)
+        return ratio(total, self.class_detectors[truth.label], otherwise=0)
 
 
 def make_detector(truth: GroundTruth, detections: Detections) -> Detector:
@@ -88,14 +88,16 @@ def make_detector(truth: GroundTruth, detections: Detections) -> Detector:
     own_classes = np.array([class_number[name] for name in own_truth.class_names], int)
 
     labels = max(len(own_truth), _FEWEST_LABELS)
-    kept = detections.select(rank(detections.score)[0][: _CONSULTED * labels])
-    kept.label, kept.class_names, kept.xywh = own_classes[kept.label], truth.class_names, None
+    kept = detections.select(rank(detections.score)[0][: _KEPT_PER_LABEL * labels])
+    kept.label = own_classes[kept.label]
+    kept.class_names = truth.class_names
+    kept.xywh = None
     falling = -kept.score
     # Equal scores share the middle of their ranks.
     ranks = (np.searchsorted(falling, falling, "left") + np.searchsorted(falling, falling, "right")) / 2
     # The order of the very best detections means little, so they get nearly the same strength.
     head_start = labels / 30
-    kept.score = np.log((_CONSULTED * labels + head_start) / (ranks + head_start))
+    kept.score = np.log((_KEPT_PER_LABEL * labels + head_start) / (ranks + head_start))
     return Detector(kept, kept.attributes.pop("row"), np.isin(np.arange(len(truth.class_names)), own_classes))
 
 
