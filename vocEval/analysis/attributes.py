@@ -10,7 +10,7 @@ from vocEval.errors import InputError, Notice, some, warn
 
 ImageAttributes: TypeAlias = Mapping[str, Iterable[object] | Mapping[Any, object]]
 
-MOST_VALUES = 1000  # of one attribute
+MOST_VALUES = 1000  # One attribute gives at most this many slices.
 _FEWEST_MEASUREMENTS = 20  # Fewer distinct numbers than this are taken as they are.
 
 
@@ -90,5 +90,5 @@ def _in_quarters(attribute: str, column: list[str]) -> list[str]:
         rows = np.flatnonzero(quarter == number)
         lowest, highest = rows[numbers[rows].argmin()], rows[numbers[rows].argmax()]
         ranges[number] = f"{known[lowest]} to {known[highest]}"
-    name_of = dict(zip(known, map(ranges.__getitem__, quarter.tolist()), strict=True))
+    name_of = {value: ranges[number] for value, number in zip(known, quarter.tolist(), strict=True)}
     return [name_of.get(value, "") for value in column]

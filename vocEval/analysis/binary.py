@@ -157,12 +157,14 @@ class Binary:
     @property
     def undefined(self) -> list[str]:
         """A sentence on each reason why some value is `nan`."""
-        reasons = [
-            (not self.curve.positives, "There is no positive label, so recall, TPR, AP and AUC are undefined."),
-            (not self.negatives, "There is no negative label, so FPR and AUC are undefined."),
-            (not self.point.tp + self.point.fp, "No score reaches the threshold, so precision is undefined."),
-        ]
-        return [reason for applies, reason in reasons if applies]
+        reasons = []
+        if not self.curve.positives:
+            reasons.append("There is no positive label, so recall, TPR, AP and AUC are undefined.")
+        if not self.negatives:
+            reasons.append("There is no negative label, so FPR and AUC are undefined.")
+        if self.point.tp + self.point.fp == 0:
+            reasons.append("No score reaches the threshold, so precision is undefined.")
+        return reasons
 
 
 def evaluate_binary(
@@ -192,7 +194,8 @@ def evaluate_binary(
     score_type = given.dtype.type if given.dtype.kind == "f" else np.float64
 
     order, _ = rank(score)
-    true, positives = true.take(order), int(np.count_nonzero(true))
+    true = true.take(order)
+    positives = int(np.count_nonzero(true))
     curve = sweep(count(true, ~true, positives), score.take(order))
     levels = find_protocol(protocol).recall_levels
     return Binary(curve, len(true) - positives, checks.threshold(threshold), levels, score_type)

@@ -26,7 +26,7 @@ from vocEval.errors import InputError, Notice, warn
 
 Results: TypeAlias = Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation]
 
-FEWEST_IMAGES = 20  # for an interval that can be trusted
+FEWEST_IMAGES = 20  # On fewer images, an interval cannot be trusted.
 _FEWEST_REPLICATES = 100
 
 
@@ -167,9 +167,11 @@ def compare(
         >>> round(difference.map.value, 4), difference.map.significant
         (0.1773, True)
     """
-    named, resampling = name_results(results), make_resampling(replicates, seed)
+    named = name_results(results)
+    resampling = make_resampling(replicates, seed)
     truth = next(iter(named.values())).truth
-    labels, attributes = group_labels(truth.class_names, groups), image_values(truth, slices)
+    labels = group_labels(truth.class_names, groups)
+    attributes = image_values(truth, slices)
     samples = _resample_all(list(named.values()), list(labels.values()), resampling)
 
     def by_name(estimates: list[Estimate]) -> tuple[Estimate, dict[str, Estimate], dict[str, Estimate]]:
@@ -248,5 +250,6 @@ def _resample_all(results: Sequence[Evaluation], groups: Sequence[Ints], resampl
 def _rank_ranges(samples: Sequence[_Sample]) -> list[tuple[int, int]]:
     """For each result set, the best and the worst of its ranks in 95% of the replicates."""
     maps = np.array([recentred(sample.replicates[:, :1], sample.value[:1])[:, 0] for sample in samples])
+    # In each replicate, a result set's rank is one more than the number of those that beat it.
     ranks = 1 + (maps[None] > maps[:, None]).sum(axis=1)
     return [(best, worst) for best, worst in np.quantile(ranks, TAILS, axis=1, method="nearest").T.tolist()]

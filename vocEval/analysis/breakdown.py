@@ -64,7 +64,12 @@ def by_iou(result: Evaluation) -> Breakdown:
 
 def size_groups(area: Floats) -> Ints:
     """The index into SIZES of each area."""
-    return np.add(area >= _SIZE_LIMITS[0], area >= _SIZE_LIMITS[1], dtype=np.int8)
+    return _limits_passed(area >= _SIZE_LIMITS[0], area >= _SIZE_LIMITS[1])
+
+
+def _limits_passed(lower: Flags, upper: Flags) -> Ints:
+    """0 where a value passes neither of two limits, 1 where it passes the lower, and 2 where it passes both."""
+    return np.add(lower, upper, dtype=np.int8)
 
 
 def shape_groups(table: shapes.Table) -> Ints:
@@ -72,7 +77,7 @@ def shape_groups(table: shapes.Table) -> Ints:
     with np.errstate(all="ignore"):
         if table.corners is None:
             width, height = upright.sides(table.box)
-            return np.add(3 * width > 2 * height, 2 * width >= 3 * height, dtype=np.int8)
+            return _limits_passed(3 * width > 2 * height, 2 * width >= 3 * height)
         corners = shapes.outline(table)
         edges = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
         sides = edges[:, :2] + edges[:, 2:]
@@ -87,9 +92,12 @@ def object_traits(result: Evaluation) -> dict[str, tuple[tuple[str, ...], Ints]]
     if truth.in_pixels:
         # COCO's rule goes by the area that the annotation states.
         is_coco = result.details.settings.protocol.area_range is not None
-        traits["size"] = SIZES, size_groups(object_area(truth) if is_coco else shapes.area(truth))
-        traits["shape"] = SHAPES if truth.corners is None else ROTATED_SHAPES, shape_groups(truth)
-    return traits | {"truncation": (TRUNCATIONS, truth.truncated.astype(np.int8))}
+        area = object_area(truth) if is_coco else shapes.area(truth)
+        shape_names = SHAPES if truth.corners is None else ROTATED_SHAPES
+        traits["size"] = SIZES, size_groups(area)
+        traits["shape"] = shape_names, shape_groups(truth)
+    traits["truncation"] = TRUNCATIONS, truth.truncated.astype(np.int8)
+    return traits
 
 
 def by_size(result: Evaluation) -> Breakdown | None:
@@ -125,13 +133,15 @@ def normalised_ap(result: Evaluation, member: Flags) -> Floats:
     All false positives count against the group, so plain precision would fall with the group's size. Following
     Hoiem et al. (2012), its true positives are scaled as if it had all the objects of the class.
     """
-    details, objects = result.details, _count_objects(result, member)
+    details = result.details
+    objects = _count_objects(result, member)
     aps = []
     for assignment in details.assignments:
         own = member[assignment.gt_index]
         tp_index, label = assignment.tp_index[own], result.truth.label[assignment.gt_index[own]]
         tp = np.arange(1, len(tp_index) + 1) - np.searchsorted(tp_index, details.bounds)[label]
-        false_before = offsets(assignment.flags()[1])
+        _, false = assignment.flags()
+        false_before = offsets(false)
         fp = false_before[tp_index] - false_before[details.bounds[label]]
         scaled_tp = tp * (details.objects[label] / objects[label])
         aps.append(details.ap_of_points(label, tp, scaled_tp / (scaled_tp + fp), objects))
@@ -151,9 +161,8 @@ def _by_box(result: Evaluation, by: str, det_group: Ints) -> Breakdown:
     objects = np.array([_count_objects(result, gt_group == number) for number in range(len(groups))])
     ranked_group = det_group.take(details.order)
     total = np.zeros(objects.shape)
-    for threshold, (bounds, tp_index, gt_index, ignored_index) in zip(
-        result.thresholds, details.assignments, strict=True
-    ):
+    for threshold, assignment in zip(result.thresholds, details.assignments, strict=True):
+        bounds, tp_index, gt_index, ignored_index = assignment
         group = ranked_group.copy()
         on_object = reaches(targets.iou, threshold, details.settings.protocol)
         group[targets.det_index[on_object]] = gt_group[targets.gt_index[on_object]]

@@ -108,11 +108,11 @@ def _rank_images(name: str, label: Ints, score: Floats, metric: str, protocol: P
     # A class without any result ranks nothing, and scores 0.
     has_results = not np.isnan(score).all()
     ranked = np.flatnonzero(label) if has_results else np.zeros(0, np.intp)
-    true, score = label[ranked] > 0, np.nan_to_num(score[ranked], nan=np.finfo(float).min)
+    true = label[ranked] > 0
+    score = np.nan_to_num(score[ranked], nan=np.finfo(float).min)
     order, _ = rank(score)
     counts = count(true[order], ~true[order], positives)
     roc = roc_of(sweep(counts, score[order]), negatives if has_results else 0)
     ap_11point, ap_area = (float(aps[0]) for aps in ap_of_counts(counts, protocol.recall_levels))
-    return ClassRanking(
-        name, counts, negatives, ap_11point if metric == "11point" else ap_area, ap_11point, ap_area, roc
-    )
+    ap = ap_11point if metric == "11point" else ap_area
+    return ClassRanking(name, counts, negatives, ap, ap_11point, ap_area, roc)

@@ -120,7 +120,8 @@ def match_any_class(result: Evaluation, threshold: float) -> tuple[Ints, Assignm
     excused = np.zeros(len(score), bool)
     excused[details.order.take(details.assignment.ignored_index)] = True
     ignored = excused.take(rows)
-    ignored[assignment.ignored_index], ignored[assignment.tp_index] = True, False
+    ignored[assignment.ignored_index] = True
+    ignored[assignment.tp_index] = False
     return rows, assignment._replace(ignored_index=np.flatnonzero(ignored))
 
 
@@ -132,9 +133,10 @@ def confusion(result: Evaluation, threshold: float) -> Confusion:
     detected_as = np.full(len(result.truth), background)
     detected_as[assignment.gt_index] = result.detections.label[rows[assignment.tp_index]]
     counted = ~result.details.uncounted
-    strays = result.detections.label[rows[assignment.flags()[1]]]
-    true = np.concatenate([result.truth.label[counted], np.full(len(strays), background)]).astype(np.int64)
-    detected = np.concatenate([detected_as[counted], strays])
+    _, false = assignment.flags()
+    unmatched = result.detections.label[rows[false]]
+    true = np.concatenate([result.truth.label[counted], np.full(len(unmatched), background)]).astype(np.int64)
+    detected = np.concatenate([detected_as[counted], unmatched])
 
     cells, count = np.unique(true * (background + 1) + detected, return_counts=True)
     return Confusion(result.class_names, float(threshold), *np.divmod(cells, background + 1), count)

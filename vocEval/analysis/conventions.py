@@ -84,7 +84,8 @@ def _extreme_curves(result: Evaluation) -> tuple[Envelope, Envelope]:
     """The curves under the worst and the best order of ties, which moves true positives but keeps their number."""
     details = result.details
     bounds, tp_index, gt_index, _ = details.assignment
-    score, false = details.ranked_scores(), details.assignment.flags()[1]
+    score = details.ranked_scores()
+    _, false = details.assignment.flags()
     label = result.truth.label[gt_index]
     tp = np.arange(1, len(tp_index) + 1) - np.searchsorted(tp_index, bounds)[label]
 

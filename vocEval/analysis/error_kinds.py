@@ -108,7 +108,8 @@ def error_kinds(result: Evaluation) -> ErrorKinds:
     gt_verdict, det_index = _object_verdicts(result, det_verdict, gt_index)
 
     details, truth = result.details, result.truth
-    before, ranked_verdict = details.ap()[0], det_verdict.take(details.order)
+    before = details.ap()[0]
+    ranked_verdict = det_verdict.take(details.order)
     kinds = {}
     for kind in KINDS:
         if kind == Verdict.missed:
@@ -132,7 +133,8 @@ class _CountedObjects:
 
     def __init__(self, result: Evaluation) -> None:
         self._rows = np.flatnonzero(~result.details.uncounted)
-        self._truth, self._detections = result.truth.select(self._rows), result.detections
+        self._truth = result.truth.select(self._rows)
+        self._detections = result.detections
         self._by_class = index_objects(self._truth, result.details.settings)
         self._by_image = index_objects(self._truth, result.details.settings, by_class=False)
 
@@ -159,14 +161,18 @@ def _detection_verdicts(result: Evaluation) -> tuple[Ints, Ints, Floats]:
 
     A false positive is the first of these that fits: badly placed, wrong class, duplicate, background, both.
     """
-    details, count = result.details, len(result.detections)
+    details = result.details
+    count = len(result.detections)
     protocol, order = details.settings.protocol, details.order
     verdict = np.full(count, Verdict.background, np.int8)
-    gt_index, iou = np.full(count, -1, np.int32), np.zeros(count)
+    gt_index = np.full(count, -1, np.int32)
+    iou = np.zeros(count)
 
     def explain(pairs: Targets, where: Flags, kind: Verdict) -> None:
         rows = pairs.det_index[where]
-        verdict[rows], gt_index[rows], iou[rows] = kind, pairs.gt_index[where], pairs.iou[where]
+        verdict[rows] = kind
+        gt_index[rows] = pairs.gt_index[where]
+        iou[rows] = pairs.iou[where]
 
     matches = details.pairs.take(np.flatnonzero(details.matched_if(details.uncounted)[0]))
     matches = matches._replace(det_index=order.take(matches.det_index))
@@ -174,7 +180,8 @@ def _detection_verdicts(result: Evaluation) -> tuple[Ints, Ints, Floats]:
     explain(matches, details.uncounted[matches.gt_index], Verdict.ignored)
     explain(matches, ~details.uncounted[matches.gt_index], Verdict.hit)
 
-    objects, cutoff = _CountedObjects(result), protocol.cutoff(result.iou)
+    objects = _CountedObjects(result)
+    cutoff = protocol.cutoff(result.iou)
     min_iou = min(cutoff, BACKGROUND_IOU)
     own = objects.best_of_own_class(np.flatnonzero(verdict == Verdict.background), min_iou)
     explain(own, reaches(own.iou, result.iou, protocol), Verdict.duplicate)
@@ -204,7 +211,8 @@ def _object_verdicts(result: Evaluation, det_verdict: Ints, gt_index: Ints) -> t
     rows = rows[verdict[gt_index[rows]] == Verdict.missed]
     rows = rows[rank(result.detections.score[rows])[0]]
     nearly_found, first = np.unique(gt_index[rows], return_index=True)
-    verdict[nearly_found], det_index[nearly_found] = det_verdict[rows[first]], rows[first]
+    verdict[nearly_found] = det_verdict[rows[first]]
+    det_index[nearly_found] = rows[first]
     return verdict, det_index
 
 

@@ -46,7 +46,10 @@ def findings(explanation: Explanation, most: int = 3) -> Findings:
     ap = result.class_ap
     lowest = np.argsort(ap, kind="stable")[:most]
     weakest = [(names[label], float(ap[label])) for label in lowest if ap[label] < result.map - _LEAST_SHORTFALL]
-    confused = next((pair for pair in explanation.confusion.mistakes(1) if pair[2] >= _FEWEST_CONFUSIONS), None)
+    confused = None
+    for true, detected, count in explanation.confusion.mistakes(1):
+        if count >= _FEWEST_CONFUSIONS:
+            confused = true, detected, count
     return Findings(fixes[:most], weakest, _size_gap(explanation), confused)
 
 

@@ -63,15 +63,15 @@ def found_at(result: Evaluation, threshold: float) -> Flags:
     """Shape (objects,): which were found by a detection that passes the score threshold."""
     details = result.details
     found = np.zeros(len(result.truth), bool)
-    found[details.assignment.gt_index] = (
-        result.detections.score[details.order[details.assignment.tp_index]] >= threshold
-    )
+    tp_score = result.detections.score[details.order[details.assignment.tp_index]]
+    found[details.assignment.gt_index] = tp_score >= threshold
     return found
 
 
 def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float) -> Mistakes:
     """Count the errors at a score threshold, and list the images that have most."""
-    truth, passing = result.truth, result.detections.score >= threshold
+    truth = result.truth
+    passing = result.detections.score >= threshold
     verdict_counts = np.bincount(errors.det_verdict[passing], minlength=len(Verdict))
     false_positives = {kind.name: int(verdict_counts[kind]) for kind in FALSE_POSITIVES}
 

@@ -15,7 +15,7 @@ TAILS = (0.025, 0.975)
 
 # The 97.5% quantile of Student's t is close to this polynomial in 1 / (degrees of freedom), the highest power first.
 _T_QUANTILE = (1.590, 2.556, 2.822, 2.372, 1.960)
-_COLUMNS = 256  # at a time, so that the replicates of many classes are never copied whole
+_COLUMNS = 256  # This many are taken at a time, so that the replicates of many classes are never copied whole.
 
 
 class Estimate(NamedTuple):
@@ -70,7 +70,7 @@ def critical_values(images: Floats, mean_index: Ints, means: int) -> Floats:
     def total(values: Floats) -> Floats:
         return np.bincount(mean_index, values, means).astype(float)
 
-    variance = 1 / images  # of each AP, up to a factor that cancels
+    variance = 1 / images  # This is each AP's variance, up to a factor that cancels.
     inverse_freedom = ratio(total(variance**2 / np.maximum(images - 1, 1)), total(variance) ** 2)
     widening = np.sqrt(ratio(total(variance * (1 + 1 / images**2)), total(variance)))
     critical: Floats = np.polyval(_T_QUANTILE, inverse_freedom) * widening
@@ -86,7 +86,8 @@ def ap_estimates(value: Floats, replicates: Floats, critical: Floats) -> list[Es
         critical: Shape (n,), from `critical_values`.
     """
     deviation = np.concatenate([_mean_and_deviation(replicates[:, part])[1] for part in blocks(len(value), _COLUMNS)])
-    return _estimates(value, (value + np.multiply.outer((-1, 1), critical * deviation)).clip(0, 1))
+    margin = critical * deviation
+    return _estimates(value, np.array([value - margin, value + margin]).clip(0, 1))
 
 
 def difference_estimates(value: Floats, first: Floats, second: Floats) -> list[Estimate]:
@@ -124,7 +125,8 @@ def _mean_and_deviation(replicates: Floats) -> tuple[Floats, Floats]:
 def _percentiles(replicates: Floats) -> Floats:
     """Shape (2, columns): the tails of each column. This is `np.nanquantile`, without its loop over the columns."""
     ordered = np.sort(replicates, axis=0)  # nan sorts last
-    position = np.multiply.outer(TAILS, np.maximum((~np.isnan(replicates)).sum(axis=0) - 1, 0))
+    defined = (~np.isnan(replicates)).sum(axis=0)
+    position = np.multiply.outer(TAILS, np.maximum(defined - 1, 0))
     below = np.take_along_axis(ordered, np.floor(position).astype(int), axis=0)
     above = np.take_along_axis(ordered, np.ceil(position).astype(int), axis=0)
     tails: Floats = below + (above - below) * (position % 1)

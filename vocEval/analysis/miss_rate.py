@@ -68,7 +68,8 @@ def miss_rates(counts: Thresholds, images: int) -> MissRates:
 
 
 def _curve(counts: Sweep, images: int) -> MissRateCurve:
-    rate, recall = counts.fp / max(images, 1), counts.recall
+    rate = counts.fp / max(images, 1)
+    recall = counts.recall
     # Each reference rate takes the last point within it. The margin keeps 1 in 100 within a rounded 0.01.
     within = np.searchsorted(rate, REFERENCE_RATES * (1 + 1e-12), side="right")
     reference = np.append(0.0 if counts.positives else np.nan, recall)[within]

@@ -114,12 +114,13 @@ def _resized(table: _Table, added_pixel: int | None) -> _Table:
 
 def ramp_gain(result: Evaluation) -> Floats:
     """What the ramp adds to the mAP at each threshold: its area, by the trapezoid rule at 101 recalls."""
-    details, levels = result.details, np.linspace(0, 1, 101)
+    details = result.details
+    levels = np.linspace(0, 1, 101)
     gains = []
     for assignment in details.assignments:
         tp = np.diff(np.searchsorted(assignment.tp_index, details.bounds))
         counted = np.diff(details.bounds - np.searchsorted(assignment.ignored_index, details.bounds))
         recall, precision = ratio(tp, details.objects)[:, None], ratio(tp, counted, 0)[:, None]
-        ramp = precision * ratio(1 - levels, 1 - recall, 0) * (levels >= recall)
+        ramp = precision * np.where(levels < recall, 0, ratio(1 - levels, 1 - recall, 0))
         gains.append(defined_mean((ramp[:, 1:] + ramp[:, :-1]).mean(axis=1) / 2))
     return np.array(gains)

@@ -4,6 +4,7 @@ Matching never crosses images. So when an image is drawn twice, the copies of a 
 and get its verdict, and only the counts along each curve change.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ def resample(result: Evaluation, resampling: Resampling, statistic: Callable[[In
     # Small sets take many replicates at a time. For large ones, few keep the arrays in the CPU's cache.
     batch = _LANES * int(np.clip((1 << 16) // max(len(result.truth), images, 1), 1, 16))
     batches = in_threads(statistic, draw_weights(images, *resampling, batch))
-    return np.concatenate(list(track(batches, "Resampling", -(-resampling.replicates // batch))))
+    return np.concatenate(list(track(batches, "Resampling", math.ceil(resampling.replicates / batch))))
 
 
 class WeightedCurves:
@@ -116,10 +117,12 @@ class _Points:
         # False positives below a curve's last true positive cannot change its AP, and are not added up.
         last_tp = np.zeros(len(bounds) + 1, np.intp)
         np.maximum.at(last_tp, self.curve + 1, tp_index[ends])
-        fp_index = np.flatnonzero(assignment.flags()[1])
+        _, false = assignment.flags()
+        fp_index = np.flatnonzero(false)
         fp_in_curve = np.diff(np.searchsorted(fp_index, bounds), prepend=0, append=len(fp_index))
         fp_index = fp_index[fp_index < np.repeat(last_tp, fp_in_curve)]
-        start, stop = np.searchsorted(fp_index, bounds)[self.curve], np.searchsorted(fp_index, tp_index[ends])
+        start = np.searchsorted(fp_index, bounds)[self.curve]
+        stop = np.searchsorted(fp_index, tp_index[ends])
         self.fp = _RangeTotals(det_image[fp_index], start, stop)
 
 
@@ -147,7 +150,7 @@ class _RangeTotals:
 def _pack(weights: Ints) -> NDArray[np.uint64]:
     """Shape (words, images): the weights of `_LANES` replicates in each word. Spare lanes are 0."""
     replicates, images = weights.shape
-    words = -(-replicates // _LANES)
+    words = math.ceil(replicates / _LANES)
     padded = np.zeros((words * _LANES, images), np.uint16)
     padded[:replicates] = weights
     lanes_last = np.ascontiguousarray(padded.reshape(words, _LANES, images).transpose(0, 2, 1))

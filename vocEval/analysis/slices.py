@@ -40,7 +40,9 @@ class Slices:
 
     def __init__(self, result: Evaluation, image_values: dict[str, list[str]], resampling: Resampling) -> None:
         self.image_values, self.replicates = image_values, resampling.replicates
-        self._result, self._resampling, self._class_curves = result, resampling, class_curves(result)
+        self._result = result
+        self._resampling = resampling
+        self._class_curves = class_curves(result)
         self._names: list[tuple[str, str]] = []  # the attribute and the value of every slice
         self._image_slices: list[Ints] = []  # for each attribute, every image's index into those
         for attribute, values in image_values.items():
@@ -100,7 +102,8 @@ class Slices:
         worst: dict[str, str] = {}
         beyond_chance = np.flatnonzero((as_low_by_chance <= _MOST_AS_LOW) & (z_score[0] < 0))
         for number in beyond_chance[np.argsort(self._map[beyond_chance])]:
-            worst.setdefault(*self._names[number])
+            attribute, value = self._names[number]
+            worst.setdefault(attribute, value)
         return worst
 
     @cached_property
@@ -123,13 +126,10 @@ class Slices:
 
     def _nested_estimates(self, estimates: Sequence[Estimate]) -> dict[str, dict[str, Estimate]]:
         """One image scores the same however often it is drawn, so such a slice gets no interval."""
-        is_single = (self._images == 1).tolist()
-        return self._nested(
-            [
-                Estimate(one.value, np.nan, np.nan) if single else one
-                for one, single in zip(estimates, is_single, strict=True)
-            ]
-        )
+        shown = list(estimates)
+        for number in np.flatnonzero(self._images == 1):
+            shown[number] = Estimate(shown[number].value, np.nan, np.nan)
+        return self._nested(shown)
 
     def _shuffled_map(self, shuffle: Ints) -> Floats:
         parts = [_SlicedCurves(self._result, self._class_curves, one[shuffle]) for one in self._image_slices]
@@ -140,7 +140,8 @@ class Slices:
 
     def _means(self, parts: Sequence["_SlicedCurves"], aps: Sequence[Floats]) -> Floats:
         """Shape (rows, slices): the mean over each slice's curves, from APs of shape (rows, curves) for each part."""
-        curve_slice, slices = np.concatenate([part.slice for part in parts]), len(self._names)
+        curve_slice = np.concatenate([part.slice for part in parts])
+        slices = len(self._names)
         means = []
         for ap in np.concatenate(aps, axis=1):
             defined = ~np.isnan(ap)
@@ -199,6 +200,5 @@ class _SlicedCurves:
 
 def slice_differences(first: Slices, second: Slices) -> dict[str, dict[str, Estimate]]:
     """The mAP of each slice in one result set minus that in another, which has the same slices and resampling."""
-    return first._nested_estimates(
-        difference_estimates(first._map - second._map, first._replicates, second._replicates)
-    )
+    estimates = difference_estimates(first._map - second._map, first._replicates, second._replicates)
+    return first._nested_estimates(estimates)

@@ -43,7 +43,9 @@ class OperatingPoint(NamedTuple):
 
 def point(curve: Sweep, index: int) -> OperatingPoint:
     """One point of a curve."""
-    tp, fp, objects = int(curve.tp[index]), int(curve.fp[index]), curve.positives
+    tp = int(curve.tp[index])
+    fp = int(curve.fp[index])
+    objects = curve.positives
     precision = tp / max(tp + fp, 1)
     recall = tp / objects if objects else math.nan
     f1 = 2 * tp / (tp + fp + objects) if tp + fp + objects else math.nan

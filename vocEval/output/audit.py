@@ -76,7 +76,8 @@ def write_audit(record: Record, folder: Path, rotated: bool) -> None:
     }
     columns["score"] = np.array([one["score"] for one in findings], float)
     if rotated:
-        key, names = "corners", ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
+        key = "corners"
+        names = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
     else:
         key, names = "box", ["x1", "y1", "x2", "y2"]
     for side in ("label", "proposal"):

@@ -9,13 +9,15 @@ from vocEval.output.text import Record, number
 
 def binary_record(result: Binary, reading: str) -> Record:
     """The JSON of `voceval binary`."""
-    areas = {name: getattr(result, name) for name in ("auc", "ap_11point", "ap_area", "ap_step")}
     return {
         "format": text.FORMAT,
         "positives": result.curve.positives,
         "negatives": result.negatives,
         **result.point._asdict(),
-        **areas,
+        "auc": result.auc,
+        "ap_11point": result.ap_11point,
+        "ap_area": result.ap_area,
+        "ap_step": result.ap_step,
         "input": reading,
         "warnings": result.undefined,
     }

@@ -14,7 +14,7 @@ from vocEval.output.words import Words
 if TYPE_CHECKING:
     from vocEval.analysis.intervals import Estimate
 
-MOST_POINTS = 4000  # of one curve; more would fall within a pixel
+MOST_POINTS = 4000  # More points on one curve would fall within a pixel.
 MOST_BARS = 40
 
 

@@ -11,16 +11,28 @@ from vocEval.output.text import Record, number
 
 def classification_record(result: Classification) -> Record:
     """The JSON of `voceval classify`."""
-    means = {
-        name: getattr(result, name) for name in ("protocol", "metric", "map", "map_11point", "map_area", "mean_auc")
-    }
     classes = {
-        name: {"ap_11point": one.ap_11point, "ap_area": one.ap_area, "auc": one.roc.auc}
-        | {"positives": one.counts.positives, "negatives": one.negatives}
+        name: {
+            "ap_11point": one.ap_11point,
+            "ap_area": one.ap_area,
+            "auc": one.roc.auc,
+            "positives": one.counts.positives,
+            "negatives": one.negatives,
+        }
         for name, one in result.classes.items()
     }
-    extras = {"input": result.meta.reading, "warnings": list(result.meta.warnings)}
-    return {"format": text.FORMAT, **means, "classes": classes, **extras}
+    return {
+        "format": text.FORMAT,
+        "protocol": result.protocol,
+        "metric": result.metric,
+        "map": result.map,
+        "map_11point": result.map_11point,
+        "map_area": result.map_area,
+        "mean_auc": result.mean_auc,
+        "classes": classes,
+        "input": result.meta.reading,
+        "warnings": list(result.meta.warnings),
+    }
 
 
 def classification_text(result: Classification) -> str:

@@ -17,7 +17,7 @@ from vocEval.output.sections.section import bar_of, interval_meaning, section_te
 from vocEval.output.text import Record
 from vocEval.output.words import Words
 
-MOST_DIFFERENCE_PLOTS = 6  # which is every pair of four result sets
+MOST_DIFFERENCE_PLOTS = 6  # This is enough for every pair of four result sets.
 
 
 def comparison_warnings(comparison: Comparison) -> list[str]:

@@ -75,7 +75,8 @@ def _findings_text(answers: Explanation, words: Words) -> str:
 
 
 def _threshold_text(answers: Explanation) -> str:
-    point, title = answers.thresholds.at(answers.threshold), f"At score >= {text.threshold(answers.threshold)}"
+    point = answers.thresholds.at(answers.threshold)
+    title = f"At score >= {text.threshold(answers.threshold)}"
     if answers.chosen_threshold is None:
         title += " (best F1 over all classes; set it with --threshold)"
     rates = f"precision {number(point.precision)}, recall {number(point.recall)}, F1 {number(point.f1)}"

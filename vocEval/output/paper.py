@@ -63,10 +63,13 @@ def paper_table(results: Mapping[str, Scores], format: str = "markdown", groups:
         aps = [scores.map, *group_means(scores, groups).values(), *scores.class_ap.tolist()]
         rows.append([str(name), *(_UNDEFINED if math.isnan(ap) else f"{100 * ap:.1f}" for ap in aps)])
 
-    header, caption = ["model", "mAP", *map(str, groups or ()), *first.class_names], f"AP in percent ({first.method})"
+    header = ["model", "mAP", *map(str, groups or ()), *first.class_names]
+    caption = f"AP in percent ({first.method})"
     if format == "csv":
         return _csv(header, rows)
-    return _latex(header, rows, caption) if format == "latex" else _markdown(header, rows, caption)
+    if format == "latex":
+        return _latex(header, rows, caption)
+    return _markdown(header, rows, caption)
 
 
 def _with_bold(rows: list[list[str]], before: str, after: str) -> list[list[str]]:

@@ -43,5 +43,6 @@ def _as_rgb(picture: Image.Image) -> Image.Image:
     # A plain conversion would clip 16-bit X-rays and thermal pictures to white.
     if picture.mode.startswith(("I", "F")):
         values = np.nan_to_num(np.asarray(picture, np.float32))
-        picture = Image.fromarray(((values - values.min()) * (255 / max(float(np.ptp(values)), 1e-9))).astype(np.uint8))
+        scale = 255 / max(float(np.ptp(values)), 1e-9)
+        picture = Image.fromarray(((values - values.min()) * scale).astype(np.uint8))
     return picture.convert("RGB")

@@ -15,11 +15,10 @@ def reconciliation_text(reconciled: Reconciliation) -> str:
     headline = headline_text(result)
     if _span(reconciled.tie_range):
         headline += f"\nAnother order of equal scores could give {_span(reconciled.tie_range)}."
-    ending = (
-        "Add --to TOOL to see what separates a tool's number from ours."
-        if reconciled.to is None
-        else _steps(reconciled, reconciled.to)
-    )
+    if reconciled.to is None:
+        ending = "Add --to TOOL to see what separates a tool's number from ours."
+    else:
+        ending = _steps(reconciled, reconciled.to)
     return "\n\n".join([inputs_text(truth, [detections]), headline, _tools(reconciled), ending])
 
 

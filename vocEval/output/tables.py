@@ -43,7 +43,7 @@ def write_table(path: Path, columns: Mapping[str, Column]) -> None:
         else:
             from pyarrow.csv import write_csv
 
-            file.write("\ufeff".encode())  # without it, Excel takes UTF-8 for the local code page
+            file.write("\ufeff".encode())  # Without this mark, Excel takes UTF-8 for the local code page.
             write_csv(table, file)
 
 
@@ -52,4 +52,5 @@ def _column(column: Column, for_spreadsheet: bool) -> arrow.Column:
         names = list(map(spreadsheet_safe, column.values)) if for_spreadsheet else column.values
         code = column.code.astype(np.int32)
         return pa.DictionaryArray.from_arrays(arrow.from_numpy(code, code >= 0), arrow.strings(names))
-    return arrow.from_numpy(column, ~np.isnan(column) if column.dtype.kind == "f" else column >= 0)
+    valid = ~np.isnan(column) if column.dtype.kind == "f" else column >= 0
+    return arrow.from_numpy(column, valid)

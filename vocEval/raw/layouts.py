@@ -104,7 +104,8 @@ def refuse_scores_in_boxes(values: Floats, place: str) -> None:
 
 def refuse_sizes_as_corners(box: Floats, place: str, scored: bool) -> None:
     """Stop at `x y w h` that is about to be read as corners."""
-    backwards, option = inverted(box), format_option(scored)
+    backwards = inverted(box)
+    option = format_option(scored)
     # Among detections a few are normal, and among objects the odd one was dragged backwards.
     if backwards.sum() >= 3 and backwards.mean() > 0.2 and (box[:, 2:] >= 0).all():
         raise Refusal(

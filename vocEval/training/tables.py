@@ -55,9 +55,11 @@ def _name_labels(targets: Columns, predictions: Columns) -> dict[int, str]:
     """A name for each label that occurs: the one that came with the boxes, or else its number."""
     target_names, predicted_names = targets.class_names(), predictions.class_names()
     if target_names and predicted_names:  # Each side numbers the classes in its own way, and they meet by name.
-        labels, names = np.unique(targets.label), target_names
+        labels = np.unique(targets.label)
+        names = target_names
     else:
-        labels, names = np.union1d(targets.label, predictions.label), target_names or predicted_names
+        labels = np.union1d(targets.label, predictions.label)
+        names = target_names or predicted_names
     return {label: names.get(label, str(label)) for label in labels.tolist()}
 
 

@@ -47,7 +47,8 @@ class Ensemble:
             strong = one.detections.select(one.detections.score >= _WEAKEST_PROPOSAL)
             self.proposals = _without_duplicates(Detections.concatenate([self.proposals, strong]))
 
-        count, label = len(self.proposals), self.proposals.label
+        count = len(self.proposals)
+        label = self.proposals.label
         self.members = np.full((len(detectors), count), -1)
         total = np.zeros(count)
         for members, one in zip(self.members, detectors, strict=True):

@@ -112,7 +112,9 @@ class Audit:
         faults: Faults,
         warnings: tuple[str, ...],
     ) -> None:
-        self.truth, self.detections, self.warnings = truth, dict(detections), warnings
+        self.truth = truth
+        self.detections = dict(detections)
+        self.warnings = warnings
         self._ensemble, self._faults = ensemble, faults
 
     def __len__(self) -> int:

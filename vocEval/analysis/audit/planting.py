@@ -79,7 +79,9 @@ def _redraw(box: Floats, edges: Floats) -> Floats:
     """Upright or rotated boxes with new edges, which are given in shares of each box's own sides."""
     if box.shape[1] == 4:
         return np.tile(box[:, :2], 2) + edges * np.tile(box[:, 2:] - box[:, :2], 2)
-    origin, along, across = box[:, :2], box[:, 2:4] - box[:, :2], box[:, 6:] - box[:, :2]
+    origin = box[:, :2]
+    along = box[:, 2:4] - box[:, :2]
+    across = box[:, 6:] - box[:, :2]
     left, top, right, bottom = edges.T[:, :, None]
     corners = ((left, top), (right, top), (right, bottom), (left, bottom))
     return np.hstack([origin + x * along + y * across for x, y in corners])

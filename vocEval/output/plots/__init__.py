@@ -76,6 +76,7 @@ def _fill(figure: Figure, result: object, lang: str) -> Axes:
 
 def _draw(result: object, ax: Axes, lang: str) -> tuple[float, float]:
     # The P-R plot of `eval` need not wait for all the analyses to load.
-    for name in ("plots.precision_recall",) if isinstance(result, Scores) else _DRAWINGS:
+    modules = ("plots.precision_recall",) if isinstance(result, Scores) else _DRAWINGS
+    for name in modules:
         import_module(f"vocEval.output.{name}")
     return draw(result, ax, TextWriter(lang))

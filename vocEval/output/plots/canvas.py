@@ -1,5 +1,6 @@
 """What all plots share: the choice of a drawing, the frame, many curves with a legend, and the figure's size."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple, TypeAlias
@@ -113,7 +114,8 @@ def draw_ranked(ax: Axes, writer: TextWriter, values: Floats, curve_of: Callable
         curve_of: Makes a curve from its index. It is called only for those that are drawn.
         title: Of the legend.
     """
-    named, rest = np.argsort(-values, kind="stable").tolist(), []
+    named = np.argsort(-values, kind="stable").tolist()
+    rest = []
     if len(named) > _MOST_NAMED:
         last = max(int(np.count_nonzero(~np.isnan(values))), 2 * _EXTREMES)
         rest = named[_EXTREMES : last - _EXTREMES] + named[last:]
@@ -127,7 +129,7 @@ def draw_ranked(ax: Axes, writer: TextWriter, values: Floats, curve_of: Callable
         if curve.label:
             entries.append((line, curve.label))
     if rest:
-        sample = rest[:: -(-len(rest) // _MOST_UNNAMED)]
+        sample = rest[:: math.ceil(len(rest) / _MOST_UNNAMED)]
         lines = [np.column_stack([curve.x, curve.y]) for curve in map(curve_of, sample)]
         alpha = max(0.08, 3 / len(sample) ** 0.6)
         ax.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6, alpha=alpha, zorder=1.8))

@@ -31,7 +31,8 @@ def save_curves(
         curves: For each file, a function that makes its curve.
         lang: `en` or `zh`.
     """
-    writer, figure = TextWriter(lang), Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
+    writer = TextWriter(lang)
+    figure = Figure(figsize=(5.6, 5.6), dpi=130, facecolor="white")
     canvas = FigureCanvasAgg(figure)
     ax = figure.add_axes((0.12, 0.1, 0.84, 0.78))
     draw_frame(ax, writer)

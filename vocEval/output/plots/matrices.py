@@ -30,7 +30,8 @@ def _title(writer: TextWriter, threshold: float) -> str:
 
 @draw.register
 def _classes(whole: Confusion, ax: Axes, writer: TextWriter) -> Size:
-    shown, title = whole.worst(_MOST_CLASSES), _title(writer, whole.threshold)
+    shown = whole.worst(_MOST_CLASSES)
+    title = _title(writer, whole.threshold)
     if shown is not whole:
         title += "\n" + writer.words(
             "The {shown} most confused of {total} classes", shown=_MOST_CLASSES, total=len(whole.class_names)

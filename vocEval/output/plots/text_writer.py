@@ -83,7 +83,10 @@ def _font_for(letters: frozenset[str]) -> _Font | None:
             missing -= _characters(entry.fname)
     if not missing:
         return _Font(tuple(families))
-    return next((_Font(file=entry.fname) for entry in _unlisted_fonts() if wanted <= _characters(entry.fname)), None)
+    for entry in _unlisted_fonts():
+        if wanted <= _characters(entry.fname):
+            return _Font(file=entry.fname)
+    return None
 
 
 @cache
@@ -112,9 +115,8 @@ def _likeliest_first(entries: list[FontEntry]) -> list[FontEntry]:
 
     upright = [entry for entry in entries if entry.style == "normal"]
     # "Last Resort" draws a box for every character.
-    return sorted(
-        (entry for entry in upright if "lastresort" not in entry.name.lower().replace(" ", "")), key=preference
-    )
+    usable = [entry for entry in upright if "lastresort" not in entry.name.lower().replace(" ", "")]
+    return sorted(usable, key=preference)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The worst images, each with its photograph and its boxes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ MOST_IMAGES = 12
 _COLUMNS = 3
 _TILE: Size = (3.6, 3.1)  # inches, with the caption
 _PIXELS = 720  # along a photograph's longer side
-_MOST_NAMES = 8  # on one image; more would hide it
+_MOST_NAMES = 8  # More names on one image would hide it.
 
 # The colour and the dashes of each kind of box. They stay apart for colour-blind readers.
 _STYLES: dict[str, tuple[str, Any]] = {
@@ -31,21 +32,23 @@ _STYLES: dict[str, tuple[str, Any]] = {
     "object not found": ("#ffd60a", "dashed"),
     "object that need not be found": ("#c8c8c8", "dotted"),
 }
-_EDGED = [withStroke(linewidth=2.4, foreground=INK)]  # so that a line shows on any photograph
+_EDGED = [withStroke(linewidth=2.4, foreground=INK)]  # With this edge, a line shows on any photograph.
 
 
 @draw.register
 def _worst_images(mistakes: Mistakes, ax: Axes, writer: TextWriter) -> Size:
-    words, shown, truth = writer.words, mistakes.worst_images[:MOST_IMAGES], mistakes.result.truth
-    frame(
-        ax, writer, words("Worst images at score >= {threshold}", threshold=text.threshold(mistakes.threshold)), "", ""
-    )
+    words = writer.words
+    shown = mistakes.worst_images[:MOST_IMAGES]
+    truth = mistakes.result.truth
+    title = words("Worst images at score >= {threshold}", threshold=text.threshold(mistakes.threshold))
+    frame(ax, writer, title, "", "")
     ax.set_axis_off()
     if not shown:
         note(ax, writer, words("No image has an error."))
         return _TILE
 
-    columns, rows = min(len(shown), _COLUMNS), -(-len(shown) // _COLUMNS)
+    columns = min(len(shown), _COLUMNS)
+    rows = math.ceil(len(shown) / _COLUMNS)
     paths = find_pictures(truth)
     for number, counts in enumerate(shown):
         row, column = divmod(number, columns)
@@ -66,7 +69,8 @@ def _worst_images(mistakes: Mistakes, ax: Axes, writer: TextWriter) -> Size:
 def _draw_image(ax: Axes, writer: TextWriter, mistakes: Mistakes, image: int, path: str | None) -> None:
     result, errors = mistakes.result, mistakes.errors
     truth, detections = result.truth, result.detections
-    objects, kept = truth.image == image, (detections.image == image) & (detections.score >= mistakes.threshold)
+    objects = truth.image == image
+    kept = (detections.image == image) & (detections.score >= mistakes.threshold)
     false = detections.select(kept & errors.false_positive)
     missed = truth.select(objects & ~result.details.uncounted & ~found_at(result, mistakes.threshold))
     boxes = {
@@ -116,7 +120,8 @@ def _write_names(ax: Axes, writer: TextWriter, names: list[tuple[Floats, str, st
     for polygon, name, colour in names:
         width = text.width(name) * line_height * 0.45
         x, y = polygon[polygon.sum(axis=1).argmin()].tolist()
-        x, y = max(min(x, size[0] - width), 0), min(max(y, line_height), size[1])
+        x = max(min(x, size[0] - width), 0)
+        y = min(max(y, line_height), size[1])
         if all(abs(y - top) > line_height or x > right or x + width < left for left, right, top in taken):
             taken.append((x, x + width, y))
             box = {"facecolor": colour, "edgecolor": "none", "pad": 0.6}

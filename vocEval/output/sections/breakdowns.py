@@ -31,12 +31,10 @@ def record(key: str, answers: Explanation) -> Record:
     breakdown: Breakdown | None = getattr(answers, f"by_{key}")
     if breakdown is None:
         return {}
-    groups = {
-        group: {"map": mean, "objects": objects, "classes": dict(zip(answers.result, ap.tolist(), strict=True))}
-        for group, mean, objects, ap in zip(
-            breakdown.groups, breakdown.map, breakdown.objects, breakdown.ap, strict=True
-        )
-    }
+    groups = {}
+    for group, mean, objects, ap in zip(breakdown.groups, breakdown.map, breakdown.objects, breakdown.ap, strict=True):
+        classes = dict(zip(answers.result.class_names, ap.tolist(), strict=True))
+        groups[group] = {"map": mean, "objects": objects, "classes": classes}
     if key == "iou":
         return {"by_iou": groups, "map_50_95": breakdown.mean}
     return {f"by_{key}": groups}

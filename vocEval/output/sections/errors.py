@@ -11,13 +11,15 @@ from vocEval.output.words import Words
 
 def section(answers: Explanation, words: Words) -> Section:
     """A row for each kind, the costliest first."""
-    kinds, passing = _by_gain(answers.errors), answers.mistakes.false_positives
+    kinds = _by_gain(answers.errors)
+    passing = answers.mistakes.false_positives
     largest = max(kind.gain for kind in kinds.values())
     rows = []
     for name, kind in kinds.items():
         kept = f"{passing[name]:,}" if name in passing else ""
         cells = [_label(name, words), number(kind.gain, sign="+"), f"{kind.errors:,}", kept]
-        rows.append(Row(cells, {"kind": name}, max(kind.gain, 0) / largest if largest > 0 else 0))
+        bar = max(kind.gain, 0) / largest if largest > 0 else 0
+        rows.append(Row(cells, {"kind": name}, bar))
     at_threshold = words("at score >= {threshold}", threshold=text.threshold(answers.threshold))
     header = [words("kind (TIDE's name)"), words("mAP gained"), words("count"), at_threshold]
     title = at_first_iou(words("Kinds of error, and the gain from fixing each alone"), answers.result, words)

@@ -25,12 +25,14 @@ def groups_text(scores: Scores, groups: Groups) -> str:
 
 def groups_record(scores: Scores, groups: Groups) -> Record:
     """The JSON key `groups`."""
-    classes, means = group_classes(scores.class_names, groups), group_means(scores, groups)
+    classes = group_classes(scores.class_names, groups)
+    means = group_means(scores, groups)
     return {"groups": {group: {"map": mean, "classes": classes[group]} for group, mean in means.items()}}
 
 
 def _section(scores: Scores, groups: Groups, words: Words) -> Section:
-    classes, undefined = group_classes(scores.class_names, groups), set(scores.undefined)
+    classes = group_classes(scores.class_names, groups)
+    undefined = set(scores.undefined)
     rows = []
     for group, mean in group_means(scores, groups).items():
         total, averaged = len(classes[group]), len(set(classes[group]) - undefined)

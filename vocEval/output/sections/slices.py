@@ -86,7 +86,8 @@ def small_slices_warning(slices: Slices, words: Words) -> list[str]:
 @chart_of.register
 def _chart(slices: Slices, words: Words) -> BarChart:
     most = max(MOST_BARS // len(slices.intervals), 1)
-    bars, title = [], words("mAP of each slice, with its 95% interval")
+    bars = []
+    title = words("mAP of each slice, with its 95% interval")
     for attribute, estimates in slices.intervals.items():
         for value in lowest_first(slices, attribute)[:most]:
             bars.append(interval_bar(f"{attribute} = {value_name(value, words)}", estimates[value]))

@@ -71,7 +71,8 @@ def search_table(answers: Explanation, search: Search, words: Words) -> Table:
 
 
 def _usual_searches(answers: Explanation, words: Words) -> list[Search]:
-    counts, threshold = answers.thresholds, text.threshold(answers.threshold)
+    counts = answers.thresholds
+    threshold = text.threshold(answers.threshold)
     title = words("At score >= {threshold}", threshold=threshold)
     return [
         Search("at_threshold", title, partial(counts.at, answers.threshold)),
@@ -80,7 +81,8 @@ def _usual_searches(answers: Explanation, words: Words) -> list[Search]:
 
 
 def _chart(counts: Thresholds, words: Words) -> LineChart:
-    curve, best = counts.overall.select(counts.overall.outline(MOST_POINTS)), counts.best_f1()
+    curve = counts.overall.select(counts.overall.outline(MOST_POINTS))
+    best = counts.best_f1()
     rates = {words("Precision"): curve.precision, words("Recall"): curve.recall, "F1": curve.f1}
     series = [Series(name, curve.threshold, rate) for name, rate in rates.items()]
     title, x_label = words("Choosing a threshold, all classes"), words("Score threshold")
