@@ -11,21 +11,16 @@ from numpy.typing import NDArray
 from vocEval.core.arrays import Flags
 from vocEval.errors import InputError, Notice, some
 from vocEval.parsing.categorical import Categorical, encode, flag, join
-from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems, Reason
 from vocEval.parsing.tables import (
     PARQUET_SUFFIXES,
-    SEPARATORS,
     Cells,
     Header,
-    find_header,
     partition_values,
     read_table,
-    split_line,
     trimmed,
 )
-from vocEval.parsing.text import Lines, read_head
-from vocEval.parsing.titles import NOT_A_VALUE
+from vocEval.parsing.text import Lines
 from vocEval.raw.boxes import (
     MAYBE_RELATIVE,
     ONLY_BOXES,
@@ -38,17 +33,11 @@ from vocEval.raw.boxes import (
     in_set,
     no_boxes,
 )
-from vocEval.raw.columns import SPELLINGS, box_roles, header_roles, names_columns, plain
+from vocEval.raw.columns import SPELLINGS, box_roles, header_roles, plain
+from vocEval.raw.headers import FLAGS, column_roles, table_columns
 from vocEval.raw.layouts import Layout, format_option
 
-_FLAGS = ("difficult", "crowd", "truncated")
 _UNUSED = Reason("columns", "unused", "column", "that scoring does not need")
-# A column of such a name may change what the others mean, so it is never skipped unasked.
-_TELLING = re.compile(
-    r"(.*[\W_])?([xy]_?(\d+|min|max)|[wh]|width|height|angle|theta|rot(ation)?|yaw|scores?|conf(idence)?|prob(ability)?"
-    r"|objectness|difficult|crowd|ignored?)([\W_].*)?"
-)
-_HARMLESS = re.compile(r".*thr(es|esh|eshold)?|(ori|orig|original|frame|video|picture)(w|h|width|height)")
 # If the rows of one image differ in such a column, they are of different pictures, or of different result sets.
 _OF_THE_PICTURE = re.compile(r"(folder|dir|directory|video|clip|seq|sequence|camera)(id|name|path)?")
 _OF_THE_RUN = re.compile(r"(model|detector|run|experiment|epoch|checkpoint|ckpt|split|set|subset)(id|name|path)?")
@@ -77,15 +66,15 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Spelled fields without `image` are one file an image, and without `class` one file a class."""
     spelled = bool(source.options.fields)
     for part in [source] if spelled and source.row_groups is None else _each_file(source):
-        header, names, constants = _columns(part)
-        roles, others = _roles(names, part)
+        header, names, constants = table_columns(part)
+        roles, others = column_roles(names, part)
         meaning = _meaning(part, header, names, roles)
         yield no_boxes(meaning, () if "image" in roles else part.names, part.names if meaning.classes == "file" else ())
         rivals = [one for one in others if plain(names[one]) in SPELLINGS["class"].split()]
         if source.scored:
             problems.leave_out(_UNUSED, len(others), [names[column].strip() for column in others])
             others = rivals
-        text = [roles[role] for role in ("image", "class", "split", *_FLAGS) if role in roles] + others
+        text = [roles[role] for role in ("image", "class", "split", *FLAGS) if role in roles] + others
         numbers = [column for column in roles.values() if column not in text]
         for cells in _cells(part, header, constants, text, numbers, problems):
             for rival in rivals:
@@ -95,16 +84,6 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
 
 def _each_file(source: Source) -> list[Source]:
     return [source.part(slice(file, file + 1)) for file in range(len(source.paths))]
-
-
-def _columns(source: Source) -> tuple[Header, list[str], list[str]]:
-    """The header, all the columns' names, and the values of the last ones, which folders such as `class=dog` give."""
-    fields, folders = source.options.fields, partition_values(source.names[0])
-    if fields and not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
-        folders = {}  # Such files are read all at once.
-    header = _spelled_header(source) if fields else _find_header(source, list(folders))
-    constants = {key: value for key, value in folders.items() if key not in header.names}
-    return header, [*(fields or header.names), *constants], list(constants.values())
 
 
 def _cells(
@@ -132,11 +111,13 @@ def _varies(column: Categorical, within: Categorical) -> Flags:
 
 def _refuse_mixed_images(source: Source) -> None:
     """Stop if a column such as `model` or `video` divides the rows of an image. They may lie in any of the parts."""
+    if source.scored and source.options.fields:  # Spelled text is read without the columns that its folders give.
+        _refuse_mixed_folders(source)
     images: dict[str, list[Categorical]] = {}
     values: dict[str, list[Categorical]] = {}
     with suppress(InputError):  # A file that cannot be read is reported when its boxes are read.
         for part in _each_file(source):
-            header, names, constants = _columns(part)
+            header, names, constants = table_columns(part)
             roles = header_roles(names)
             dividing = [
                 column
@@ -167,6 +148,15 @@ def _refuse_mixed_images(source: Source) -> None:
             )
 
 
+def _refuse_mixed_folders(source: Source) -> None:
+    """Stop at folders such as `model=a` and `model=b`."""
+    seen: dict[str, str] = {}
+    for name, path in zip(source.names, source.paths, strict=True):
+        for key, value in partition_values(name).items():
+            if _OF_THE_RUN.fullmatch(plain(key)) and seen.setdefault(key, value) != value:
+                raise InputError(f"{path} lies beside the results of {key}={seen[key]}; name the subfolder of one")
+
+
 def _refuse_two_classes(source: Source, cells: Cells, names: Sequence[str], own: int, rival: int) -> None:
     """Stop at two columns that may each be the class, unless they agree as an id and its name do."""
     filled = cells.text[own].where(str.strip) & cells.text[rival].where(str.strip)
@@ -183,110 +173,6 @@ def _in_sets(sets: Categorical, images: Categorical) -> Categorical:
     """Each row's image together with its set, since two sets may each have an image of one name."""
     own, names = (np.array(one.values, object).take(one.code) for one in (trimmed(sets).map(str.lower), images))
     return encode([in_set(*pair) for pair in zip(own, names, strict=True)])
-
-
-def _find_header(source: Source, more: Sequence[str]) -> Header:
-    def fits(names: Sequence[str]) -> bool:
-        roles = header_roles([*names, *more])
-        return box_roles(roles) is not None and "image" in roles and ("score" in roles or not source.scored)
-
-    fields = "image,class,score,x1,y1,x2,y2" if source.scored else "image,x1,y1,x2,y2,class"
-    expected = (
-        f"{fields.replace(',', ', ')} (or x, y, w, h; or cx, cy, w, h). A list such as `bbox` must be split "
-        "into four columns. For other names, or a table without a header, spell its fields in their order, with _ "
-        f"for one to skip: {format_option(source.scored)} {fields}."
-    )
-    return find_header(source.paths[0], source.options.encoding, fits, expected)
-
-
-def _spelled_header(source: Source) -> Header:
-    """The separator under which the first row has the spelled fields. Lines above that row are passed over."""
-    fields, option = source.options.fields, format_option(source.scored)
-    if source.scored and "score" not in header_roles(fields):
-        raise InputError(f"{option} {','.join(fields)} has no score; add that field where the files have it")
-    if source.paths[0].lower().endswith(PARQUET_SUFFIXES):
-        return find_header(source.paths[0], None, lambda names: len(names) == len(fields), f"that {option} spells")
-    roles = header_roles(fields)
-    box = [roles[role] for role in (box_roles(roles) or ("", ()))[1]]
-
-    def is_header(cells: Sequence[str]) -> bool:
-        if len(cells) < len(fields):
-            return names_columns(cells)
-        is_numbered = list(filter(None, cells)) == list(map(str, range(len(cells) - (not cells[0]))))  # by pandas
-        words = [cells[at].strip() for at in box]
-        are_names = all(word[:1].isalpha() and not NOT_A_VALUE.fullmatch(word) for word in words)
-        return is_numbered or are_names or names_columns(cells)
-
-    for path in source.paths:
-        lines = read_head(path, source.options.encoding).split("\n")[:50]
-        for number, line in enumerate(lines):
-            for separator in SEPARATORS:
-                cells = split_line(line, separator)
-                if len(cells) < len(fields) or "".join(cells[len(fields) :]).strip():
-                    continue
-                is_row = all(is_number(cells[at].strip().replace(",", ".")) or not cells[at].strip() for at in box)
-                if is_row and not (number == 0 and is_header(cells)):
-                    # Only a header row, and the title above it, may be passed over: other files may have none.
-                    above = [at for at in range(number) if is_header(split_line(lines[at], separator))]
-                    return (
-                        Header(fields, separator, above[-1] + 1, lines[above[-1]])
-                        if above
-                        else Header(fields, separator)
-                    )
-        # A file with only a header may be that of an image without detections.
-        filled = list(filter(str.strip, lines))
-        is_last = path == source.paths[-1]
-        if filled and (
-            is_last or len(filled) > 1 or not any(is_header(split_line(filled[0], one)) for one in SEPARATORS)
-        ):
-            raise InputError(f"{path} has no line with the {len(fields)} fields that {option} spells; count them again")
-    return Header(fields)
-
-
-def _roles(names: Sequence[str], source: Source) -> tuple[dict[str, int], list[int]]:
-    """The column of each role that is read, and the other columns."""
-    roles = header_roles(names)
-    shape, box = box_roles(roles) or ("", ())
-    spellings = [plain(name) for name in names]
-    if "image_width" not in roles and {"width", "height"} <= set(spellings):
-        size = spellings.index("width"), spellings.index("height")
-        if not set(size) & {roles[role] for role in box}:  # Beside another box, they are the image's.
-            roles["image_width"], roles["image_height"] = size
-    wanted = ["image", "class", *box, "angle", "score"]
-    if not source.scored:
-        wanted += ["image_width", "image_height", "area", "split", *_FLAGS]
-    used = {role: roles[role] for role in wanted if role in roles}
-    if shape == "corners":
-        used.pop("angle", None)
-
-    # Beside corners, a size, a centre or an angle says nothing new. Detections' flags and image sizes do not count.
-    harmless = {roles.get(role) for role in ("image_width", "image_height", "angle", *_FLAGS)}
-    harmless |= {column for column, name in enumerate(spellings) if _HARMLESS.fullmatch(name)}
-    if shape in ("xyxy", "corners"):
-        harmless |= {roles.get(role) for role in ("w", "h", "cx", "cy")}
-    others = [column for column, name in enumerate(names) if column not in used.values() and plain(name)]
-    where, option = source.paths[0], format_option(source.scored)
-    for column in others:
-        if spellings[column] in [spellings[own] for own in used.values()]:
-            raise InputError(f"{where}: two columns are named {names[column]!r}; rename or remove one")
-    telling = [names[one] for one in others if one not in harmless and _TELLING.fullmatch(_snake_case(names[one]))]
-    if telling:
-        role_of = {column: role for role, column in used.items()}
-        raise InputError(
-            f"{where} has the columns {some(telling)}, which may change what its boxes mean. Rename or remove them, "
-            f"or spell the fields with _ for each one to skip, such as {option} "
-            + ",".join(role_of.get(column, "_") for column in range(len(names)))
-        )
-    if "angle" in used and box[0] != "cx" and shape != "xyxy" and source.options.layout is None:
-        raise InputError(
-            f"{where} has an angle beside `x y w h`. If x and y are the box's centre, pass {option} cxcywh; if they "
-            f"are the top left corner of the box before it is turned about its centre, {option} xywh."
-        )
-    return used, others
-
-
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip()).lower()
 
 
 def _meaning(source: Source, header: Header, names: Sequence[str], roles: Mapping[str, int]) -> Meaning:
@@ -357,7 +243,7 @@ def _add_truth_columns(
     if "image" in roles:
         raw.image = trimmed(raw.image)
         problems.rows("A row has no image. Fill it in, or remove the row.", ~raw.image.where(bool), raw.place)
-    for role in filter(roles.__contains__, _FLAGS):
+    for role in filter(roles.__contains__, FLAGS):
         words = trimmed(cells.text[roles[role]])
         problems.rows(
             f"`{role}` is neither 0 nor 1. Correct it.", words.where(lambda word: flag(word) is None), raw.place
