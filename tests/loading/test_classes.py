@@ -48,7 +48,7 @@ def test_a_class_that_only_the_list_has_is_outside_every_number(project):
 
 def test_a_mean_over_fewer_classes_says_so(project, cli):
     project(PETS | {"res/cat.txt": "a 0.2 1 1 9 9\n", "res/dog.txt": DOG, "dog.names": "dog"})
-    for arguments in ("res --only dog", "res/dog.txt", "res --classes dog.names"):
+    for arguments in ("res --only dog", "res --only dog,", "res/dog.txt", "res --classes dog.names"):
         assert "mAP = 1.0000" in (headline := cli("eval", "xml", *arguments.split()).out.splitlines()[-1])
         assert "1 of 2 classes" in headline
     assert "cat, dog" in project.error("xml res --only wolf")

@@ -269,7 +269,8 @@ def _report_unlisted(
 
 def _only(names: Sequence[str], options: Options, where: str) -> list[str]:
     plain, renaming = ClassFinder(names), ClassFinder(names, options.rename)
-    labels = {name: plain.find(name) if plain.find(name) >= 0 else renaming.find(name) for name in options.only}
+    asked = [part for name in options.only for part in ([name] if renaming.find(name) >= 0 else name.split(","))]
+    labels = {name: plain.find(name) if plain.find(name) >= 0 else renaming.find(name) for name in asked if name}
     if unknown := [repr(name) for name, label in labels.items() if label < 0]:
         raise InputError(f"--only names {some(unknown)}, but the classes of {where} are {some(names, 30)}")
     return [name for label, name in enumerate(names) if label in labels.values()]
