@@ -42,23 +42,24 @@ def examples(explanation: Explanation, most: int, among: Flags) -> list[Example]
     det_index = np.concatenate([false, np.full(len(objects), -1)])
     gt_index = np.concatenate([errors.gt_index[false], objects])
     label = np.concatenate([detections.label[false], truth.label[objects]]).astype(np.int64)
-    merit = np.concatenate([detections.score[false], np.nan_to_num(area(truth)[objects])])
+    priority = np.concatenate([detections.score[false], np.nan_to_num(area(truth)[objects])])
     # An object's kind is only "missed" or not, because the gallery lists no other kinds of object.
     object_kind = np.where(errors.gt_verdict[objects] == Verdict.missed, Verdict.missed, Verdict.hit)
     kind = np.concatenate([errors.det_verdict[false], object_kind])
 
-    overall = _standing(merit, det_index < 0)
-    in_kind = _standing(merit, kind)
-    in_class = _standing(merit, 2 * label + (det_index < 0))
+    overall = _rank_within(priority, det_index < 0)
+    in_kind = _rank_within(priority, kind)
+    # Each class has two lists: its false positives, and its objects.
+    in_class = _rank_within(priority, np.where(det_index < 0, 2 * label + 1, 2 * label))
     turn = np.select([overall < 2 * _FIRST_PAGE, in_kind < _FIRST_PAGE], [-2, -1], in_class)
     chosen = np.lexsort((overall, turn))[:most]
     return [Example(*rows) for rows in zip(det_index[chosen].tolist(), gt_index[chosen].tolist(), strict=True)]
 
 
-def _standing(merit: Floats, group: Ints | Flags) -> Ints:
-    """Each item's position in its group by falling merit, from 0."""
+def _rank_within(priority: Floats, group: Ints | Flags) -> Ints:
+    """Each item's position in its group by falling priority, from 0."""
     names, numbers = np.unique(group, return_inverse=True)
-    order, bounds = rank(merit, numbers, len(names))
-    standing = np.empty(len(merit), np.intp)
-    standing[order] = np.arange(len(merit)) - np.repeat(bounds[:-1], np.diff(bounds))
-    return standing
+    order, bounds = rank(priority, numbers, len(names))
+    position = np.empty(len(priority), np.intp)
+    position[order] = np.arange(len(priority)) - np.repeat(bounds[:-1], np.diff(bounds))
+    return position

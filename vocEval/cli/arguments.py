@@ -82,7 +82,8 @@ def gather_thresholds(argv: Sequence[str]) -> list[str]:
     """Join the numbers after --iou. With `nargs`, argparse would swallow the paths that follow them."""
     words: list[str] = []
     for word in argv:
-        if words[-2:-1] == ["--iou"] and _NUMBER.fullmatch(word) and (float(word) <= 1 or not os.path.exists(word)):
+        follows_threshold = len(words) >= 2 and words[-2] == "--iou"
+        if follows_threshold and _NUMBER.fullmatch(word) and (float(word) <= 1 or not os.path.exists(word)):
             words[-1] += f",{word}"
         else:
             words.append(word)

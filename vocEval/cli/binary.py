@@ -31,8 +31,13 @@ def run(args: Namespace) -> None:
 
     if args.out:
         protect_inputs(args, args.out / "curve.csv")
-    choices = {name: getattr(args, name) for name in ("label_column", "score_column", "positive", "encoding")}
-    labels, scores, reading = read_scored_labels(args.scores, **choices)
+    labels, scores, reading = read_scored_labels(
+        args.scores,
+        label_column=args.label_column,
+        score_column=args.score_column,
+        positive=args.positive,
+        encoding=args.encoding,
+    )
     result = evaluate_binary(labels, scores, threshold=args.threshold)
     warn(result.undefined)
     show(args, lambda: binary_record(result, reading), lambda: binary_text(result, reading))

@@ -26,8 +26,9 @@ def run(args: Namespace) -> None:
     from vocEval.output.classification import classification_record, classification_text, write_classification
     from vocEval.scoring import evaluate_classification
 
-    choices = {name: getattr(args, name) for name in ("protocol", "metric", "encoding")}
-    result = evaluate_classification(args.truth, args.results, args.split, **choices)
+    result = evaluate_classification(
+        args.truth, args.results, args.split, protocol=args.protocol, metric=args.metric, encoding=args.encoding
+    )
     show(args, lambda: classification_record(result), lambda: classification_text(result))
     if args.out:
         write_classification(result, args.out, args.lang)

@@ -26,5 +26,5 @@ def run(args: Namespace) -> None:
     from vocEval.output.reconcile import reconciliation_record, reconciliation_text
 
     (result,) = evaluate_inputs(args).values()
-    way = reconcile(result, args.to)
-    show(args, lambda: reconciliation_record(way), lambda: reconciliation_text(way))
+    reconciled = reconcile(result, args.to)
+    show(args, lambda: reconciliation_record(reconciled), lambda: reconciliation_text(reconciled))

@@ -37,10 +37,13 @@ def run(args: Namespace) -> None:
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must be an .html file or a folder; got {out}")
     results = evaluate_inputs(args)
+    images = args.images or True
+    if args.no_images:
+        images = False
     address = write_report(
         results,
         out,
-        images=False if args.no_images else args.images or True,
+        images=images,
         lang=args.lang,
         threshold=args.threshold,
         replicates=args.replicates,

@@ -21,8 +21,9 @@ def evaluate_inputs(args: Namespace) -> dict[str, Evaluation]:
     warn(truth.meta.warnings)
     results = {}
     for name, detections in found.items():
-        result = results[name] = Evaluation(truth, detections, settings)
+        result = Evaluation(truth, detections, settings)
         result.warnings += diagnose(result)
+        results[name] = result
         prefix = f"{name}: " if len(found) > 1 else ""
         warn(prefix + message for message in result.warnings[len(truth.meta.warnings) :])
     return results

@@ -24,7 +24,7 @@ from vocEval.loading.inputs import Inputs, make_inputs
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
-_BUCKET = 8_000_000  # detections that one task ranks, unless one class has more
+_BUCKET = 8_000_000  # One task ranks about this many detections at most, unless one class has more.
 _SAMPLE = -1  # the key, among a part's shards, of its sample for the diagnosis
 
 
@@ -120,7 +120,9 @@ def score_on_cluster(client: Any, inputs: Inputs, settings: Settings) -> Scores:
 def _buckets(sizes: Ints, workers: int) -> Ints:
     """Cut the classes into runs with about equally many detections."""
     size = max(1, min(_BUCKET, int(sizes.sum()) // (2 * max(workers, 1))))
-    return np.unique((np.cumsum(sizes) - sizes) // size, return_inverse=True)[1].astype(np.int32)
+    starts = np.cumsum(sizes) - sizes
+    _, bucket = np.unique(starts // size, return_inverse=True)
+    return bucket.astype(np.int32)
 
 
 def _split(job: Job, truth: GroundTruth, detections: Detections, sampled: Flags) -> dict[int, Any]:

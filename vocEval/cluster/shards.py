@@ -70,7 +70,8 @@ def split_by_class(job: Job, truth: GroundTruth, detections: Detections) -> Mapp
     det_index, gt_index, iou = find_targets(truth, detections, order, job.settings.min_iou, index=job.objects(truth))
     shards = {}
     for number, (start, stop) in spans.items():
-        rows, own = order[start:stop], slice(*np.searchsorted(det_index, (start, stop)))
+        rows = order[start:stop]
+        own = slice(*np.searchsorted(det_index, (start, stop)))
         targets = Targets(det_index[own] - start, gt_index[own], iou[own])
         shards[number] = Shard(detections.label.take(rows), detections.score.take(rows), targets)
     return shards

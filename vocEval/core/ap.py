@@ -51,10 +51,11 @@ class Envelope:
         nearest_level = np.take(levels, nearest)
         if metric == "trapezoid":
             # The first level has half a weight. So has the last, but no recall lies beyond it.
-            passed = nearest + (nearest_level < recall)
+            passed = nearest + (nearest_level < recall)  # This many levels lie below each recall.
             ap = self._integral(np.maximum(passed - 0.5, 0)) / (len(levels) - 1)
         else:
-            ap = self._integral(nearest + (nearest_level <= recall)) / len(levels)
+            reached = nearest + (nearest_level <= recall)  # This many levels lie at or below each recall.
+            ap = self._integral(reached) / len(levels)
         return np.where(self._positives > 0, ap, np.nan)
 
     def _integral(self, reached: NDArray[Any]) -> Floats:
@@ -118,4 +119,5 @@ def run_ends(assignment: Assignment) -> tuple[Ints, Ints]:
     is_end[:-1] = steps(assignment.tp_index)[1:] != 1
     is_end[tp_bounds[tp_bounds > 0] - 1] = True
     ends = np.flatnonzero(is_end)
-    return ends, np.repeat(np.arange(len(tp_bounds) - 1), steps(np.searchsorted(ends, tp_bounds))[1:])
+    ends_in_class = steps(np.searchsorted(ends, tp_bounds))[1:]
+    return ends, np.repeat(np.arange(len(ends_in_class)), ends_in_class)

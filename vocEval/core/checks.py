@@ -52,7 +52,8 @@ def indices(name: str, values: ArrayLike, rows: int | None) -> Ints:
     if array.dtype not in (np.int64, np.int32):
         with np.errstate(invalid="ignore"):
             whole = array.astype(np.int64)
-    if len(whole) and (whole.min() < 0 or (whole is not array and (whole != array).any())):
+    was_rounded = whole is not array and (whole != array).any()
+    if was_rounded or whole.min(initial=0) < 0:
         row = int(np.argmax((whole < 0) | (whole != array)))
         raise InputError(f"{name} must hold whole numbers from 0 up; row {row} is {array[row]}")
     return whole

@@ -46,7 +46,9 @@ class ScoreDetails:
         assignments: Sequence[Assignment],
         class_metrics: Mapping[str, Floats] | None = None,
     ) -> None:
-        self.truth, self.settings, self.assignments = truth, settings, tuple(assignments)
+        self.truth = truth
+        self.settings = settings
+        self.assignments = tuple(assignments)
         self.class_total = max(truth.meta.class_total, len(truth.class_names))
         self.inputs = (truth.meta, detections_meta)
         self.metric = settings.headline(truth)
@@ -98,7 +100,8 @@ class Candidates:
     """
 
     def __init__(self, truth: GroundTruth, detections: Detections, settings: Settings) -> None:
-        protocol, classes = settings.protocol, len(truth.class_names)
+        protocol = settings.protocol
+        classes = len(truth.class_names)
         self._settings = settings
         if protocol.ties_by_image:
             ids = truth.meta.coco_ids or truth.image_ids
@@ -197,7 +200,8 @@ class MatchDetails(ScoreDetails):
         again = np.flatnonzero(np.isin(group, group[gt_index[reordered]]).take(gt_index))
         # At the higher thresholds, such a detection has often lost its second candidate.
         thresholds = np.flatnonzero(self._enough[:, reordered + 1].any(axis=1))
-        matched, cells = self._matched.copy(), np.ix_(thresholds, again)
+        matched = self._matched.copy()
+        cells = np.ix_(thresholds, again)
         matched[cells] = self.settings.protocol.matcher(
             self.pairs.take(again), self._enough[cells], uncounted, self._reusable
         )

@@ -54,8 +54,9 @@ def _match_greedily(pairs: Targets, enough: Flags, uncounted: Flags, reusable: F
 
     matched = np.zeros_like(enough)
     for threshold, reached in enumerate(enough):
-        wishes = preference.compress(reached.take(preference))
-        matched[threshold, wishes[_accept_deferred(det_index.take(wishes), gt_index.take(wishes), reusable)]] = True
+        candidates = preference.compress(reached.take(preference))
+        accepted = _accept_deferred(det_index.take(candidates), gt_index.take(candidates), reusable)
+        matched[threshold, candidates[accepted]] = True
     return matched
 
 

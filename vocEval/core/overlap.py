@@ -90,10 +90,13 @@ class ObjectIndex:
         Returns:
             At most one pair a detection, with rising indices into `rows`.
         """
-        best_iou, best_object = np.zeros(len(rows)), np.full(len(rows), len(self._rows))
+        no_object = len(self._rows)  # This lies beyond every row, so the minimum below prefers any real object.
+        best_iou = np.zeros(len(rows))
+        best_object = np.full(len(rows), no_object)
         for det_index, gt_index, iou in self._batches(group, detections, rows, min_iou):
             np.maximum.at(best_iou, det_index, iou)
-            np.minimum.at(best_object, det_index, np.where(iou == best_iou.take(det_index), gt_index, len(self._rows)))
+            is_best = iou == best_iou.take(det_index)
+            np.minimum.at(best_object, det_index, np.where(is_best, gt_index, no_object))
         det_index = np.flatnonzero(_enough(best_iou, min_iou))
         return Targets(det_index, best_object.take(det_index), best_iou.take(det_index))
 
@@ -165,14 +168,15 @@ class ObjectIndex:
         near = np.flatnonzero(is_near)
         shared = shared.take(near)
         iou = shared / (both_areas.take(near) - shared)
-        column = near - near // len(first) * len(first)  # This is `near % len(first)`, which NumPy takes longer over.
+        column = near - near // len(first) * len(first)  # This is `near % len(first)`, which is slower in NumPy.
         return Targets(column, self._rows.take(candidate.take(near)), iou)
 
     def _find(self, group: Ints) -> tuple[Ints, Ints]:
         """The detections whose group has objects, and that group's slot in this index."""
         if not len(group) or not len(self._groups):
             return np.zeros(0, np.intp), np.zeros(0, np.intp)
-        low, high = int(group.min()), int(group.max()) + 1
+        low = int(group.min())
+        high = int(group.max()) + 1
         if high - low > 32 * len(group):  # The groups are too sparse for a lookup table to pay.
             slot = np.searchsorted(self._groups, group)
             det_index = np.flatnonzero(self._groups.take(slot, mode="clip") == group)
@@ -228,7 +232,8 @@ class _Strips:
             # The better axis is the one along which the objects cover less of their groups: y for lines of text.
             covered = np.add.reduceat(box[:, 2:] - box[:, :2], first) / extent
             self._axis = int(np.argmin((covered * count[:, None]).sum(axis=0)))
-        self._origin, self._scale = origin[:, self._axis], count / extent[:, self._axis]
+        self._origin = origin[:, self._axis]
+        self._scale = count / extent[:, self._axis]
         slot = np.repeat(np.arange(len(count)), count)
         begins, ends = self._strips(slot, box[:, self._axis], box[:, self._axis + 2])
         self.order = np.argsort(begins)

@@ -45,7 +45,8 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
         prefix = np.unique(prefix)
         first = np.searchsorted(key, prefix)
         run, index = spans(first, np.searchsorted(key, prefix | row_mask, side="right") - first)
-        key[index] = key[index[np.lexsort((-score[key[index] & row_mask], run))]]
+        exact_score = score[key[index] & row_mask]
+        key[index] = key[index[np.lexsort((-exact_score, run))]]
     key &= row_mask
     return key, bounds
 

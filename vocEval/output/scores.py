@@ -50,7 +50,7 @@ def classes_record(scores: Scores) -> Record:
 def _class_columns(scores: Scores) -> dict[str, NDArray[Any]]:
     voc_aps = {f"ap_{formula}": scores.details.ap(formula).mean(axis=0) for formula in ("11point", "area")}
     columns: dict[str, NDArray[Any]] = {**voc_aps, **class_counts(scores)}
-    if f"ap_{scores.metric}" not in voc_aps or len(scores.thresholds) > 1:
+    if scores.metric not in ("11point", "area") or len(scores.thresholds) > 1:
         columns["ap"] = scores.class_ap
     return columns
 
@@ -176,7 +176,8 @@ def _write_csv(scores: Scores, headline: Scores, path: Path) -> None:
     from vocEval.output.tables import write_table
     from vocEval.parsing.categorical import Categorical, encode
 
-    names, columns = list(scores), _class_columns(headline)
+    names = list(scores)
+    columns = _class_columns(headline)
     if len(scores.thresholds) > 1:
         columns.pop("ap", None)  # It is one of the columns that follow.
         columns |= ap_columns(scores)

@@ -53,7 +53,7 @@ def intersection(a: Floats, b: Floats, extra: int = 1, scratch: Floats | None = 
     size -= np.maximum(a[:2], b[:2], out=scratch[2:])
     size += extra
     shared: Floats = size[0]
-    shared *= shared > 0
+    shared *= shared > 0  # A negative width becomes 0, so that it cannot cancel the sign of a negative height.
     shared *= size[1]
     return shared
 
@@ -68,7 +68,7 @@ def to_corners(box: Floats, shape: str) -> Floats:
     if shape == "xyxy":
         return box
     corners = box.copy()
-    with np.errstate(over="ignore", invalid="ignore"):  # readers report what is not finite, with its place
+    with np.errstate(over="ignore", invalid="ignore"):  # The loaders report what is not finite, with its place.
         for axis in (0, 1):
             if shape == "cxcywh":
                 corners[:, axis] -= box[:, axis + 2] / 2
@@ -86,7 +86,8 @@ def fractional(box: Floats) -> Flags:
     """Which boxes look like fractions of the image's size. Detectors do not clip them to 0..1."""
     rows = np.flatnonzero(np.abs(box[:, 2]) <= 1.5)
     small, result = box[rows], np.zeros(len(box), bool)
-    result[rows] = (np.abs(small) <= 1.5).all(axis=1) & ((small < 1) & (small != np.round(small))).any(axis=1)
+    has_fraction = ((small < 1) & (small != np.round(small))).any(axis=1)
+    result[rows] = (np.abs(small) <= 1.5).all(axis=1) & has_fraction
     return result
 
 
@@ -94,4 +95,7 @@ def looks_relative(box: Floats) -> bool:
     """Whether most of a sample of the boxes are `fractional`. Rows of padding have no say."""
     sample = box[:: len(box) // 128 + 1]
     inside = np.abs(sample) <= 1.5
-    return bool(np.count_nonzero(inside) >= 4 and fractional(sample).sum() > (~inside.all(axis=1)).sum())
+    if np.count_nonzero(inside) < 4:
+        return False
+    in_pixels = ~inside.all(axis=1)
+    return bool(fractional(sample).sum() > in_pixels.sum())

@@ -55,7 +55,9 @@ def twelve_numbers(details: MatchDetails) -> dict[str, Floats]:
 
 def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
     """The recall of the best 1, 10 and 100 detections of each image and class, averaged over the thresholds."""
-    truth, detections, classes = details.truth, details.detections, len(details.objects)
+    truth = details.truth
+    detections = details.detections
+    classes = len(details.objects)
     tp_index = np.concatenate([one.tp_index for one in details.assignments])
     label = truth.label.take(np.concatenate([one.gt_index for one in details.assignments]))
 
@@ -74,7 +76,9 @@ def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
 
 def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[str, Floats]:
     """AP and recall on one size. Objects of other sizes are ignored, and so are stray detections of other sizes."""
-    truth, thresholds, classes = details.truth, len(details.assignments), len(details.objects)
+    truth = details.truth
+    thresholds = len(details.assignments)
+    classes = len(details.objects)
     if not truth.in_pixels:
         return dict.fromkeys((f"AP{size}", f"AR{size}"), np.full(classes, np.nan))
     uncounted = details.uncounted | outside(object_areas, SIZES[size])
@@ -102,9 +106,8 @@ def _points(details: MatchDetails, uncounted: Flags, inside: Flags) -> tuple[Int
     det_index, gt_index = det_index.take(pair), gt_index.take(pair)
     label = details.truth.label.take(gt_index)
     inside_index = np.flatnonzero(inside)
-    inside_so_far = inside_index.searchsorted(det_index, "right") - inside_index.searchsorted(details.bounds).take(
-        label
-    )
+    inside_before_class = inside_index.searchsorted(details.bounds)
+    inside_so_far = inside_index.searchsorted(det_index, "right") - inside_before_class.take(label)
 
     threshold = np.repeat(np.arange(len(matched)), [np.count_nonzero(row) for row in matched])
     match = np.flatnonzero(matched) - threshold * len(pair)

@@ -61,7 +61,8 @@ def _decimals(numbers: Floats) -> int | None:
 
 
 def _smallest_type(whole: Floats) -> str:
-    low, high = whole.min(initial=0), whole.max(initial=0)
+    low = whole.min(initial=0)
+    high = whole.max(initial=0)
     for name in _WHOLE_TYPES:
         if np.iinfo(name).min <= low and high <= np.iinfo(name).max:
             return name

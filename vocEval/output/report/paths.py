@@ -50,7 +50,7 @@ def last_parts(name: str, count: int = 1) -> str:
     """A name that is an absolute path, on any system, cut to its last parts. Other names are left as typed."""
     if not is_absolute(name):
         return name
-    parts = PureWindowsPath(name).parts[1:]  # this class splits at both kinds of slash
+    parts = PureWindowsPath(name).parts[1:]  # This class splits at both kinds of slash.
     return "/".join(parts[-count:]) if len(parts) > 1 else name
 
 
@@ -99,7 +99,8 @@ def split_photo_paths(image_names: Sequence[str], paths: Sequence[str | None]) -
         for subfolder in reversed(name.split("/")[:-1]):
             if os.path.basename(folder) != subfolder:
                 break
-            folder, file = os.path.dirname(folder), f"{subfolder}/{file}"
+            folder = os.path.dirname(folder)
+            file = f"{subfolder}/{file}"
         files.append(file)
         folders[folder] += 1
     return PhotoFiles(files, [os.path.abspath(folder) for folder, _ in folders.most_common()])

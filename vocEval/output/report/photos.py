@@ -40,10 +40,10 @@ def photo_data(
         report: Where the page will be written.
     """
     truth = explanations[0].result.truth
-    at_hand = np.array([path is not None for path in paths], bool)
+    has_photo = np.array([path is not None for path in paths], bool)
     lists = []
-    if at_hand.any():
-        lists = [_mistakes(one, at_hand) for one in explanations] + [_faults(faults, at_hand)]
+    if has_photo.any():
+        lists = [_mistakes(one, has_photo) for one in explanations] + [_faults(faults, has_photo)]
     # The lists take turns, so that each gets crops for its beginning.
     subjects = [subject for subject in chain(*zip_longest(*lists)) if subject is not None]
     crops = crop_subjects(subjects, truth, paths)
@@ -73,19 +73,19 @@ def photo_data(
     return Photos(data, f"{address}#{private}" if private else address)
 
 
-def _mistakes(explanation: Explanation, at_hand: Flags) -> list[Subject]:
+def _mistakes(explanation: Explanation, has_photo: Flags) -> list[Subject]:
     truth, detections = explanation.result.truth, explanation.result.detections
     subjects = []
-    for det_index, gt_index in examples(explanation, MOST_CROPS, at_hand):
+    for det_index, gt_index in examples(explanation, MOST_CROPS, has_photo):
         rows = [(table, row) for table, row in ((detections, det_index), (truth, gt_index)) if row >= 0]
         table, row = rows[0]
         subjects.append(_subject(int(table.image[row]), [table_boxes(one, np.array([at]))[0] for one, at in rows]))
     return subjects
 
 
-def _faults(faults: Sequence[Record], at_hand: Flags) -> list[Subject]:
+def _faults(faults: Sequence[Record], has_photo: Flags) -> list[Subject]:
     subjects = []
-    for fault in [fault for fault in faults if at_hand[fault["image"]]][:_FAULTS_WITH_CROPS]:
+    for fault in [fault for fault in faults if has_photo[fault["image"]]][:_FAULTS_WITH_CROPS]:
         sides = filter(None, (fault["label"], fault["proposal"]))
         subjects.append(_subject(fault["image"], [np.array(side["box"]) for side in sides]))
     return subjects

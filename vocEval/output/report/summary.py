@@ -65,7 +65,8 @@ def _method(result: Evaluation, words: Words) -> str:
         parts.append(words("difficult objects counted"))
     elif settings.difficult == "dropped" and settings.exempt(result.truth).any():
         parts.append(words("difficult objects and crowds dropped"))
-    scored, total = len(result) - len(result.undefined), result.details.class_total
+    scored = len(result) - len(result.undefined)
+    total = result.details.class_total
     if scored < total:
         parts.append(words("{scored} of {total} classes", scored=f"{scored:,}", total=f"{total:,}"))
     return " · ".join(parts)

@@ -26,7 +26,8 @@ _MOST_ROWS = 1_000_000  # The page passes over a detector's rows at each click.
 
 def room_for_each(detectors: int) -> int:
     """The bytes of the page that each detector's table may take. Up to three share 4.2 MB, and twenty 9.3 MB."""
-    return (_SHARED_ROOM + _FURTHER_ROOM * min(max(detectors - 3, 0), 17)) // detectors
+    further = max(min(detectors, 20) - 3, 0)
+    return (_SHARED_ROOM + _FURTHER_ROOM * further) // detectors
 
 
 def objects_by_size(truth: GroundTruth) -> Ints:
@@ -91,7 +92,8 @@ class _RankedVerdicts:
         self.detections, self.errors = explanation.result.detections, explanation.errors
         self.order = rank(self.detections.score)[0]
         self.score = self.detections.score[self.order]
-        self.object_order, self.object_number = object_order, _positions(object_order)
+        self.object_order = object_order
+        self.object_number = _positions(object_order)
         self.most = self.whole_ties(most)
         lowest_score = self.score[self.most - 1] if self.most else 0
         self.claim = _claims(explanation.result, lowest_score, self.object_number)
