@@ -71,7 +71,8 @@ def interrupted(truth: GroundTruth, objects: Ints, coverage: Coverage) -> Notice
     empty = counts == 0
     if empty.sum() < 3 or empty.all():
         return None
-    by_name = sorted(range(len(images)), key=[truth.image_ids[image] for image in images.tolist()].__getitem__)
+    ids = [truth.image_ids[image] for image in images.tolist()]
+    by_name = sorted(range(len(ids)), key=ids.__getitem__)
     # A detector that writes many boxes for an image writes none more rarely than it writes one or two.
     is_abrupt = np.median(counts[~empty]) >= 5 and empty.sum() > 10 + 4 * np.isin(counts, (1, 2)).sum()
     if not (is_abrupt or _ends_empty(empty) or _ends_empty(empty[by_name])):

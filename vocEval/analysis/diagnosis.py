@@ -44,15 +44,19 @@ def diagnose_parts(
     """
     if not coverage.per_image.any():
         return (_NO_DETECTIONS,)
-    from_files, area_map = bool(scores.details.inputs[1].path), area_map_of_detected(scores)
+    from_files = bool(scores.details.inputs[1].path)
+    area_map = area_map_of_detected(scores)
     detected = np.diff(scores.details.bounds) > 0
-    is_suspect = area_map < (_SUSPECT_CLASS if detected.sum() == 1 < len(detected) else SUSPECT)
+    is_one_of_many = detected.sum() == 1 and len(detected) > 1
+    is_suspect = area_map < (_SUSPECT_CLASS if is_one_of_many else SUSPECT)
     chosen, notes = sample_images(coverage), []
     sample = fetch(chosen) if from_files or is_suspect else None
     if sample is not None and is_suspect:
         cause = likely_cause(truth.select(chosen[truth.image]), sample, scores.iou, from_files)
         is_near_zero = from_files and area_map < _NEAR_ZERO and scores.iou <= 0.5 and len(truth) >= 20
-        notes.append(cause or (_NO_CAUSE if is_near_zero else None))
+        if cause is None and is_near_zero:
+            cause = _NO_CAUSE
+        notes.append(cause)
     if sample is not None and from_files:
         objects = np.bincount(truth.image[detected[truth.label]], minlength=len(truth.image_ids))
         notes.append(wrong_split(truth, objects, coverage) or interrupted(truth, objects, coverage))

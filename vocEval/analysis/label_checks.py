@@ -46,7 +46,8 @@ _IN_TWO_SETS = Notice("in_two_sets", "An image is in two sets that should be apa
 
 def check_objects(truth: GroundTruth, problems: Problems) -> None:
     """Report likely slips of labelling."""
-    place, size = box_place(truth, truth), truth.image_size[truth.image]
+    place = box_place(truth, truth)
+    size = truth.image_size[truth.image]
     outside = (size > 0).all(axis=1) & ((truth.box[:, 2:] > size + 1) | (truth.box[:, :2] < -1)).any(axis=1)
     problems.rows(_OUTSIDE, np.asarray(outside), place)
     problems.rows(_THIN, np.minimum(*sides(truth.box)) <= 1, place)
@@ -79,7 +80,8 @@ def check_pictures(truth: GroundTruth, problems: Problems) -> None:
     has_picture: Flags = np.array([path is not None for path in paths])
     if not has_picture.any():
         return
-    stated, measured = truth.image_size, picture_sizes(paths)
+    stated = truth.image_size
+    measured = picture_sizes(paths)
     readable = measured.min(axis=1) > 0
 
     def sizes(image: int) -> str:
@@ -127,11 +129,13 @@ def _originals(paths: Sequence[str | None]) -> list[int]:
     for image, path in enumerate(paths):
         if path is not None and os.path.isfile(path):
             by_size[os.path.getsize(path)].append(image)
-    original, first = list(range(len(paths))), dict[bytes, int]()
+    original = list(range(len(paths)))
+    first: dict[bytes, int] = {}
     for images in by_size.values():
         if len(images) > 1:
             for image in images:
-                original[image] = first.setdefault(hashlib.sha256(Path(str(paths[image])).read_bytes()).digest(), image)
+                digest = hashlib.sha256(Path(str(paths[image])).read_bytes()).digest()
+                original[image] = first.setdefault(digest, image)
     return original
 
 

@@ -36,24 +36,27 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
     """Count images, objects and sizes."""
     classes, images = len(truth.class_names), len(truth.image_ids)
     known = truth.image_size[(truth.image_size > 0).all(axis=1)]
-    measured = len(truth) > 0 and truth.in_pixels
+    sizes, median_box = {}, None
+    if len(truth) and truth.in_pixels:
+        counts = np.bincount(size_groups(shapes.area(truth)), minlength=len(SIZES))
+        sizes = dict(zip(SIZES, counts.tolist(), strict=True))
+        median_box = _median_sides(truth)
     return Summary(
-        truth.class_names,
-        images,
-        int((np.bincount(truth.image, minlength=images) == 0).sum()),
-        {name: len(one.images) for name, one in catalog_of(truth)[0].sets.items()},
-        np.bincount(truth.label, minlength=classes),
-        np.bincount(truth.label[truth.difficult], minlength=classes),
-        None if detections is None else np.bincount(detections.label, minlength=classes),
-        dict(zip(SIZES, np.bincount(size_groups(shapes.area(truth)), minlength=3).tolist(), strict=True))
-        if measured
-        else {},
-        _median_sides(truth) if measured else None,
-        tuple(np.median(known, axis=0).tolist()) if len(known) else None,
+        class_names=truth.class_names,
+        images=images,
+        empty_images=int((np.bincount(truth.image, minlength=images) == 0).sum()),
+        sets={name: len(one.images) for name, one in catalog_of(truth)[0].sets.items()},
+        objects=np.bincount(truth.label, minlength=classes),
+        difficult=np.bincount(truth.label[truth.difficult], minlength=classes),
+        detections=None if detections is None else np.bincount(detections.label, minlength=classes),
+        sizes=sizes,
+        median_box=median_box,
+        median_image=tuple(np.median(known, axis=0).tolist()) if len(known) else None,
     )
 
 
 def _median_sides(truth: GroundTruth) -> tuple[float, float]:
     """Width and height; for rotated boxes, their first two sides."""
-    width, height = np.median(np.linalg.norm(np.diff(shapes.outline(truth)[:, :3], axis=1), axis=2), axis=0)
+    edges = np.diff(shapes.outline(truth)[:, :3], axis=1)
+    width, height = np.median(np.linalg.norm(edges, axis=2), axis=0)
     return float(width), float(height)

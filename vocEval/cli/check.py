@@ -31,9 +31,10 @@ def run(args: Namespace) -> int:
     if truth is not None:
         summary = summarise(truth, detections)
         label_checks.check_sets(truth.meta.catalog, problems)
-        for objects in [truth] if rest is None else [truth, rest]:
-            label_checks.check_objects(objects, problems)
-            label_checks.check_pictures(objects, problems)
+        for objects in (truth, rest):
+            if objects is not None:
+                label_checks.check_objects(objects, problems)
+                label_checks.check_pictures(objects, problems)
         if detections is not None:
             label_checks.check_detections(truth, detections, problems)
         if detections is not None and not problems.failed:

@@ -51,11 +51,17 @@ def short_names(paths: list[str]) -> list[str]:
     ['a/labels', 'b/labels']
     """
     parts = [Path(from_system(os.path.abspath(path))).parts[1:] for path in paths]
-    names = []
-    for own in parts:
-        tails = (own[-depth:] for depth in range(1, len(own) + 1))
-        names.append("/".join(next((t for t in tails if all(p == own or p[-len(t) :] != t for p in parts)), own)))
+    names = ["/".join(_distinct_ending(own, parts)) for own in parts]
     return [name if name not in names[:at] else f"{name} ({at + 1})" for at, name in enumerate(names)]
+
+
+def _distinct_ending(path: tuple[str, ...], paths: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """The shortest ending of a path that no other of the paths has."""
+    others = [other for other in paths if other != path]
+    for depth in range(1, len(path)):
+        if all(other[-depth:] != path[-depth:] for other in others):
+            return path[-depth:]
+    return path
 
 
 def protect_inputs(args: Namespace, *outputs: Path) -> None:

@@ -60,7 +60,8 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
 
     # Workers have another working directory.
     absolute = inputs._replace(truth=os.path.abspath(inputs.truth), detections=[os.path.abspath(inputs.detections[0])])
-    opened, problems = open_inputs(absolute, partial(_read_on_workers, client), on_workers), Problems()
+    opened = open_inputs(absolute, partial(_read_on_workers, client), on_workers)
+    problems = Problems()
     opened.problems.raise_errors()
     (results,) = opened.results
     with problems.catching():
@@ -98,9 +99,8 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
 def _read_on_workers(client: Any, path: Path, format: Format, source: Source, problems: Problems) -> Results:
     reads = [submit(client, partial(_read, format, part)) for part in format.split(source)]
     parts, surveys = [], []
-    for read, (found, own) in zip(
-        reads, client.gather([submit(client, getitem, one, 1) for one in reads]), strict=True
-    ):
+    reports = client.gather([submit(client, getitem, read, 1) for read in reads])
+    for read, (found, own) in zip(reads, reports, strict=True):
         problems.merge(own)
         if found is not None:
             parts.append(submit(client, getitem, read, 0))
@@ -110,8 +110,10 @@ def _read_on_workers(client: Any, path: Path, format: Format, source: Source, pr
 
 def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[Survey | None, Problems]]:
     pieces, problems = read_part(format, source)
-    raw = concatenate(pieces) if pieces else None
-    return raw, (None if raw is None else survey(raw), problems)
+    if not pieces:
+        return None, (None, problems)
+    raw = concatenate(pieces)
+    return raw, (survey(raw), problems)
 
 
 def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, _Tally]:
@@ -119,6 +121,5 @@ def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, 
     per_image = np.bincount(detections.image)
     images = np.flatnonzero(per_image)
     per_class = np.bincount(detections.label, minlength=classes)
-    return detections, _Tally(
-        problems, per_class, images, per_image[images], float(detections.score.min(initial=np.inf))
-    )
+    lowest = float(detections.score.min(initial=np.inf))
+    return detections, _Tally(problems, per_class, images, per_image[images], lowest)

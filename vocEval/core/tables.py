@@ -66,7 +66,8 @@ class _Table:
             >>> found.select(found.score > 0.5)
             <Detections: 1 boxes>
         """
-        numbers, part = _positions("rows", rows, len(self)), copy(self)
+        numbers = _positions("rows", rows, len(self))
+        part = copy(self)
         for name in self._COLUMNS:
             column = getattr(self, name)
             if column is not None:
@@ -113,7 +114,7 @@ class _Table:
             >>> truth.rename({"cat": "pet", "dog": "pet"}).class_names
             ('pet',)
         """
-        _chosen("classes", list(names), self.class_names)
+        _chosen("classes", list(names), self.class_names)  # This refuses a name that is not a class.
         renamed = [names.get(name, name) for name in self.class_names]
         labels = {name: label for label, name in enumerate(dict.fromkeys(renamed))}
         part = self._renumber("label", np.array([labels[name] for name in renamed], np.int32))
@@ -151,7 +152,8 @@ class _Table:
 
     def _renumber(self: _Self, column: str, numbers: Ints) -> _Self:
         """A copy in which each value of `image` or `label` is replaced. Rows whose new value is -1 are dropped."""
-        part, values = copy(self), numbers.take(getattr(self, column))
+        part = copy(self)
+        values = numbers.take(getattr(self, column))
         setattr(part, column, values)
         return part if values.min(initial=0) >= 0 else part.select(values >= 0)
 
@@ -329,7 +331,8 @@ def join_detections(parts: list[Detections]) -> Detections:
     """The tables end to end. The list is emptied on the way, so that no more than one part exists twice."""
     if len(parts) == 1:
         return copy(parts.pop())
-    whole, rows = copy(parts[0]), sum(map(len, parts))
+    whole = copy(parts[0])
+    rows = sum(map(len, parts))
     attributes = [name for name in whole.attributes if all(name in part.attributes for part in parts)]
     whole.attributes = {name: np.concatenate([part.attributes[name] for part in parts]) for name in attributes}
     columns = {}

@@ -106,7 +106,7 @@ class Catalog:
         if self.coco_ids and (by_id := self._by_coco_id(names, path, problems)):
             return self._set_of_lines(name, by_id, problems, str(path))
         plain = self.finder.plain
-        if all(map(plain.__contains__, names)):
+        if all(one in plain for one in names):
             return self._set_of_lines(name, [plain[one] for one in names], problems, str(path))
         lines = [plain[one] if one in plain else self.finder.find(one) for one in names]
         absent = list(dict.fromkeys(one for one, image in zip(names, lines, strict=True) if image < 0))
@@ -156,7 +156,8 @@ class Catalog:
     @classmethod
     def of_yaml_sets(cls, sets: Mapping[str, YoloSet], problems: Problems) -> "Catalog":
         """The catalog of a `data.yaml`. Sets that name the same pictures share them."""
-        catalog, index = cls([], [], []), dict[str, int]()
+        catalog = cls([], [], [])
+        index: dict[str, int] = {}
         for name, one in sets.items():
             own = Problems()
             if one.error:
@@ -173,7 +174,8 @@ class Catalog:
                 own.warning(NO_PICTURE, *(str(image.labels) for image in one.unused))
             ids = short_ids([from_system(image.path) for image in one.images])
             for image, image_id in zip(one.images, ids, strict=True):
-                if index.setdefault(image.path, len(catalog)) == len(catalog):
+                if image.path not in index:
+                    index[image.path] = len(catalog)
                     if image.has_picture:
                         catalog.pictures[len(catalog)] = image.path
                     catalog.ids.append(image_id)

@@ -21,7 +21,7 @@ BACKGROUND = "__background__"
 CLASS_LIST_STEMS = ("classes", "labels", "class_names", "class_list", "predefined_classes", "_classes")
 
 _PLACEHOLDERS = ("_background_", "N/A")  # LabelMe's background, and the gaps in torchvision's and Hugging Face's lists
-_MOST_CLASSES = 1_000_000  # that `nc` may ask for
+_MOST_CLASSES = 1_000_000  # `nc` may ask for no more than this.
 _HEADER = re.compile(r'("?(class|label|category|index|id|name)(e?s)?"?[\s_,;]*){1,4}', re.IGNORECASE)
 _CVAT_LINE = re.compile(r"([^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*")  # label:colour:parts:actions
 _NUMBERED = (
@@ -46,7 +46,8 @@ def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> d
     if isinstance(source, str) and source.lower() in KNOWN_LISTS and not os.path.isfile(source):
         return KNOWN_LISTS[source.lower()]
     if isinstance(source, str | os.PathLike):
-        where, names = str(source), _from_file(Path(source), encoding)
+        where = str(source)
+        names = _from_file(Path(source), encoding)
     else:
         names = source if isinstance(source, Mapping) else dict(enumerate(source))
     if not names or not all(re.fullmatch(r"\d{1,9}", str(number)) for number in names):
@@ -75,7 +76,8 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
             names += listing.with_suffix(".names", ".labels")
             for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
                 with suppress(InputError):  # Any other program's settings may lie here.
-                    found += filter(None, [_of_data_yaml(path, encoding)])
+                    if own := _of_data_yaml(path, encoding):
+                        found.append(own)
             lists += [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
         keypoints = max((one.keypoints for one in found), default=0)
         found = [one for one in found if one.named] or lists or found
@@ -134,7 +136,8 @@ def _from_label_map(text: str) -> dict[int, str]:
     """TensorFlow's `item { id: 1 name: "dog" }`."""
     names = {}
     for item in re.findall(r"\bitem\s*\{([^{}]*)\}", text):
-        number, name = re.search(r"\bid:\s*(\d{1,9})", item), re.findall(r"""name:\s*["'](.*?)["']""", item)
+        number = re.search(r"\bid:\s*(\d{1,9})", item)
+        name = re.findall(r"""name:\s*["'](.*?)["']""", item)
         if number and name:
             names[int(number[1])] = name[-1]
     return names

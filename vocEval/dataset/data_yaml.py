@@ -127,17 +127,23 @@ def _as_written(folder: Path, root: str, entry: str) -> list[Path]:
     """The first place that the entry names from the YAML file's folder, or from the working folder."""
     bases = [folder / root, Path(root), folder] if root else [folder]
     # Roboflow writes "../valid/images" for "valid/images".
-    choices = (base / spelling for base in bases for spelling in (entry, entry.removeprefix("../")))
-    return next(([Path(os.path.normpath(choice))] for choice in choices if _exists(choice)), [])
+    for base in bases:
+        for spelling in (entry, entry.removeprefix("../")):
+            if _exists(base / spelling):
+                return [Path(os.path.normpath(base / spelling))]
+    return []
 
 
 def _nearby(folder: Path, root: str, entry: str, *, inside: bool = False) -> list[Path]:
     """The places near `folder` that hold the longest ending of the path. `inside` looks one level down instead."""
-    own = [part for part in entry.split("/") if part not in ("", ".", "..")]
-    if _ABSOLUTE.match(entry):
-        parts, shortest = own, min(len(own), 1 if "." in own[-1] or "images" not in own else 2) if own else 0
+    parts = _named_parts(entry)
+    if not _ABSOLUTE.match(entry):
+        shortest = len(parts)
+        parts = _named_parts(root) + parts
+    elif "images" in parts and "." not in parts[-1]:  # `val` or `images` alone would fit too many folders.
+        shortest = min(len(parts), 2)
     else:
-        parts, shortest = [part for part in root.split("/") if part not in ("", ".", "..")] + own, len(own)
+        shortest = 1
     parts = [part for part in parts if not part.endswith(":")]
     here = Path(os.path.abspath(folder))
     bases = [here, *here.parents[:_LEVELS_UP], Path.cwd()]
@@ -154,9 +160,14 @@ def _nearby(folder: Path, root: str, entry: str, *, inside: bool = False) -> lis
 
 def _within(folder: Path, root: str, entry: str, taken: Sequence[Path]) -> list[Path]:
     """Where a set may be if the others are `taken` as written. A place outside the project is another data set's."""
-    homes, others = {os.path.abspath(folder), os.path.abspath(folder / root)}, set(map(os.path.realpath, taken))
+    homes = {os.path.abspath(folder), os.path.abspath(folder / root)}
+    others = set(map(os.path.realpath, taken))
     places = [place for place in _nearby(folder, root, entry) if any(map(place.is_relative_to, homes))]
     return [place for place in places if os.path.realpath(place) not in others]
+
+
+def _named_parts(path: str) -> list[str]:
+    return [part for part in path.split("/") if part not in ("", ".", "..")]
 
 
 def _folders_inside(folders: Sequence[Path]) -> Iterator[Path]:

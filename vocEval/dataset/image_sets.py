@@ -37,13 +37,15 @@ def find_set(wanted: str, names: list[str]) -> str | None:
 
     `val`, `valid` and `validation` stand for each other, and for `val2017` or the like if there is only one such.
     """
+    if wanted in names:
+        return wanted
     same = ("val", "valid", "validation")
     spellings = (wanted.lower(), *same) if wanted.lower() in same else (wanted.lower(),)
     found = [name for spelling in spellings for name in names if name.lower() == spelling]
     longer = [name for name in names if _TRIMMINGS.sub("", name.lower()) in spellings]
     if not found and len(longer) == 1:
         return longer[0]
-    return wanted if wanted in names else next(iter(found), None)
+    return found[0] if found else None
 
 
 def files_of_set(wanted: str, files: list[str]) -> list[str]:
@@ -63,7 +65,9 @@ def files_of_set(wanted: str, files: list[str]) -> list[str]:
 def sets_folder(root: Path) -> Path | None:
     """The folder of image sets in a `VOC2007`-style folder."""
     sets = subfolder(root, "ImageSets")
-    return sets and (subfolder(sets, "Main") or sets)
+    if sets is None:
+        return None
+    return subfolder(sets, "Main") or sets
 
 
 def list_files_in(folder: Path) -> dict[str, Path]:

@@ -9,13 +9,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import takewhile
 
 from vocEval.dataset.folders import without_suffix
 
 # These folders say what kind of file is inside, and nothing about which image it belongs to.
 _KIND_FOLDERS = {"images", "image", "imgs", "img", "jpegimages", "labels", "labeltxt", "annotations", ".", ""}
-_DEEPEST = 32  # folders of a path that are compared
+_DEEPEST = 32  # Only the last so many parts of a path are compared.
 
 
 class ImageFinder:
@@ -76,7 +75,9 @@ class ImageFinder:
             return self.by_coco_id.get(str(key), [])
         if isinstance(key, str):
             return self.candidates(key)
-        return [] if self.coco_ids and is_integer(self.coco_ids[0]) else self.numbered(key)
+        if self.coco_ids and is_integer(self.coco_ids[0]):
+            return []
+        return self.numbered(key)
 
     def numbered(self, number: int) -> Sequence[int]:
         """The images whose file name is this number, with any leading zeros."""
@@ -155,7 +156,8 @@ def are_spellings(names: Sequence[str], path: str) -> bool:
     """Whether some names that fit an image can all mean its one picture, whose path is `path`."""
     if len({_suffix(name.strip()) for name in names} - {"", ".xml"}) > 1:
         return False
-    written, own = {_folded_parts(name.strip().strip('"')) for name in names}, _folded_parts(path)
+    written = {_folded_parts(name.strip().strip('"')) for name in names}
+    own = _folded_parts(path)
     return len(written) == 1 or all(own[-len(parts) :] == parts for parts in written)
 
 
@@ -170,7 +172,11 @@ def short_ids(paths: Sequence[str], keep_own_folder: bool = False) -> list[str]:
     paths = [path.replace("\\", "/") for path in paths]
     # What the first and the last path in sorted order share, all share.
     first, last = (path.split("/")[:-1] for path in (min(paths, default=""), max(paths, default="")))
-    shared = [folder for folder, _ in takewhile(lambda both: both[0] == both[1], zip(first, last, strict=False))]
+    shared = []
+    for folder, other in zip(first, last, strict=False):
+        if folder != other:
+            break
+        shared.append(folder)
     if keep_own_folder and shared and shared[-1].lower() not in _KIND_FOLDERS:
         shared = shared[: min(path.count("/") for path in paths) - 1]
     start = sum(len(folder) + 1 for folder in shared)

@@ -58,7 +58,8 @@ def _of_folder(root: Path, voc: Path, split: PathLike | None, encoding: str | No
     if sets_folder(voc):
         annotations = subfolder(voc, *_ANNOTATION_FOLDERS)
         if annotations is None:
-            return Dataset(voc / "Annotations", Listing(voc / "Annotations", [], []), (), sets_folder(voc), False)
+            missing = voc / "Annotations"
+            return Dataset(missing, Listing(missing, [], []), sets=sets_folder(voc), whole=False)
         return _of_annotations(annotations, but)._replace(whole=False)
     if (found := data_yaml.find_in(voc, encoding)) is not None:
         file, sets = found
@@ -88,7 +89,9 @@ def voc_folder(root: Path, split: PathLike | None, named: Sequence[str]) -> Path
     devkit = subfolder(root, "VOCdevkit") or root
     folders = [one for one in subfolders(devkit) if subfolder(one, "Annotations", "ImageSets")]
     folders = [one for one in folders if not is_set_name(one.name)]
-    wanted = {str(split)} if split is not None else set(named) or {"test"}
+    wanted = set(named) or {"test"}
+    if split is not None:
+        wanted = {str(split)}
     having = [one for one in folders if (sets := sets_folder(one)) and wanted & set(list_sets(sets))] or folders
     if len(having) > 1:
         raise InputError(f"{root} holds several data sets; name one of them: {some(having)}")

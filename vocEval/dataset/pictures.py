@@ -26,7 +26,8 @@ def catalog_of(truth: GroundTruth) -> tuple[Catalog, Sequence[int]]:
     """The catalog that a ground truth was loaded from, or one of its own images; and their indices there."""
     if truth.meta.catalog is not None:
         return truth.meta.catalog, truth.meta.catalog_index
-    ids, coco_ids = list(truth.image_ids), truth.meta.coco_ids
+    ids = list(truth.image_ids)
+    coco_ids = truth.meta.coco_ids
     return Catalog(ids, ids, [None] * len(ids), list(coco_ids) if coco_ids else None), range(len(ids))
 
 
@@ -44,11 +45,12 @@ def find_pictures(truth: GroundTruth, folder: PathLike | None = None) -> list[st
 def pictures_of(catalog: Catalog, images: Sequence[int], folder: PathLike | None = None) -> list[str | None]:
     """The pictures of some images of a catalog."""
     found = [None if folder else catalog.pictures.get(image) for image in images]
-    for base in [Path(folder)] if folder else catalog.picture_folders:
+    bases = [Path(folder)] if folder else catalog.picture_folders
+    for base in bases:
         if all(found):
             break
         # The folder around an annotation file may be anything, even a home folder, so it is not searched deeply.
-        listing = list_files(base, deep=not base.is_file()) if base.is_dir() else list_files(base.parent, deep=False)
+        listing = list_files(base) if base.is_dir() else list_files(base.parent, deep=False)
         names = listing.with_suffix(*PICTURE_SUFFIXES)
         written = [from_system(name) for name in names]
         finder = ImageFinder([without_suffix(name) for name in written], paths=written)

@@ -20,7 +20,8 @@ from vocEval.raw.boxes import EMPTY_FIRST, SORTED_IDS, Meaning, RawBoxes, Source
 from vocEval.raw.layouts import XYXY
 
 _EXPECTED = "It should hold all_boxes[class][image] or results[image][class], with rows of x1, y1, x2, y2 and a score."
-_SPARE_ROWS = 1 << 20  # beyond those that the file has bytes for: a pickle can repeat a cell at no cost
+# A pickle can repeat a cell at no cost. It may have this many rows beyond those that the file has bytes for.
+_SPARE_ROWS = 1 << 20
 
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
@@ -45,7 +46,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
             lengths.add(len(inner_list))
         budget -= len(inner_list) // 16
         for inner, cell in enumerate(inner_list):
-            if cell is not None and not (type(cell) is list and not cell):
+            is_empty = cell is None or (type(cell) is list and not cell)
+            if not is_empty:
                 rows = pickles.as_rows(cell, (5, 6))
                 if rows is None or (len(rows) and arrays and rows.shape[1] != arrays[0].shape[1]):
                     raise InputError(f"{path}: the cell [{outer}][{inner}] is wrong. {_EXPECTED}")
@@ -60,7 +62,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
 
     with np.errstate(invalid="ignore", over="ignore"):
         values = np.concatenate(arrays or [np.zeros((0, 5))], dtype=np.float64)
-    outers, inners = np.repeat(np.array(cells, np.int32).reshape(-1, 2), list(map(len, arrays)), axis=0).T
+    rows_in_cell = [len(array) for array in arrays]
+    outers, inners = np.repeat(np.array(cells, np.int32).reshape(-1, 2), rows_in_cell, axis=0).T
     meaning = Meaning("pickle", source.options.layout or XYXY, "zero-based", "position", "position")
     if values.shape[1] == 6:  # Only mmrotate's rows are known, so the user must confirm what the angle is.
         meaning = meaning._replace(layout=source.options.layout or XYXY._replace(shape="cxcywh"), frame="continuous")

@@ -77,7 +77,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
 
 def _read_dataset(path: str, source: Source, problems: Problems) -> RawBoxes:
     document: _Document = read_json(path, source.options.encoding, _Document, _DATASET)
-    rows, keys = document.annotations, [str(image.id) for image in document.images]
+    rows = document.annotations
+    keys = [str(image.id) for image in document.images]
     if rows and all(row.score is not None for row in rows):
         problems.warning(_HAS_SCORES, path)
     raw = _raw(document, path, "annotations", source, problems)
@@ -116,7 +117,8 @@ def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
     if rows and all(row.file_name for row in rows):
         return _named_by_file(raw, encode([str(row.file_name) for row in rows]))
     if all(files.get(key) for key in raw.image.values) and files:
-        raw.image, raw.meaning = raw.image.map(lambda key: str(files[key])), raw.meaning._replace(images="name")
+        raw.image = raw.image.map(lambda key: str(files[key]))
+        raw.meaning = raw.meaning._replace(images="name")
     return raw
 
 
@@ -162,7 +164,8 @@ def _named_by_file(raw: RawBoxes, files: Categorical) -> RawBoxes:
     notes = raw.meaning.notes
     if DROPS_FOLDERS in notes:  # The versions of Ultralytics that write `file_name` count categories from 1.
         notes |= {FROM_ONE}
-    raw.image, raw.meaning = files, raw.meaning._replace(images="name", notes=notes)
+    raw.image = files
+    raw.meaning = raw.meaning._replace(images="name", notes=notes)
     return raw
 
 
@@ -213,7 +216,7 @@ def _boxes(rows: Sequence[_Row], meaning: Meaning, where: str) -> tuple[Meaning,
         return meaning._replace(layout=meaning.layout._replace(shape="cxcywh")), box
     if any(row.angle or row.rotation for row in rows):
         return meaning, np.column_stack([box, [row.angle or row.rotation or 0 for row in rows]])
-    degrees = [isinstance(row.attributes, _Attributes) and row.attributes.rotation for row in rows]
+    degrees = [row.attributes.rotation if isinstance(row.attributes, _Attributes) else None for row in rows]
     if any(degrees):
         return meaning._replace(angle="deg-cw"), np.column_stack([box, [one or 0 for one in degrees]])
     return meaning, box

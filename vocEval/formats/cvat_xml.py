@@ -59,6 +59,7 @@ def _box(shape: xml.Element, path: str) -> Sequence[float] | None:
         return left, top, left + width, top + height
     if shape.tag == "polygon":
         points = {str(at): text for at, text in enumerate(fields.get("points", "").replace(";", ",").split(","))}
-        values = xml.numbers(points, (*points, "1")[: max(len(points), 2)], path, shape)
+        points.setdefault("1", "")  # A lone x is then refused for its missing y.
+        values = xml.numbers(points, tuple(points), path, shape)
         return enclosing(values[0::2], values[1::2])
     return None

@@ -24,12 +24,14 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     for chunk in read_chunks(source.paths, source.options.encoding, problems):
         words = Words(chunk._replace(data=_ABOUT_THE_IMAGE.sub(b"", chunk.data)), _FORM)
         last = words.first + words.count - 1
-        numbers = words.numbers(np.minimum(words.first[:, None] + np.arange(9), last[:, None]).ravel()).reshape(-1, 9)
+        first_nine = np.minimum(words.first[:, None] + np.arange(9), last[:, None])  # A short line repeats its last.
+        numbers = words.numbers(first_nine.ravel()).reshape(-1, 9)
         flag = np.where(words.count > 9, words.numbers(last), np.nan)
         is_row = (words.count >= 9) & np.isfinite(numbers[:, :8]).all(axis=1)
         is_row &= (words.count <= 10) | np.isnan(numbers[:, 8])
         is_row &= ~(flag % 1 > 0)  # That would be a score.
-        label = words.text(words.first[is_row] + 8, (last - np.isfinite(flag))[is_row])
+        label_end = np.where(np.isfinite(flag), last - 1, last)
+        label = words.text(words.first[is_row] + 8, label_end[is_row])
         words.review(is_row, label, problems)
         place = chunk.place.of_rows(words.line[is_row])
         yield RawBoxes(

@@ -37,10 +37,12 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         size, objects = (None, None), []
         with problems.catching(path):
             annotation = read_json(path, source.options.encoding, _Annotation, "LabelMe's JSON, with `shapes`")
-            size, objects = (annotation.image_width, annotation.image_height), _objects(annotation, path, problems)
+            objects = _objects(annotation, path, problems)
+            size = (annotation.image_width, annotation.image_height)
         found.add_image(name, path, *size)
         for shape in objects:
-            found.add(shape.label, _box(shape), bool(shape.difficult or (shape.flags or {}).get("difficult")))
+            flags = shape.flags or {}
+            found.add(shape.label, _box(shape), difficult=bool(shape.difficult or flags.get("difficult")))
     yield found.raw(Meaning("LabelMe JSON", frame="continuous"))
 
 
@@ -70,6 +72,7 @@ def _box(shape: _Shape) -> Sequence[float]:
     if shape.shape_type in ("rotation", "oriented_rectangle") and len(shape.points) == 4:
         return [value for point in shape.points for value in point]
     if shape.shape_type == "circle":
-        (x, y), radius = shape.points[0], math.dist(*shape.points[:2])
+        x, y = shape.points[0]
+        radius = math.dist(*shape.points[:2])
         return x - radius, y - radius, x + radius, y + radius
     return enclosing([x for x, _ in shape.points], [y for _, y in shape.points])

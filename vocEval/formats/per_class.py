@@ -44,7 +44,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
 
 
 def _check_order(rows: Rows, problems: Problems) -> None:
-    values, bounds = rows.matrix(5), rows.place.bounds()
+    values = rows.matrix(5)
+    bounds = rows.place.bounds()
     for block, path in enumerate(rows.place.paths):
         with problems.catching(path):
             refuse_scores_in_boxes(values[bounds[block] : bounds[block + 1]], path)

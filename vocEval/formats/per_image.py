@@ -40,7 +40,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
             box, score = layout.split(values[:, :5])
             columns = {"score": score}
         else:
-            box, columns = values[:, :4], {"difficult": values[:, 4] == 1}
+            box = values[:, :4]
+            columns = {"difficult": values[:, 4] == 1}
         if complete and len(box):
             with problems.catching():
                 _check_layout(source, rows, layout, values[:, :5], box)
@@ -65,8 +66,11 @@ def _flag_as_number(data: bytes) -> bytes:
 
 def _too_wide(values: Floats, scored: bool) -> Flags:
     """Which rows have a number too many. In ground truth, a fifth one may be the flag."""
-    sixth: Flags = ~np.isnan(values[:, 5])
-    return sixth if scored else sixth | ~(np.isnan(values[:, 4]) | np.isin(values[:, 4], (0, 1)))
+    wide: Flags = ~np.isnan(values[:, 5])
+    if not scored:
+        fifth = values[:, 4]
+        wide |= ~np.isnan(fifth) & ~np.isin(fifth, (0, 1))
+    return wide
 
 
 def _with_numbers_in_names(
@@ -96,7 +100,8 @@ def _with_numbers_in_names(
 
 def _check_widths(rows: Rows, values: Floats, scored: bool, problems: Problems) -> bool:
     """Report rows with too few or too many numbers, and tell whether there are none."""
-    wide, short = _too_wide(values, scored), np.isnan(values[:, 4]) & scored
+    wide = _too_wide(values, scored)
+    short = np.isnan(values[:, 4]) if scored else np.zeros(len(values), bool)
     problems.rows(too_many_numbers(True) if scored else HAS_SCORE, wide & ~name_holds_numbers(rows), rows.place)
     if len(short) and short.all():
         problems.error(NO_SCORE, rows.place(0))

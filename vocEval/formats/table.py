@@ -65,11 +65,14 @@ def split(source: Source) -> Iterator[Source]:
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Spelled fields without `image` are one file an image, and without `class` one file a class."""
     spelled = bool(source.options.fields)
-    for part in [source] if spelled and source.row_groups is None else _each_file(source):
+    parts = [source] if spelled and source.row_groups is None else _each_file(source)
+    for part in parts:
         header, names, constants = table_columns(part)
         roles, others = column_roles(names, part)
         meaning = _meaning(part, header, names, roles)
-        yield no_boxes(meaning, () if "image" in roles else part.names, part.names if meaning.classes == "file" else ())
+        images = () if "image" in roles else part.names
+        labels = part.names if meaning.classes == "file" else ()
+        yield no_boxes(meaning, images, labels)
         rivals = [one for one in others if plain(names[one]) in SPELLINGS["class"].split()]
         if source.scored:
             problems.leave_out(_UNUSED, len(others), [names[column].strip() for column in others])
@@ -176,7 +179,8 @@ def _in_sets(sets: Categorical, images: Categorical) -> Categorical:
 
 
 def _meaning(source: Source, header: Header, names: Sequence[str], roles: Mapping[str, int]) -> Meaning:
-    shape, options = (box_roles(roles) or ("xyxy", ()))[0], source.options
+    shape, _ = box_roles(roles) or ("xyxy", ())
+    options = source.options
     layout = options.layout if options.layout and shape != "corners" else Layout(shape, "rel" in options.switches)
     images: ImageKind = "name"
     if roles.get("image") in header.integers:
@@ -208,15 +212,21 @@ def _raw(
     others: Mapping[str, int],
     problems: Problems,
 ) -> RawBoxes:
-    box_columns = [*(box_roles(roles) or ("", ()))[1], *(["angle"] if "angle" in roles else [])]
+    _, box_names = box_roles(roles) or ("", ())
+    box_columns = list(box_names)
+    if "angle" in roles:
+        box_columns.append("angle")
     box = np.stack([cells.numbers[roles[role]] for role in box_columns], axis=1, dtype=np.float64)
     file = cells.place.file_of_rows() if isinstance(cells.place, Lines) else np.zeros(cells.rows, np.int32)
     image = cells.text[roles["image"]] if "image" in roles else Categorical(source.names, file)
     if meaning.images == "id" and all(name.endswith(".0") for name in image.values):  # pandas made floats of them.
         image = image.map(lambda name: name[:-2] if name[:-2].isdecimal() else name)
-    label = Categorical(source.names, file) if meaning.classes == "file" else Categorical(["0"], file * 0)
     if "class" in roles:
         label = trimmed(cells.text[roles["class"]])
+    elif meaning.classes == "file":
+        label = Categorical(source.names, file)
+    else:
+        label = Categorical(["0"], np.zeros_like(file))
     raw = RawBoxes(meaning, image, label, box, cells.place)
     raw.columns = {role: cells.numbers[roles[role]].astype(float) for role in ("score", "area") if role in roles}
     no_class = ~label.where(bool)
@@ -227,9 +237,11 @@ def _raw(
         only_image = np.isnan(box).all(axis=1) & np.isnan(raw.columns.get("score", np.nan))
         if "class" in roles:
             only_image &= label.where(lambda name: plain(name) in _NO_OBJECT)
-        raw, no_class = raw.select(~only_image), no_class[~only_image]
+        raw = raw.select(~only_image)
+        no_class = no_class[~only_image]
     problems.rows("A row has no class. Fill it in, or remove the row.", no_class, raw.place)
-    raw.label = raw.label.select() if meaning.classes != "file" else raw.label
+    if meaning.classes != "file":
+        raw.label = raw.label.select()
     return raw
 
 
@@ -243,11 +255,12 @@ def _add_truth_columns(
     if "image" in roles:
         raw.image = trimmed(raw.image)
         problems.rows("A row has no image. Fill it in, or remove the row.", ~raw.image.where(bool), raw.place)
-    for role in filter(roles.__contains__, FLAGS):
+    for role in FLAGS:
+        if role not in roles:
+            continue
         words = trimmed(cells.text[roles[role]])
-        problems.rows(
-            f"`{role}` is neither 0 nor 1. Correct it.", words.where(lambda word: flag(word) is None), raw.place
-        )
+        unclear = words.where(lambda word: flag(word) is None)
+        problems.rows(f"`{role}` is neither 0 nor 1. Correct it.", unclear, raw.place)
         raw.columns[role] = words.where(flag)
     if "crowd" in roles:
         raw.columns["difficult"] = raw.columns["crowd"] | raw.columns.get("difficult", False)

@@ -30,7 +30,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """A file that cannot be read is reported, and has no objects."""
     found = ObjectList()
     for name, path in zip(source.names, source.paths, strict=True):
-        size, objects = ("", ""), list[Object]()
+        size = ("", "")
+        objects: list[Object] = []
         with problems.catching(path):
             size, objects = read_annotation(path, source.options.xml_encoding)
         found.add_image(name, path, *size)

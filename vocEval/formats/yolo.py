@@ -25,7 +25,8 @@ _LARGEST = 3  # Rotated boxes are not clipped to the image, but nothing lies thi
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Rows of four points are rotated boxes if all rows are such. Any other outline gives its enclosing box."""
-    scored, description = source.scored, f"class {YOLO.fields(source.scored)}"
+    scored = source.scored
+    description = f"class {YOLO.fields(source.scored)}"
     notes = frozenset({DROPS_FOLDERS, ONLY_BOXES})
     meaning = Meaning(f"YOLO text of `{description}`", YOLO, "continuous", classes="index", notes=notes)
     parts = list(rows_of(source, description, 4, LONGEST_LINE, problems))
@@ -55,9 +56,11 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
 
     image = Categorical(source.names, np.concatenate([one.place.file_of_rows() for one in parts]))
     raw = RawBoxes(meaning, image, join(one.name for one in parts), box, place, columns)
-    if not scored and (again := _repeats(raw, numbers, start, width)).any():
-        problems.leave_out(_REPEATED, int(again.sum()), map(place, np.flatnonzero(again).tolist()))
-        raw = raw.select(~again)
+    if not scored:
+        again = _repeats(raw, numbers, start, width)
+        if again.any():
+            problems.leave_out(_REPEATED, int(again.sum()), map(place, np.flatnonzero(again).tolist()))
+            raw = raw.select(~again)
     yield raw
 
 
@@ -65,11 +68,13 @@ def _without_scores(
     numbers: Floats, start: Ints, width: Ints, keypoints: int, place: Place, problems: Problems
 ) -> tuple[Ints, Floats]:
     """How many numbers each row has before its score, and the scores."""
-    width = np.where(np.isin(width - keypoints, (5, 6)), width - keypoints, width) if keypoints else width.copy()
+    if keypoints:
+        width = np.where(np.isin(width - keypoints, (5, 6)), width - keypoints, width)
     end = np.append(start[1:], len(numbers)) - 1
     # A shape has an even count of numbers. With its score the count is odd, and with a track id even again.
     tracked = (width % 2 == 0) & (width > 4) & (numbers[end] % 1 == 0)
-    score, width = numbers[end - tracked], width - tracked
+    score = numbers[np.where(tracked, end - 1, end)]
+    width = np.where(tracked, width - 1, width)
     lacking = width % 2 == 0
     if lacking.mean() > 0.5 or ((score % 1 == 0).all() and score.max() > 1):
         raise Refusal(NO_SCORE, place(int(np.argmax(lacking))))
@@ -94,8 +99,10 @@ def _boxes(numbers: Floats, start: Ints, width: Ints) -> Floats:
     box: Floats = numbers[start[:, None] + np.arange(4)]
     outlines = np.flatnonzero(width >= 6)
     if len(outlines):
-        points = numbers[spans(start[outlines], width[outlines] // 2 * 2)[1]].reshape(-1, 2)
-        first_point = offsets(width[outlines] // 2)[:-1]
+        point_counts = width[outlines] // 2
+        _, coordinates = spans(start[outlines], 2 * point_counts)
+        points = numbers[coordinates].reshape(-1, 2)
+        first_point = offsets(point_counts)[:-1]
         low, high = np.minimum.reduceat(points, first_point), np.maximum.reduceat(points, first_point)
         box[outlines] = np.hstack([(low + high) / 2, high - low])
     return box

@@ -96,7 +96,8 @@ def open_annotations(
     mapper: Mapper = map,
 ) -> Annotations:
     """Find and list a data set. `results` are the real paths of the detections, which are no part of it."""
-    dataset, problems = locate(path, split, named_sets, options.encoding, results), Problems()
+    dataset = locate(path, split, named_sets, options.encoding, results)
+    problems = Problems()
     if dataset.yaml_sets is not None:
         catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)
         found = Annotations(dataset, options, choose.format_of_labels(options), catalog, problems)
@@ -105,11 +106,15 @@ def open_annotations(
         problems.leave_out(choose.OTHER_FILES, len(others), map(os.path.basename, others))
     else:
         found = _open_listing(dataset, split, options, problems)
-    found.mapper, found.own_images, catalog = mapper, len(found.catalog), found.catalog
+    found.mapper = mapper
+    found.own_images = len(found.catalog)
+    catalog = found.catalog
     catalog.passed_over = dataset.passed_over
     problems.leave_out(PASSED_OVER, len(dataset.passed_over), (folder.name for folder in dataset.passed_over))
     found.files = found.files or len(set(catalog.annotations) - {None})
-    catalog.picture_folders = [*map(Path, filter(None, [options.images])), *dataset.pictures]
+    catalog.picture_folders = list(dataset.pictures)
+    if options.images:
+        catalog.picture_folders.insert(0, Path(options.images))
     if dataset.yaml_sets is None:
         catalog.picture_folders.append(dataset.path)
 
@@ -129,7 +134,8 @@ def read_files(format: Format, source: Source, problems: Problems, mapper: Mappe
     parts, own = format.split(source), Problems()
     work = partial(read_part, format)
     pieces: list[RawBoxes] = []
-    for found, faults in track(mapper(work, parts) if entry else map(work, parts), "Reading annotations", len(parts)):
+    outcomes = mapper(work, parts) if entry else map(work, parts)  # Only XML is worth spreading over a cluster.
+    for found, faults in track(outcomes, "Reading annotations", len(parts)):
         pieces += found
         own.merge(faults)
     if not pieces:
@@ -232,12 +238,12 @@ def _divide_by_folder(annotations: Annotations, folders: Sequence[str], keep_own
                 members = [image for image, folder in enumerate(folders) if kinds[folder] == kind]
                 catalog.sets[kind] = ImageSet(kind, members, Problems())
         if len(kinds) == 1 or len(set(kinds.values())) > 1:
-            annotations.default_sets, groups = list(catalog.sets), [catalog.sets[name].images for name in kinds]
+            annotations.default_sets = list(catalog.sets)
+            groups = [catalog.sets[name].images for name in kinds]
     ids = list(catalog.ids)
     for images in groups:
-        for image, short in zip(
-            images, short_ids([catalog.ids[image] for image in images], keep_own_folder), strict=True
-        ):
+        shortened = short_ids([catalog.ids[image] for image in images], keep_own_folder)
+        for image, short in zip(images, shortened, strict=True):
             ids[image] = short
     catalog.rename(ids)
 
@@ -281,5 +287,6 @@ def _open_whole(
         folders = _first_folders(catalog.ids)
         catalog.sets = _sets_of(folders)
         if len(catalog.sets) > 1 and all(map(is_set_name, set(folders))):
-            annotations.default_sets, annotations.is_one_set = list(catalog.sets), True
+            annotations.default_sets = list(catalog.sets)
+            annotations.is_one_set = True
     return annotations

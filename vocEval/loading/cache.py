@@ -111,12 +111,13 @@ def _facts(paths: Sequence[str]) -> list[int]:
     """Each file's time of modification, time of change, size and inode, end to end."""
     read = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
     folder = paths[0][: paths[0].rfind("/") + 1]
-    if not (
-        folder and os.stat in os.supports_dir_fd and min(paths).startswith(folder) and max(paths).startswith(folder)
-    ):
+    in_one_folder = bool(folder) and min(paths).startswith(folder) and max(paths).startswith(folder)
+    if not in_one_folder or os.stat not in os.supports_dir_fd:
         return list(chain.from_iterable(map(read, map(os.stat, paths))))
     # This is most of a warm run, and quicker when the system need not walk the folder's path each time.
-    handle, start, stat = os.open(folder, os.O_RDONLY), len(folder), os.stat
+    handle = os.open(folder, os.O_RDONLY)
+    start = len(folder)
+    stat = os.stat
     try:
         return list(chain.from_iterable([read(stat(path[start:], dir_fd=handle)) for path in paths]))
     finally:

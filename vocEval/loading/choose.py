@@ -22,7 +22,7 @@ from vocEval.raw.options import Options
 HIDDEN = Reason("files", "hidden", "file", "or folder that is hidden")
 OTHER_FILES = Reason("files", "other_kind", "file", "of another kind")
 
-_SAMPLE = 12  # files that decide the format of a folder
+_SAMPLE = 12  # This many files decide the format of a folder.
 _OWN_OUTPUT = re.compile(
     r"(.*/)?((voceval|analysis|verdicts|comparison|audit)\.(json|csv|parquet)|.*_pr\.pkl)"
     r"|results/VOC\w+/Main/.*"  # `reval --comp` writes here, so that it replaces no input.
@@ -57,10 +57,11 @@ def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format,
         if votes and (usual := votes.most_common(1)[0][0]).per_file:
             found[usual] = files
             continue
-        for name, path in zip(files, listing.paths(files), strict=True) if votes else ():
-            one = _format_of(read_head(path, options.encoding), own, options, scored)
-            if one is not None and (one.name != "pickle" or _USUAL_PICKLES.fullmatch(name)):
-                found.setdefault(one, []).append(name)
+        if votes:
+            for name, path in zip(files, listing.paths(files), strict=True):
+                one = _format_of(read_head(path, options.encoding), own, options, scored)
+                if one is not None and (one.name != "pickle" or _USUAL_PICKLES.fullmatch(name)):
+                    found.setdefault(one, []).append(name)
         # Where nothing is recognised, the commonest format of that extension can say what is wrong.
         usual = next(one for one in own if one.name in ("voc", "coco", "pickle", "table", "text"))
         fallback[usual] = files
@@ -76,7 +77,8 @@ def format_of_labels(options: Options) -> Format:
 
 def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
     """The error for an input in no known format."""
-    what, option = "detection results" if scored else "annotations", format_option(scored)
+    what = "detection results" if scored else "annotations"
+    option = format_option(scored)
     if path.is_file():
         remedy = f"Name its format with {option}: {_format_names(scored)}."
         if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
@@ -159,7 +161,8 @@ def _is_relative(head: str, options: Options) -> bool:
     if options.layout is not None:
         return options.layout == YOLO
     boxes = [numbers[-5:-1] if len(numbers) > 6 else numbers[:4] for _, numbers in first_rows(head)]
-    return 2 * sum(max(map(abs, box)) <= 1.5 and any(value % 1 for value in box) for box in boxes) > len(boxes)
+    relative = [box for box in boxes if max(map(abs, box)) <= 1.5 and any(value % 1 for value in box)]
+    return len(relative) > len(boxes) / 2
 
 
 def _data_files(listing: Listing, suffixes: tuple[str, ...], options: Options) -> list[str]:
@@ -185,7 +188,11 @@ def _data_files(listing: Listing, suffixes: tuple[str, ...], options: Options) -
 def _as_told(options: Options, scored: bool) -> Format:
     if options.fields:
         roles = header_roles(options.fields)
-        per_file = "image" if "image" not in roles else "class" if scored and "class" not in roles else ""
+        per_file = ""
+        if "image" not in roles:
+            per_file = "image"
+        elif scored and "class" not in roles:
+            per_file = "class"
         table = format_named("table", scored)
         return table._replace(suffixes=(".txt", *table.suffixes), per_file=per_file)
     name = "yolo" if options.format == "text" and options.layout == YOLO else str(options.format)

@@ -123,14 +123,12 @@ def name_classes(
         return [category_ids.get(number, f"category {number}") for number in numbers]
     if class_ids is None:
         # Without a list, numbers can only be names. They are, where the other side has such names.
-        if are_ids(truth_names) if truth_names is not None else meaning.classes != "index":
+        are_names = meaning.classes != "index" if truth_names is None else are_ids(truth_names)
+        if are_names:
             return list(map(str, numbers))
         raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
-    if (
-        meaning.classes == "name"
-        and first_id is None
-        and {*class_ids.values(), *(truth_names or ())} >= set(map(str, numbers))
-    ):
+    known_names = {*class_ids.values(), *(truth_names or ())}
+    if meaning.classes == "name" and first_id is None and known_names.issuperset(map(str, numbers)):
         return list(map(str, numbers))
     return _by_list(numbers, meaning, class_ids, first_id, where)
 

@@ -94,12 +94,15 @@ def _choose_set(folder: Path, split: str | None, named: list[str]) -> str:
 
 def _assign_files(files: dict[str, str], names: list[str], split: str, problems: Problems) -> dict[str, str]:
     """The result file of each class that has one."""
-    finder, assigned = ClassFinder(names), dict[str, str]()
+    finder = ClassFinder(names)
+    assigned: dict[str, str] = {}
     for path, written in zip(files.values(), classes_of_files(list(files), finder, split, "cls"), strict=True):
-        label = None if written is None else finder.find(written)
-        if label is not None and label < 0:
+        if written is None:
+            continue
+        label = finder.find(written)
+        if label < 0:
             problems.warning(UNKNOWN_CLASS, f"{written!r} in {Path(path).name}")
-        elif label is not None and assigned.setdefault(names[label], path) != path:
+        elif assigned.setdefault(names[label], path) != path:
             problems.error("One class has several result files. Keep one.", f"{assigned[names[label]]} and {path}")
     return assigned
 

@@ -57,7 +57,11 @@ class Plan(NamedTuple):
 def fits_of(results: Results, catalog: Catalog) -> Fits:
     """The images of a catalog that the results' names fit."""
     switches = results.source.options.switches
-    by_name = True if "by-name" in switches else False if "by-id" in switches else None
+    by_name = None
+    if "by-name" in switches:
+        by_name = True
+    elif "by-id" in switches:
+        by_name = False
     return Fits(catalog, results.sample.image.values, results.sample.meaning, by_name)
 
 
@@ -65,8 +69,11 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | 
     """Settle the images, the classes and the frame. The results' own problems are moved to `problems`."""
     sample, where = results.sample, str(results.path)
     options = results.source.options._replace(boxes=results.source.options.boxes or truth.meta.boxes)
-    meaning, (catalog, images) = sample.meaning, catalog_of(truth)
-    transposed, by_position, unknown_image, all_outside = False, None, "", ""
+    meaning = sample.meaning
+    catalog, images = catalog_of(truth)
+    transposed = False
+    by_position = None
+    unknown_image = all_outside = ""
     if meaning.images == "position":
         lengths = [len(images), len(truth.meta.listing) or len(images)]
         class_ids = options.classes or truth.meta.class_ids
@@ -117,9 +124,11 @@ def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
     if plan.transposed:
         raw = replace(raw, image=raw.label, label=raw.image)
     image, label = plan.image.take(raw.image.code), plan.label.take(raw.label.code)
-    box, score = plan.conversion.corners(raw, image.clip(0), plan.size), raw.columns["score"]
+    box = plan.conversion.corners(raw, image.clip(0), plan.size)
+    score = raw.columns["score"]
     kept = None
-    if min(image.min(initial=0), label.min(initial=0)) < 0 or not (np.isfinite(box).all() and np.isfinite(score).all()):
+    all_known = image.min(initial=0) >= 0 and label.min(initial=0) >= 0
+    if not (all_known and np.isfinite(box).all() and np.isfinite(score).all()):
         for code, reason in REASONS.items():
             names = [name for name, own in zip(plan.written, plan.label.tolist(), strict=True) if own == code]
             problems.leave_out(reason, int(np.count_nonzero(label == code)), names)
@@ -129,7 +138,8 @@ def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
         problems.rows(NOT_FINITE, matter & ~finite, raw.place)
 
         def place(row: int) -> str:
-            where, name = raw.place(row), raw.image.values[raw.image.code[row]]
+            where = raw.place(row)
+            name = raw.image.values[raw.image.code[row]]
             return where if name in where else f"{where} has the image {name!r}"
 
         problems.rows(plan.unknown_image, matter & (image == UNKNOWN), place)
@@ -159,7 +169,8 @@ def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Met
     some_outside = any(count.reason == _OUTSIDE.code for count in problems.left_out)
     if plan.all_outside and some_outside and not kept and not problems.failed:
         problems.error(plan.all_outside)
-    files, where = len(results.source.paths), str(results.path)
+    files = len(results.source.paths)
+    where = str(results.path)
     reading = f"{files:,} {plan.reading}" if results.format.per_file == "class" else plan.reading
     others: Counter[str] = Counter()
     if not plan.transposed:
@@ -179,7 +190,8 @@ def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Met
 
 def load_results(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | None = None) -> Detections:
     """As many of the detections as can be resolved. Errors are left in `problems`."""
-    whole, tables = plan(results, truth, problems, fits), []
+    whole = plan(results, truth, problems, fits)
+    tables = []
     filled = [part for part, raw in enumerate(results.parts) if len(raw)]
     for part in filled or [0]:
         table, found = convert(results.parts[part], whole.of_part(results, part))
@@ -190,7 +202,9 @@ def load_results(results: Results, truth: GroundTruth, problems: Problems, fits:
     detections = join_detections(tables)
     detections.image_ids, detections.class_names = truth.image_ids, truth.class_names
     detections.meta = describe(results, whole, len(detections), problems)
-    return detections if len(whole.classes) == len(truth.class_names) else detections.subset(classes=whole.classes)
+    if len(whole.classes) == len(truth.class_names):
+        return detections
+    return detections.subset(classes=whole.classes)
 
 
 def load_files(files: ResultFiles, truth: GroundTruth, options: Options) -> Detections:
@@ -244,11 +258,11 @@ def _sizes(truth: GroundTruth, used: Ints, conversion: Conversion, folder: str |
 
 def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> None:
     """Whole numbers are a COCO data set's ids. Stop if they are also the pictures' names, and fit better as those."""
-    sample, (catalog, images) = results.sample, catalog_of(truth)
-    if not all(
-        name.isdecimal() and len(name) < 30 and catalog.finder.numbered(int(name)) for name in sample.image.values
-    ):
-        return
+    sample = results.sample
+    catalog, images = catalog_of(truth)
+    for name in sample.image.values:
+        if not (name.isdecimal() and len(name) < 30 and catalog.finder.numbered(int(name))):
+            return
     by_name = by_id._replace(image=Fits(catalog, sample.image.values, sample.meaning, True).positions(images))
     if np.array_equal(by_name.image, by_id.image) or not len(truth):
         return

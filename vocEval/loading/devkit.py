@@ -57,7 +57,8 @@ def read_output(output_dir: Path, dataset: Path, truth: GroundTruth, options: Op
         return load_files(list_results(output_dir / _PICKLE), truth, options)
     if output_dir.is_file():
         raise InputError(f"OUTPUT_DIR must be a folder, but {output_dir} is a file; give the folder that holds it")
-    dataset, classes = dataset.absolute(), class_finder(truth)
+    dataset = dataset.absolute()
+    classes = class_finder(truth)
     folders = [output_dir, Path("results"), dataset.parent / "results" / dataset.name / "Main"]
     for folder in filter(Path.is_dir, folders):
         listing = list_files(folder, deep=False)

@@ -26,7 +26,7 @@ class Conversion(NamedTuple):
 
     @property
     def unit(self) -> str:
-        """For people."""
+        """The unit of the input's numbers, in words."""
         return "relative to the image" if self.relative else "in pixels"
 
     def radians(self, raw: RawBoxes) -> Floats | None:
@@ -71,7 +71,8 @@ def settle_conversion(
         turned: Whether any box has an angle other than 0.
         bare: The frame that bare corners take.
     """
-    layout, finite = meaning.layout, np.nan_to_num(sample)
+    layout = meaning.layout
+    finite = np.nan_to_num(sample)
     relative = layout.relative or "rel" in options.switches
     relative = relative or (MAYBE_RELATIVE in meaning.notes and looks_relative(finite[:, :4]))
     refuse_relative(finite, layout._replace(relative=relative), where, scored)
@@ -83,7 +84,14 @@ def settle_conversion(
             "counter-clockwise as the picture is seen. mmrotate and Ultralytics have rad-cw, CVAT deg-cw, and "
             "Detectron2 deg-ccw."
         )
-    frame = options.frame or ("continuous" if relative else bare if meaning.frame == "bare" else meaning.frame)
+    if options.frame:
+        frame = options.frame
+    elif relative:
+        frame = "continuous"
+    elif meaning.frame == "bare":
+        frame = bare
+    else:
+        frame = meaning.frame
     written_rotated = layout.shape == "corners" or angle is not None
     rotated = written_rotated if options.boxes is None else options.boxes == "rotated"
     is_plain = layout.shape == "xywh" and frame == "continuous" and not (relative or rotated or written_rotated)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,13 +35,14 @@ class Fits:
     """
 
     def __init__(self, catalog: Catalog, names: Sequence[str], meaning: Meaning, by_name: bool | None = None) -> None:
-        self.catalog, self.names, self.meaning = catalog, list(names), meaning
+        self.catalog = catalog
+        self.names = list(names)
+        self.meaning = meaning
         finder = catalog.finder
         self.by_id = bool(catalog.coco_ids) and meaning.images != "name" and not by_name
         if self.by_id and by_name is None:
-            self.by_id = all(self._by_id(finder, name) for name in names) or not all(
-                map(partial(self._by_name, finder), names)
-            )
+            ids_fit = all(self._by_id(finder, name) for name in names)
+            self.by_id = ids_fit or not all(self._by_name(finder, name) for name in names)
         find = self._by_id if self.by_id else self._by_name
         plain = finder.plain if meaning.images == "name" or (meaning.images == "id" and not self.by_id) else {}
         self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
@@ -71,17 +71,21 @@ class Fits:
     def positions(self, images: Sequence[int]) -> Ints:
         """For each name, the position of its image among `images`, or UNKNOWN, OUTSIDE or UNCLEAR."""
         position = np.full(len(self.catalog) + 1, OUTSIDE, np.int32)
-        position[images], position[UNKNOWN] = np.arange(len(images)), UNKNOWN
+        position[images] = np.arange(len(images))
+        position[UNKNOWN] = UNKNOWN  # As an index, UNKNOWN is the spare entry at the end.
         result = position[self.image]
-        has_folders = any(len(path_parts(name)) > 1 for name in self.names) if self.several else False
-        drops_folders = bool(self.several) and not has_folders and self._drops_folders()
+        if not self.several:
+            return result
+        has_folders = any(len(path_parts(name)) > 1 for name in self.names)
+        drops_folders = not has_folders and self._drops_folders()
         for at, found in self.several.items():
             inside = [image for image in found if position[image] >= 0]
             image = self.catalog.finder.only(inside, self.names[at])
             # In results without folders, `a` may be the image `night/a` just as well as the image `a`.
             if len(inside) > 1 and image >= 0 and not has_folders:
                 is_whole_path = len(path_parts(self.catalog.paths[image])) == 1
-                image = image if is_whole_path and not drops_folders else -1
+                if drops_folders or not is_whole_path:
+                    image = -1
             if image >= 0:
                 result[at] = position[image]
             else:
@@ -104,7 +108,8 @@ class Fits:
 
     def unknown_image(self, unknown: Ints, ids: Sequence[str]) -> str:
         """The error for the names that the data set lacks, with the likely cause of the first."""
-        finder, name = self.catalog.finder, next(filter(None, (self.names[at].strip() for at in unknown)), "")
+        finder = self.catalog.finder
+        name = next(filter(None, (self.names[at].strip() for at in unknown)), "")
         if folder := self._folder_of_picture(name):
             return (
                 "Results name a picture that has no annotation. If such pictures have no objects, pass "

@@ -94,7 +94,8 @@ def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = ma
     named = named_sets(stem(name) for one in listed for name in one.listing.with_suffix(".txt"))
     elsewhere = [os.path.realpath(path) for path in inputs.detections]
     annotations = open_annotations(inputs.truth, inputs.split, inputs.for_truth, named, elsewhere, mapper)
-    catalog, truths = annotations.catalog, _Truths(annotations)
+    catalog = annotations.catalog
+    truths = _Truths(annotations)
     image_set = set_before_reading(annotations, inputs.split, named)
 
     def classes() -> ClassFinder:
@@ -110,7 +111,7 @@ def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = ma
         format, source = choose_results(
             one, inputs.for_detections, catalog, annotations.dataset.year, classes, problems
         )
-        if format.name == "yolo" == annotations.format.name and annotations.own_classes is not None:
+        if format.name == "yolo" and annotations.format.name == "yolo" and annotations.own_classes is not None:
             source = source._replace(keypoints=annotations.own_classes.keypoints)
         chosen.append((one, (format, source._replace(images=len(catalog))), problems))
     if image_set is None:
@@ -136,7 +137,8 @@ def narrowed(truth: GroundTruth, detectors: Sequence[Sequence[str]]) -> GroundTr
     kept = [name for name in truth.class_names if name in known and name not in truth.meta.detector_only]
     if len(kept) == len(truth.class_names):
         return truth
-    part, problems = truth.subset(classes=kept), Problems()
+    part = truth.subset(classes=kept)
+    problems = Problems()
     problems.leave_out(OTHER_CLASSES, len(truth) - len(part), (name for name in truth.class_names if name not in known))
     part.meta = part.meta._replace(left_out=part.meta.left_out + problems.left_out)
     return part

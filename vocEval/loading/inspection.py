@@ -41,7 +41,9 @@ def inspect_inputs(inputs: Inputs) -> Inspection:
     if opened.results:
         with problems.catching():
             check_renames(opened.truth, opened.results)
-    inside, elsewhere, rest = set(truth.meta.catalog_index), Problems(), None
+    inside = set(truth.meta.catalog_index)
+    elsewhere = Problems()
+    rest = None
     if others := [image for image in range(opened.annotations.own_images) if image not in inside]:
         with elsewhere.catching():
             rest = load_truth(opened.annotations, ImageSet(None, others, Problems()), elsewhere)

@@ -48,7 +48,8 @@ def settle_labels(
     Args:
         by_position: For a pickle, the class at each position.
     """
-    finder, given = class_finder(truth), results.source.options.classes
+    finder = class_finder(truth)
+    given = results.source.options.classes
     listed = {finder.renamed(name) for name in (given or truth.meta.class_ids or {}).values()}
     names = by_position or _names(results, truth, finder, listed)
     label = np.array([_OTHER_SET if name is None else finder.find(name) for name in names], np.int32)
@@ -110,19 +111,22 @@ def _detectors_classes(results: Results, labels: Labels, truth: GroundTruth, fin
     if given is not None or is_one_file or results.only_class:
         found = [*labels.label.tolist(), *map(finder.find, (given or {}).values())]
         has_class[[label for label in found if 0 <= label < len(has_class)]] = True
-    return has_class if has_class.any() else ~has_class
+    return has_class if has_class.any() else np.ones_like(has_class)
 
 
 def _report_unknown(
     results: Results, labels: Labels, truth: GroundTruth, expected: set[str], finder: ClassFinder, problems: Problems
 ) -> None:
     """Warn of classes that neither the truth nor a class list has. If no class is known, that is an error."""
-    is_per_class, unknown = results.sample.meaning.classes == "file", []
+    is_per_class = results.sample.meaning.classes == "file"
+    unknown = []
     for at in np.flatnonzero(labels.label == DETECTOR_ONLY).tolist():
         name = labels.names[at]
-        if finder.renamed(name) not in expected and is_per_class:
+        if finder.renamed(name) in expected:
+            continue
+        if is_per_class:
             unknown.append(f"{name!r} in {results.sample.label.values[at]}.txt")
-        elif finder.renamed(name) not in expected and labels.rows[at]:
+        elif labels.rows[at]:
             unknown.append(repr(name))
     if unknown and (labels.label == DETECTOR_ONLY).all():
         own = some(truth.class_names) or "no objects"
@@ -155,7 +159,8 @@ def _check_class_files(
     def name_of(label: int) -> str:
         return repr(truth.class_names[label])
 
-    classes, scored = len(has_class), labels.label >= 0
+    classes = len(has_class)
+    scored = labels.label >= 0
     has_objects = has_class & (np.bincount(truth.label[~truth.difficult], minlength=classes) > 0)
     has_file = np.bincount(labels.label[scored], minlength=classes) > 0
     has_rows = np.bincount(labels.label[scored], labels.rows[scored], classes) > 0

@@ -38,7 +38,9 @@ def classes_of_files(
     `comp4_det_test_traffic_light` could be the class `light` of the set `test_traffic`. The files
     decide together: each takes the prefix that makes most of them name a class.
     """
-    files, split = [_file(name) for name in names], split and split.lower()
+    files = [_file(name) for name in names]
+    if split:
+        split = split.lower()
     votes = Counter(
         file[:cut] for file in files for cut in _cuts(file) if classes.find(_spelled(file[cut:], classes)) >= 0
     )
@@ -48,9 +50,13 @@ def classes_of_files(
 
     def merit(file: str, cut: int) -> float:
         prefix = file[:cut]
+        if split and set_of(prefix) == split:
+            return votes[prefix] + 1.5
         is_usual = set_of(prefix) in STANDARD_SETS or prefix.lower().endswith(("task1_", "task2_"))
-        is_usual = is_usual or not (prefix or is_result_name(file, task))
-        return votes[prefix] + (1.5 if split and set_of(prefix) == split else is_usual)
+        is_bare_class = not prefix and not is_result_name(file, task)
+        if is_usual or is_bare_class:
+            return votes[prefix] + 1
+        return votes[prefix]
 
     cuts = [max(_cuts(file), key=lambda cut: merit(file, cut)) for file in files]
     sets = [set_of(file[:cut]) for file, cut in zip(files, cuts, strict=True)]

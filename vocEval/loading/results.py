@@ -40,7 +40,7 @@ _NOT_READ = Notice(
 _LOG = re.compile(r"(.*[/_-])?(log|results?)\.txt")
 _ROWS_IN_A_PART = 1 << 21  # Joining in steps of this size keeps the peak of memory low.
 _MOST_PIECES = 256
-_SAMPLE = 500  # rows of each part
+_SAMPLE = 500  # A survey has at most this many rows of its part.
 
 
 class ResultFiles(NamedTuple):
@@ -52,7 +52,7 @@ class ResultFiles(NamedTuple):
 
     def name_of(self, file: str) -> str:
         """What a file's name says: its class or its image."""
-        found = self.template and self.template.fullmatch(file)
+        found = self.template.fullmatch(file) if self.template else None
         return stem(f"{found[1]}.") if found else stem(file)
 
 
@@ -146,7 +146,9 @@ def read_results(path: Path, format: Format, source: Source, problems: Problems)
                 parts.append(concatenate(waiting))
                 waiting = []
     # A few pieces can stay apart, since resolving them copies their rows anyway.
-    parts += [concatenate(waiting)] if len(waiting) > _MOST_PIECES else waiting
+    if len(waiting) > _MOST_PIECES:
+        waiting = [concatenate(waiting)]
+    parts += waiting
     return combine(path, format, source, parts, list(map(survey, parts)), problems)
 
 
@@ -164,7 +166,8 @@ def combine(
         problems.raise_errors()
     images, image_codes = _unified([one.sample.image.values for one in surveys])
     classes, class_codes = _unified([one.sample.label.values for one in surveys])
-    class_rows, samples = np.zeros(len(classes), np.int64), []
+    class_rows = np.zeros(len(classes), np.int64)
+    samples = []
     for (sample, rows, _), own_images, own_classes in zip(surveys, image_codes, class_codes, strict=True):
         class_rows[own_classes] += rows
         image, label = own_images.take(sample.image.code), own_classes.take(sample.label.code)

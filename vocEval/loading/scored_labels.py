@@ -75,7 +75,8 @@ def _word(label: str) -> str:
 
 def _choose(label_column: str, score_column: str, header: Sequence[str]) -> tuple[int, int] | None:
     """The columns of the labels and of the scores."""
-    typed, columns = [name.strip() for name in header], []
+    typed = [name.strip() for name in header]
+    columns = []
     for asked, usual in ((label_column, _LABELS), (score_column, f"{_SCORES} {_PREDICTIONS}")):
         found = header_roles(header, {"column": plain(asked) or usual})
         columns.append(typed.index(asked) if asked and asked in typed else found.get("column"))

@@ -88,7 +88,9 @@ def _not_for_want_of_val(annotations: Annotations, chosen: ImageSet) -> ImageSet
 
 
 def _usual(annotations: Annotations, names: list[str]) -> ImageSet | None:
-    name = find_set("test", names) or find_set("val", names) or (names[0] if len(set(names)) == 1 else None)
+    name = find_set("test", names) or find_set("val", names)
+    if name is None and len(set(names)) == 1:
+        name = names[0]
     return None if name is None else annotations.catalog.sets[name]
 
 
@@ -96,7 +98,9 @@ def _asked_for(annotations: Annotations, split: str) -> ImageSet:
     catalog, dataset = annotations.catalog, annotations.dataset
     if name := find_set(split, list(catalog.sets)):
         return catalog.sets[name]
-    path = (list_files_in(dataset.sets) if dataset.sets else {}).get(split, Path(split))
+    path = Path(split)
+    if dataset.sets:
+        path = list_files_in(dataset.sets).get(split, path)
     if split == EVERY_SET and not path.exists():
         whole = annotations.all_images()
         for name in dataset.yaml_sets or ():

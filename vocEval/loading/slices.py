@@ -36,10 +36,13 @@ def read_slices(path: PathLike, truth: GroundTruth, encoding: str | None = None)
     header = find_header(str(path), encoding, lambda names: len(names) > 1 and "image" in header_roles(names), expected)
     column = header_roles(header.names)["image"]
     attributes = {at: name.strip() for at, name in enumerate(header.names) if at != column and name.strip()}
-    kind: ImageKind = (
-        "number" if column in header.integers else "id" if plain(header.names[column]).endswith("id") else "name"
-    )
-    (catalog, images), problems = catalog_of(truth), Problems()
+    kind: ImageKind = "name"
+    if column in header.integers:
+        kind = "number"
+    elif plain(header.names[column]).endswith("id"):
+        kind = "id"
+    catalog, images = catalog_of(truth)
+    problems = Problems()
     slices = {at: np.full(len(images), "", object) for at in attributes}
     has_row = np.zeros(len(images), bool)
     for cells in read_table([str(path)], header, [column, *attributes], [], encoding, problems):
@@ -47,7 +50,8 @@ def read_slices(path: PathLike, truth: GroundTruth, encoding: str | None = None)
         position = Fits(catalog, names.values, Meaning("", images=kind)).positions(images).take(names.code)
         problems.rows(_UNKNOWN_IMAGE, (position < 0) & (position != OUTSIDE), cells.place)
         rows = np.flatnonzero(position >= 0)
-        image, differs = position[rows], np.zeros(len(rows), bool)
+        image = position[rows]
+        differs = np.zeros(len(rows), bool)
         for at, values in slices.items():
             own = trimmed(cells.text[at])
             new = np.array(own.values, object).take(own.code[rows])
@@ -70,7 +74,9 @@ def read_groups(path: PathLike, truth: GroundTruth, encoding: str | None = None)
     The file is YAML or JSON, lines of `base: cat, dog`, or a table with the columns `class` and `group`.
     """
     check_encoding(encoding)
-    finder, groups, unknown = class_finder(truth), {}, []
+    finder = class_finder(truth)
+    groups = {}
+    unknown = []
     for group, names in _written_groups(Path(path), encoding).items():
         if len(names) == 1 and finder.find(names[0]) < 0:  # Without commas, spaces stand between the names.
             words = names[0].split()
@@ -93,8 +99,9 @@ def _written_groups(path: Path, encoding: str | None) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     if is_yaml(path) or text.lstrip().startswith("{") or re.search(r":\s*(\[|\n\s*- )", text):
         document = read_yaml(path, encoding)
-        for group, names in document.items() if isinstance(document, dict) else ():
-            groups[group] = list(map(str, names)) if isinstance(names, list) else _split(str(names))
+        if isinstance(document, dict):
+            for group, names in document.items():
+                groups[group] = list(map(str, names)) if isinstance(names, list) else _split(str(names))
     elif lines := re.findall(r"^([^#:：\n][^:：\n]*)[:：](.+)$", text, re.MULTILINE):
         for group, names in lines:
             groups.setdefault(group.strip(), []).extend(_split(names))
@@ -112,7 +119,8 @@ def _groups_in_table(path: str, encoding: str | None) -> dict[str, list[str]]:
     header = find_header(
         path, encoding, fits, "class and group. Or write a line such as `novel: bird, bus` for each group."
     )
-    roles, problems = header_roles(header.names, _GROUP_ROLES), Problems()
+    roles = header_roles(header.names, _GROUP_ROLES)
+    problems = Problems()
     groups: dict[str, list[str]] = {}
     for cells in read_table([path], header, list(roles.values()), [], encoding, problems):
         names, own = trimmed(cells.text[roles["class"]]), trimmed(cells.text[roles["group"]])

@@ -47,7 +47,9 @@ def load_with_templates(
     problems.raise_errors()
     truth, name = _with_class(truth, classname, results_of)
 
-    path, found, problems = results_of(classname) if results_of else os.fspath(detpath), Problems(), Problems()
+    path = results_of(classname) if results_of else os.fspath(detpath)
+    found = Problems()
+    problems = Problems()
     if not os.path.isfile(path):
         others = (spelling for other in truth.class_names for spelling in (other, fold(other)))
         if not (results_of and any(os.path.isfile(results_of(other)) for other in others)):
@@ -68,11 +70,8 @@ def load_with_templates(
     detections.class_names = truth.class_names
     warnings = [one for one in detections.meta.warnings if path != os.devnull or EMPTY_CLASS_FILE not in one]
     for count in detections.meta.left_out:  # A function that returns three values has no other way to say it.
-        warnings.append(
-            Notice(
-                "left_out", "{path}: {number:,} {what} are left out.", path=path, number=count.number, what=count.text
-            )
-        )
+        text = "{path}: {number:,} {what} are left out."
+        warnings.append(Notice("left_out", text, path=path, number=count.number, what=count.text))
     detections.meta = detections.meta._replace(warnings=tuple(warnings))
     return truth, detections, name
 
@@ -133,6 +132,7 @@ def _with_class(truth: GroundTruth, classname: str, results_of: _Template | None
             )
     label = ClassFinder(truth.class_names).find(classname)
     if label < 0:
+        label = len(truth.class_names)
         truth.class_names += (classname.strip(),)
     return truth, truth.class_names[label]
 

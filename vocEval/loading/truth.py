@@ -131,9 +131,7 @@ def _count_others(annotations: Annotations, image_set: ImageSet, problems: Probl
     others = np.flatnonzero(outside[: annotations.own_images])
     problems.leave_out(OTHER_IMAGES, len(others), (catalog.ids[image] for image in others))
     # A list or a folder given as the split may have taken some of these pictures in.
-    added = {
-        catalog.ids[image] for image in np.flatnonzero(~outside[annotations.own_images :]) + annotations.own_images
-    }
+    added = {catalog.ids[image] for image in range(annotations.own_images, len(catalog)) if not outside[image]}
     pictures = [name for name in annotations.unannotated if name.rpartition("/")[2].rpartition(".")[0] not in added]
     problems.leave_out(UNANNOTATED, len(pictures), pictures)
     if annotations.whole is not None or not len(others):
@@ -224,7 +222,8 @@ def _settle_classes(
     names = [name for name in dict.fromkeys([*listed, *sorted(written)]) if name != BACKGROUND]
 
     scored = {name: name for name in names}  # the name under which each of the truth's classes is scored
-    order, detector_only = names, list[str]()
+    order = names
+    detector_only: list[str] = []
     if options.classes is not None:
         order, scored, detector_only = _by_detectors_list(names, [rename(one) for one in options.classes.values()])
         _report_unlisted(raw, written, scored, order, problems)
@@ -282,9 +281,8 @@ def _measure(annotations: Annotations, images: Sequence[int], size: Floats, prob
     pictures = pictures_of(annotations.catalog, [images[at] for at in unknown])
     size[unknown] = picture_sizes(pictures)
     files = [annotations.catalog.annotations[images[at]] for at in unknown]
-    if any(pictures) and (
-        alone := [file for file, picture in zip(files, pictures, strict=True) if file and not picture]
-    ):
+    alone = [file for file, picture in zip(files, pictures, strict=True) if file and not picture]
+    if alone and any(pictures):
         problems.warning(NO_PICTURE, *alone)
 
 

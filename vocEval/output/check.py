@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vocEval.analysis.summary import Summary
+from vocEval.core.arrays import Ints
 from vocEval.core.metadata import Metadata
 from vocEval.errors import some
 from vocEval.output import text
@@ -27,7 +28,7 @@ def check_record(problems: Problems, summary: Summary | None, inputs: Sequence[M
         for one in problems
     ]
     if summary is not None:
-        columns = {"objects": summary.objects, "difficult": summary.difficult, "detections": summary.detections}
+        columns = _class_columns(summary)
         record["summary"] = {
             "images": summary.images,
             "empty_images": summary.empty_images,
@@ -38,7 +39,7 @@ def check_record(problems: Problems, summary: Summary | None, inputs: Sequence[M
             "median_box": summary.median_box,
             "median_image": summary.median_image,
             "classes": {
-                name: {key: column[label] for key, column in columns.items() if column is not None}
+                name: {key: column[label] for key, column in columns.items()}
                 for label, name in enumerate(summary.class_names)
             },
         }
@@ -55,7 +56,8 @@ def check_text(problems: Problems, summary: Summary | None, inputs: Sequence[Met
         lines = [f"{'error' if one.fatal else 'warning'}: {title}", *(f"  {place}" for place in places)]
         parts.append("\n".join(map(text.printable, lines)))
     errors = sum(one.count for one in problems if one.fatal)
-    return "\n\n".join([*parts, f"Errors to fix before scoring: {errors:,}." if errors else "The data can be scored."])
+    parts.append(f"Errors to fix before scoring: {errors:,}." if errors else "The data can be scored.")
+    return "\n\n".join(parts)
 
 
 def _summary_text(summary: Summary) -> list[str]:
@@ -70,6 +72,15 @@ def _summary_text(summary: Summary) -> list[str]:
         lines.append(f"Object sizes: {sizes}; the median is {summary.median_box[0]:.0f} x {summary.median_box[1]:.0f}")
     if summary.median_image:
         lines.append(f"Image size: the median is {summary.median_image[0]:.0f} x {summary.median_image[1]:.0f}")
-    columns = [summary.objects, summary.difficult, *([] if summary.detections is None else [summary.detections])]
-    rows = [[name, *(f"{column[label]:,}" for column in columns)] for label, name in enumerate(summary.class_names)]
-    return ["\n".join(lines), text.table([["class", "objects", "difficult", "detections"][: len(columns) + 1], *rows])]
+    columns = _class_columns(summary)
+    rows = [["class", *columns]]
+    for label, name in enumerate(summary.class_names):
+        rows.append([name, *(f"{column[label]:,}" for column in columns.values())])
+    return ["\n".join(lines), text.table(rows)]
+
+
+def _class_columns(summary: Summary) -> dict[str, Ints]:
+    columns = {"objects": summary.objects, "difficult": summary.difficult}
+    if summary.detections is not None:
+        columns["detections"] = summary.detections
+    return columns

@@ -20,8 +20,11 @@ def inputs_text(truth: Metadata, detections: Sequence[Metadata]) -> str:
 
 
 def _count_text(count: Count) -> str:
-    examples = f" ({some(count.examples, 2)})" if count.examples and count.reason != "outside_set" else ""
-    return f"{count.number:,} {count.text}{examples if len(examples) <= 60 else ''}"
+    text = f"{count.number:,} {count.text}"
+    examples = f" ({some(count.examples, 2)})"
+    if count.examples and count.reason != "outside_set" and len(examples) <= 60:
+        text += examples
+    return text
 
 
 def inputs_record(truth: Metadata, detections: Metadata | None) -> Record:

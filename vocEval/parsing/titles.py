@@ -29,7 +29,8 @@ def read_top(
     """
 
     def like_a_row(words: list[str]) -> bool:
-        if any(" ".join(words[:end]) in names for end in range(1, min(len(words), 8) + 1)) and not names_columns(words):
+        beginnings = (" ".join(words[:end]) for end in range(1, min(len(words), 8) + 1))
+        if any(beginning in names for beginning in beginnings) and not names_columns(words):
             return True
         return any(NOT_A_VALUE.fullmatch(word) or _WRAPPED_NUMBER.match(word) for word in words[1:])
 
@@ -37,7 +38,7 @@ def read_top(
     prose = [not like_a_row(words) for words in lines]
     headers = [at for at, words in enumerate(lines) if prose[at] and not numbers[at] and len(words) > least]
     header = headers[-1] if headers else None
-    if not has_rows and (header is None or not names_columns(lines[header])):  # prose alone is no empty result
+    if not has_rows and (header is None or not names_columns(lines[header])):  # Prose alone is no empty result.
         return [False] * len(lines), None
     for at, words in enumerate(lines):
         is_excels_hint = at == 0 and words == ["sep="]  # The separator itself is no part of a word.

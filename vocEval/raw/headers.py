@@ -104,12 +104,15 @@ def _spelled_header(source: Source) -> Header:
     if source.paths[0].lower().endswith(PARQUET_SUFFIXES):
         return find_header(source.paths[0], None, lambda names: len(names) == len(fields), f"that {option} spells")
     roles = header_roles(fields)
-    box = [roles[role] for role in (box_roles(roles) or ("", ()))[1]]
+    _, box_names = box_roles(roles) or ("", ())
+    box = [roles[role] for role in box_names]
 
     def is_header(cells: Sequence[str]) -> bool:
         if len(cells) < len(fields):
             return names_columns(cells)
-        is_numbered = list(filter(None, cells)) == list(map(str, range(len(cells) - (not cells[0]))))  # by pandas
+        # pandas numbers the columns that have no names, after an empty cell above its index.
+        columns = len(cells) if cells[0] else len(cells) - 1
+        is_numbered = [cell for cell in cells if cell] == [str(number) for number in range(columns)]
         words = [cells[at].strip() for at in box]
         are_names = all(word[:1].isalpha() and not NOT_A_VALUE.fullmatch(word) for word in words)
         return is_numbered or are_names or names_columns(cells)
