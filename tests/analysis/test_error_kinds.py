@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -73,7 +74,8 @@ def run_tide(objects, detections):
     for one in detections:
         truth.images[one["image_id"]]  # TIDE passes over an image that its truth has not heard of.
         found.add_detection(one["image_id"], one["category_id"], one["score"], one["bbox"])
-    return tidecv.TIDE().evaluate(truth, found)
+    with matplotlib.rc_context():  # TIDE() sets seaborn's style, which would change the plots of later tests.
+        return tidecv.TIDE().evaluate(truth, found)
 
 
 def tide_counts(run):
