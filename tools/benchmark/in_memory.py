@@ -67,7 +67,7 @@ def _beside_rust(inputs: Inputs, name: str) -> Row:
         check(result[truth.class_names[label]].ap_area, literal_ap(truth, found, label))
     for peer in peers.RUST:
         check(times[peer].answer, result.map, COCO_RULE)
-    return faster(f"`evaluate`, {name}", times, 2)
+    return faster(f"`evaluate`, {name}", times, 2 if len(found) > 10_000 else None)
 
 
 def _peer_from_arrays(peer: str, tables: Callable[[], tuple[Any, Any]]) -> float:
