@@ -188,5 +188,7 @@ def test_truth_rewritten(form, truth, yolov2, tmp_path):
     found = vocEval.load_detections(
         writers.RESULTS["yolo" if form == "yolo" else "voc"](tmp_path, truth, yolov2), again
     )
-    got, right = (vocEval.evaluate(*both, use_difficult=form == "yolo") for both in ((again, found), (truth, yolov2)))
-    np.testing.assert_allclose(got.class_ap, right.class_ap, atol=1e-9)
+    for metric in ("11point", "area"):  # Only VOC's own folder has a year to choose between them.
+        got = vocEval.evaluate(again, found, use_difficult=form == "yolo", metric=metric)
+        right = vocEval.evaluate(truth, yolov2, use_difficult=form == "yolo", metric=metric)
+        np.testing.assert_allclose(got.class_ap, right.class_ap, atol=1e-9)

@@ -47,7 +47,8 @@ def test_typed_thresholds_count_as_analyze_does(settings, visit, tmp_path):
     result = fixture_result(**settings)
     page = visit(write(result, tmp_path, images=False))
     assert page.inner_text(".headline b") == f"{result.map:.4f}"
-    assert set(result.method.split(", ")[2:]) <= set(page.inner_text("[data-field=interval] + p").split(" · "))
+    method = result.method[result.method.index("protocol") :]
+    assert page.inner_text("[data-field=interval] + p").endswith(method.replace(", ", " · "))
     assert page.texts(".facts.many dd") == [f"{value:.4f}" for value in result.metrics.values()]
     assert_counts_equal(page, result)
     for threshold in (0, 0.25, result.detections.score[5], 2):
