@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vocEval.core import checks, metadata
-from vocEval.core.arrays import Floats, Ints
+from vocEval.core.arrays import Floats, Ints, in_threads, offsets
 from vocEval.core.geometry.rotated import corners_from_angle, enclosing_box
 from vocEval.core.geometry.upright import from_continuous
 from vocEval.core.metadata import Metadata
@@ -328,7 +328,7 @@ class Detections(_Table):
 
 
 def join_detections(parts: list[Detections]) -> Detections:
-    """The tables end to end. The list is emptied on the way, so that no more than one part exists twice."""
+    """The tables end to end. The list is emptied on the way, so that only a few parts exist twice."""
     if len(parts) == 1:
         return copy(parts.pop())
     whole = copy(parts[0])
@@ -342,11 +342,16 @@ def join_detections(parts: list[Detections]) -> Detections:
             columns[name] = np.empty((rows, *own[0].shape[1:]), np.result_type(*(column.dtype for column in own)))
         setattr(whole, name, columns.get(name))
     del own
-    while parts:
-        part = parts.pop()
+    starts = offsets(np.array(list(map(len, parts)), np.intp))
+    waiting = dict(enumerate(parts))
+    parts.clear()
+
+    def move(number: int) -> None:
+        part = waiting.pop(number)
         for name, column in columns.items():
-            column[rows - len(part) : rows] = getattr(part, name)
-        rows -= len(part)
+            column[starts[number] : starts[number + 1]] = getattr(part, name)
+
+    list(in_threads(move, range(len(waiting))))
     return whole
 
 

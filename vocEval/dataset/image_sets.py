@@ -103,7 +103,7 @@ def read_image_set(path: Path, encoding: str | None, exists: Callable[[str], boo
             names = _names_in_lines(text, exists)
     if not names:
         raise InputError(f"{path} lists no images; choose another split with --split")
-    if (hint := gbk_hint(names[:1])) and not exists(names[0]):
+    if not exists(names[0]) and (hint := gbk_hint(names[:1])):
         raise InputError(f"{path} lists {names[0]!r}, which has no annotation.{hint}")
     return names
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.geometry.rotated import corners_from_angle, enclosing_box
-from vocEval.core.geometry.upright import from_continuous, looks_relative, to_corners
+from vocEval.core.geometry.upright import looks_relative, to_corners
 from vocEval.dataset.pictures import NOMINAL_SIDE
 from vocEval.errors import InputError
 from vocEval.raw.boxes import EXACT_XYWH, MAYBE_RELATIVE, Meaning, RawBoxes, rectangles
@@ -49,16 +49,21 @@ class Conversion(NamedTuple):
             if (radians := self.radians(raw)) is not None:
                 centre, sides = (numbers[:, :2] + numbers[:, 2:]) / 2, numbers[:, 2:] - numbers[:, :2]
                 numbers = corners_from_angle(np.column_stack([centre, sides, radians]))
+        if self.frame != "devkit" and np.may_share_memory(numbers, box):
+            return numbers.copy()  # `to_frame` will shift them.
         return numbers
 
     def to_frame(self, corners: Floats) -> Floats:
-        """What a table takes as `box`. Rotated boxes stay as they are given, on a continuous plane."""
+        """What a table takes as `box`, made in place. Rotated boxes stay as they are given, on a continuous plane."""
         if self.rotated:
             return corners if corners.shape[1] == 8 else rectangles(corners)
         box = enclosing_box(corners) if corners.shape[1] == 8 else corners
         if self.frame == "continuous":
-            return from_continuous(box, "xyxy")
-        return box + 1 if self.frame == "zero-based" else box
+            box[:, 0] += 1
+            box[:, 1] += 1
+        elif self.frame == "zero-based":
+            box += 1
+        return box
 
 
 def settle_conversion(
