@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from vocEval.core.ap import Envelope
-from vocEval.core.arrays import Flags, Floats, Ints, cumsum_in_runs, in_threads, index_in_runs, ratio
+from vocEval.core.arrays import Flags, Floats, Ints, cumsum_in_runs, in_threads, ratio
 from vocEval.core.details import MatchDetails
 from vocEval.core.matchers import coco_matcher
 from vocEval.core.protocol import TEN_THRESHOLDS, Protocol
@@ -87,8 +87,10 @@ def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[
 
     curve, tp, fp = _points(details, uncounted, inside)
     objects = np.tile(np.bincount(truth.label[~uncounted], minlength=classes), thresholds)
+    found = np.zeros(len(objects), tp.dtype)
+    np.maximum.at(found, curve, tp)
+    recall = ratio(found, objects)
     ap = Envelope(curve, tp, tp / (tp + fp), objects).ap("101point", details.settings.protocol.coco_levels)
-    recall = ratio(np.bincount(curve, minlength=len(objects)), objects)
     return {
         f"AP{size}": ap.reshape(thresholds, classes).mean(axis=0),
         f"AR{size}": recall.reshape(thresholds, classes).mean(axis=0),
@@ -96,7 +98,7 @@ def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[
 
 
 def _points(details: MatchDetails, uncounted: Flags, inside: Flags) -> tuple[Ints, Ints, Ints]:
-    """The curve, and the true and false positives so far, at each true positive of each threshold.
+    """The curve, and the true and false positives so far, where a run of true positives ends.
 
     The false positives are the ranked detections that are `inside` the size range, less those that matched.
     """
@@ -115,7 +117,15 @@ def _points(details: MatchDetails, uncounted: Flags, inside: Flags) -> tuple[Int
     fp = inside_so_far.take(match) - cumsum_in_runs(inside.take(det_index).take(match), curve)
     true = np.flatnonzero(~uncounted.take(gt_index).take(match))
     curve = curve.take(true)
-    return curve, index_in_runs(curve) + 1, fp.take(true)
+    fp = fp.take(true)
+
+    # Precision only climbs until the next false positive, so the last point before it is enough.
+    is_end = np.ones(len(curve), bool)
+    is_end[:-1] = (fp[1:] != fp[:-1]) | (curve[1:] != curve[:-1])
+    ends = np.flatnonzero(is_end)
+    curve_start = curve.searchsorted(np.arange(len(matched) * len(details.objects)))
+    curve = curve.take(ends)
+    return curve, ends + 1 - curve_start.take(curve), fp.take(ends)
 
 
 PROTOCOL = Protocol(
