@@ -351,7 +351,8 @@ def join_detections(parts: list[Detections]) -> Detections:
         for name, column in columns.items():
             column[starts[number] : starts[number + 1]] = getattr(part, name)
 
-    list(in_threads(move, range(len(waiting))))
+    # The last part goes first, because memory is handed back to the system from the top of the heap.
+    list(in_threads(move, reversed(range(len(waiting)))))
     return whole
 
 
