@@ -65,7 +65,7 @@ def assignment_of(pairs: Targets, matched: Flags, bounds: Ints, uncounted: Flags
 
 def index_objects(truth: GroundTruth, settings: Settings, *, by_class: bool = True) -> ObjectIndex:
     """The objects as a protocol sees them, grouped by class and image or by image alone."""
-    group = _groups(truth, truth.label, truth.image) if by_class else truth.image
+    group = truth.group(truth.label, truth.image) if by_class else truth.image
     if settings.difficult == "dropped":
         group = np.where(settings.exempt(truth), -1, group)
     crowd = truth.crowd if settings.difficult == "crowd" else None
@@ -121,22 +121,14 @@ def _search(
     by_class: bool,
     index: ObjectIndex | None,
 ) -> Targets:
-    objects = index or ObjectIndex(truth, _groups(truth, truth.label, truth.image) if by_class else truth.image)
+    objects = index or ObjectIndex(truth, truth.group(truth.label, truth.image) if by_class else truth.image)
 
     def search(block: slice) -> Targets:
         part = rows[block]
         group = detections.image.take(part)
         if by_class:
-            group = _groups(truth, detections.label.take(part), group)
+            group = truth.group(detections.label.take(part), group)
         found = find(objects, group, detections, part, min_iou)
         return found._replace(det_index=found.det_index + block.start)
 
     return Targets.concatenate(in_threads(search, blocks(len(rows), _SEARCHED)))
-
-
-def _groups(table: Table, label: Ints, image: Ints) -> Ints:
-    """One number for each pair of class and image: boxes can only match within a group."""
-    images = len(table.image_ids) or 1 << 32  # Detections built from arrays need not list their images.
-    group: Ints = np.multiply(label, images, dtype=np.int64)
-    group += image
-    return group

@@ -144,6 +144,21 @@ class _Table:
             raise InputError(f"box must have {len(self):,} rows; got {len(part):,}")
         return part
 
+    def group(self, label: Ints, image: Ints) -> Ints:
+        """One number for each pair of class and image: boxes can only match within a group.
+
+        Args:
+            label: Shape (n,), indices into `class_names`.
+            image: Shape (n,), indices into `image_ids`.
+
+        Returns:
+            Shape (n,).
+        """
+        images = len(self.image_ids) or 1 << 32  # Detections built from arrays need not list their images.
+        group: Ints = np.multiply(label, images, dtype=np.int64)
+        group += image
+        return group
+
     def _keep_images(self: _Self, chosen: Ints) -> _Self:
         part = self._renumber("image", _new_numbers(chosen, len(self.image_ids)))
         part.image_ids = tuple(self.image_ids[image] for image in chosen.tolist())
@@ -245,20 +260,6 @@ class GroundTruth(_Table):
             return False
         columns = ("image", "label", "box", "corners", "difficult")
         return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in columns)
-
-    def group(self, label: Ints, image: Ints) -> Ints:
-        """One number for each pair of class and image: boxes can only match within a group.
-
-        Args:
-            label: Shape (n,), indices into `class_names`.
-            image: Shape (n,), indices into `image_ids`.
-
-        Returns:
-            Shape (n,).
-        """
-        group: Ints = np.multiply(label, len(self.image_ids), dtype=np.int64)
-        group += image
-        return group
 
     def _keep_images(self, chosen: Ints) -> "GroundTruth":
         part = super()._keep_images(chosen)

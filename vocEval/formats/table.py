@@ -34,7 +34,7 @@ from vocEval.raw.boxes import (
     no_boxes,
 )
 from vocEval.raw.columns import SPELLINGS, box_roles, header_roles, plain
-from vocEval.raw.headers import FLAGS, column_roles, table_columns
+from vocEval.raw.headers import FLAGS, column_roles, image_kind, table_columns
 from vocEval.raw.layouts import Layout, format_option
 
 _UNUSED = Reason("columns", "unused", "column", "that scoring does not need")
@@ -183,10 +183,8 @@ def _meaning(source: Source, header: Header, names: Sequence[str], roles: Mappin
     options = source.options
     layout = options.layout if options.layout and shape != "corners" else Layout(shape, "rel" in options.switches)
     images: ImageKind = "name"
-    if roles.get("image") in header.integers:
-        images = "number"
-    elif "image" in roles and plain(names[roles["image"]]).endswith("id"):
-        images = "id"
+    if "image" in roles:
+        images = image_kind(header, roles["image"], names[roles["image"]])
     classes: ClassKind = "name"
     if "class" not in roles:
         classes = "file" if options.fields and source.scored and "image" in roles else "single"

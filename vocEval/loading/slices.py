@@ -16,8 +16,9 @@ from vocEval.loading.images import OUTSIDE, Fits
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.tables import find_header, read_table, trimmed
 from vocEval.parsing.text import check_encoding, read_text
-from vocEval.raw.boxes import ImageKind, Meaning
-from vocEval.raw.columns import header_roles, plain
+from vocEval.raw.boxes import Meaning
+from vocEval.raw.columns import header_roles
+from vocEval.raw.headers import image_kind
 
 _UNKNOWN_IMAGE = Notice(
     "slice_unknown_image", "The table of slices names an image that the data set lacks; it is left out."
@@ -36,11 +37,7 @@ def read_slices(path: PathLike, truth: GroundTruth, encoding: str | None = None)
     header = find_header(str(path), encoding, lambda names: len(names) > 1 and "image" in header_roles(names), expected)
     column = header_roles(header.names)["image"]
     attributes = {at: name.strip() for at, name in enumerate(header.names) if at != column and name.strip()}
-    kind: ImageKind = "name"
-    if column in header.integers:
-        kind = "number"
-    elif plain(header.names[column]).endswith("id"):
-        kind = "id"
+    kind = image_kind(header, column, header.names[column])
     catalog, images = catalog_of(truth)
     problems = Problems()
     slices = {at: np.full(len(images), "", object) for at in attributes}

@@ -15,9 +15,7 @@ from vocEval.parsing.tables import (
 )
 from vocEval.parsing.text import read_head
 from vocEval.parsing.titles import NOT_A_VALUE
-from vocEval.raw.boxes import (
-    Source,
-)
+from vocEval.raw.boxes import ImageKind, Source
 from vocEval.raw.columns import box_roles, header_roles, names_columns, plain
 from vocEval.raw.layouts import format_option
 
@@ -80,6 +78,13 @@ def column_roles(names: Sequence[str], source: Source) -> tuple[dict[str, int], 
             f"are the top left corner of the box before it is turned about its centre, {option} xywh."
         )
     return used, others
+
+
+def image_kind(header: Header, column: int, name: str) -> ImageKind:
+    """How the values of a table's image column are meant."""
+    if column in header.integers:
+        return "number"
+    return "id" if plain(name).endswith("id") else "name"
 
 
 def _find_header(source: Source, more: Sequence[str]) -> Header:

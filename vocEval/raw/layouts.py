@@ -34,11 +34,6 @@ class Layout(NamedTuple):
             return _FIELDS[self.shape]
         return f"{_FIELDS[self.shape]} score" if self.score_last else f"score {_FIELDS[self.shape]}"
 
-    @property
-    def unit(self) -> str:
-        """The unit of the box's numbers, in words."""
-        return "relative to the image" if self.relative else "in pixels"
-
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """The boxes and the scores of rows that hold both."""
         return (values[:, :-1], values[:, -1]) if self.score_last else (values[:, 1:], values[:, 0])
