@@ -18,7 +18,7 @@ from vocEval.formats import Format
 from vocEval.loading.annotations import read_part
 from vocEval.loading.detections import Plan, convert, describe, plan
 from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
-from vocEval.loading.results import Results, Survey, combine, survey
+from vocEval.loading.results import PartSummary, Results, combine, summarize
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import RawBoxes, Source, concatenate
 
@@ -65,7 +65,7 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
     opened.problems.raise_errors()
     (results,) = opened.results
     with problems.catching():
-        whole = plan(results, opened.truth, problems, opened.fits[0])
+        whole = plan(results, opened.truth, problems, opened.lookups[0])
         truth = narrowed(opened.truth, [whole.classes])
         check_renames(truth, [results])
         labels = {name: label for label, name in enumerate(truth.class_names)}
@@ -98,22 +98,22 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
 
 def _read_on_workers(client: Any, path: Path, format: Format, source: Source, problems: Problems) -> Results:
     reads = [submit(client, partial(_read, format, part)) for part in format.split(source)]
-    parts, surveys = [], []
+    parts, summaries = [], []
     reports = client.gather([submit(client, getitem, read, 1) for read in reads])
     for read, (found, own) in zip(reads, reports, strict=True):
         problems.merge(own)
         if found is not None:
             parts.append(submit(client, getitem, read, 0))
-            surveys.append(found)
-    return combine(path, format, source, parts, surveys, problems)
+            summaries.append(found)
+    return combine(path, format, source, parts, summaries, problems)
 
 
-def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[Survey | None, Problems]]:
+def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[PartSummary | None, Problems]]:
     pieces, problems = read_part(format, source)
     if not pieces:
         return None, (None, problems)
     raw = concatenate(pieces)
-    return raw, (survey(raw), problems)
+    return raw, (summarize(raw), problems)
 
 
 def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, _Tally]:

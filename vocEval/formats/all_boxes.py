@@ -16,7 +16,7 @@ from vocEval.errors import InputError
 from vocEval.parsing import pickles
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import EMPTY_FIRST, SORTED_IDS, Meaning, RawBoxes, Source
+from vocEval.raw.boxes import EMPTY_FIRST, SORTED_IDS, RawBoxes, Schema, Source
 from vocEval.raw.layouts import XYXY
 
 _EXPECTED = "It should hold all_boxes[class][image] or results[image][class], with rows of x1, y1, x2, y2 and a score."
@@ -64,15 +64,15 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         values = np.concatenate(arrays or [np.zeros((0, 5))], dtype=np.float64)
     rows_in_cell = [len(array) for array in arrays]
     outers, inners = np.repeat(np.array(cells, np.int32).reshape(-1, 2), rows_in_cell, axis=0).T
-    meaning = Meaning("pickle", source.options.layout or XYXY, "zero-based", "position", "position")
+    schema = Schema("pickle", source.options.layout or XYXY, "zero-based", "position", "position")
     if values.shape[1] == 6:  # Only mmrotate's rows are known, so the user must confirm what the angle is.
-        meaning = meaning._replace(layout=source.options.layout or XYXY._replace(shape="cxcywh"), frame="continuous")
+        schema = schema._replace(layout=source.options.layout or XYXY._replace(shape="cxcywh"), frame="continuous")
     if not (outers == 0).any():
-        meaning = meaning._replace(notes=meaning.notes | {EMPTY_FIRST})
+        schema = schema._replace(notes=schema.notes | {EMPTY_FIRST})
     if isinstance(stored, dict):  # Only Detectron writes a dict.
-        meaning = meaning._replace(notes=meaning.notes | {SORTED_IDS})
+        schema = schema._replace(notes=schema.notes | {SORTED_IDS})
     yield RawBoxes(
-        meaning,
+        schema,
         Categorical(list(map(str, range(max(lengths, default=0)))), inners),
         Categorical(list(map(str, range(len(lists)))), outers),
         values[:, :-1],

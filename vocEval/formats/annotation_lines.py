@@ -8,7 +8,7 @@ from vocEval.errors import quoted
 from vocEval.parsing.numbers import NUMBER
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_text
-from vocEval.raw.boxes import Meaning, RawBoxes, Source
+from vocEval.raw.boxes import RawBoxes, Schema, Source
 from vocEval.raw.objects import ObjectList
 
 _BOX = re.compile(rf"({NUMBER}),({NUMBER}),({NUMBER}),({NUMBER}),([^,]+)")
@@ -31,4 +31,4 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
             elif line.strip() and not line.startswith("#"):
                 kind = "A line is not a picture's path followed by boxes of `x1,y1,x2,y2,class`. Correct it."
                 problems.error(kind, f"{path}, line {number}: {quoted(line.strip())}")
-        yield found.raw(Meaning("one line an image of `path x1,y1,x2,y2,class ...`"))
+        yield found.raw(Schema("one line an image of `path x1,y1,x2,y2,class ...`"))

@@ -15,7 +15,7 @@ from vocEval.parsing.categorical import Categorical, encode, join
 from vocEval.parsing.json import read_json
 from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import DROPS_FOLDERS, EXACT_XYWH, FROM_ONE, ROOT_CATEGORY, Meaning, RawBoxes, Source
+from vocEval.raw.boxes import DROPS_FOLDERS, EXACT_XYWH, FROM_ONE, ROOT_CATEGORY, RawBoxes, Schema, Source
 from vocEval.raw.layouts import CORNERS, Layout
 from vocEval.raw.objects import image_size
 
@@ -97,7 +97,7 @@ def _read_dataset(path: str, source: Source, problems: Problems) -> RawBoxes:
         "difficult": np.array([bool(row.iscrowd or row.ignore or row.difficult) for row in rows], bool),
         "area": np.array([_area(row.area) for row in rows], float),
     }
-    raw.meaning = raw.meaning._replace(reading=raw.meaning.reading.replace("results", "data set"), images="name")
+    raw.schema = raw.schema._replace(reading=raw.schema.reading.replace("results", "data set"), images="name")
     return raw.select(image >= 0)
 
 
@@ -118,7 +118,7 @@ def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
         return _named_by_file(raw, encode([str(row.file_name) for row in rows]))
     if all(files.get(key) for key in raw.image.values) and files:
         raw.image = raw.image.map(lambda key: str(files[key]))
-        raw.meaning = raw.meaning._replace(images="name")
+        raw.schema = raw.schema._replace(images="name")
     return raw
 
 
@@ -143,7 +143,7 @@ def _read_regular_results(path: str, source: Source) -> RawBoxes | None:
         return None
     box, score = (np.concatenate([piece.numbers[key] for piece in pieces]) for key in ("bbox", "score"))
     raw = RawBoxes(
-        _meaning(path, source), image, label, box, lambda row: f"{path}: results[{row}]", {"score": score[:, 0]}
+        _schema(path, source), image, label, box, lambda row: f"{path}: results[{row}]", {"score": score[:, 0]}
     )
     return _named_by_file(raw, image) if image_key == "file_name" else raw
 
@@ -161,29 +161,27 @@ def _decoded(column: Categorical) -> Categorical | None:
 
 
 def _named_by_file(raw: RawBoxes, files: Categorical) -> RawBoxes:
-    notes = raw.meaning.notes
+    notes = raw.schema.notes
     if DROPS_FOLDERS in notes:  # The versions of Ultralytics that write `file_name` count categories from 1.
         notes |= {FROM_ONE}
     raw.image = files
-    raw.meaning = raw.meaning._replace(images="name", notes=notes)
+    raw.schema = raw.schema._replace(images="name", notes=notes)
     return raw
 
 
-def _meaning(path: str, source: Source) -> Meaning:
+def _schema(path: str, source: Source) -> Schema:
     layout = source.options.layout or Layout("xywh")
     notes = {EXACT_XYWH, DROPS_FOLDERS} if path.endswith("predictions.json") else {EXACT_XYWH}
     reading = f"COCO results of `{layout.fields(False)}`"
-    return Meaning(reading, layout, "continuous", "number", "category", notes=frozenset(notes))
+    return Schema(reading, layout, "continuous", "number", "category", notes=frozenset(notes))
 
 
 def _raw(document: _Document, path: str, key: str, source: Source, problems: Problems) -> RawBoxes:
     """The columns that objects and detections share."""
     rows = document.annotations
-    meaning, box = _boxes(rows, _meaning(path, source), f"{path}: {key}")
+    schema, box = _boxes(rows, _schema(path, source), f"{path}: {key}")
     label = encode([str(row.category_id) for row in rows])
-    raw = RawBoxes(
-        meaning, encode([str(row.image_id) for row in rows]), label, box, lambda row: f"{path}: {key}[{row}]"
-    )
+    raw = RawBoxes(schema, encode([str(row.image_id) for row in rows]), label, box, lambda row: f"{path}: {key}[{row}]")
     names = _category_names(document.categories, path)
     if names:
         unlisted = label.where(lambda value: value not in names)
@@ -193,33 +191,33 @@ def _raw(document: _Document, path: str, key: str, source: Source, problems: Pro
         ids = range(len(names)) if None in numbers else [number or 0 for number in numbers]
         first = next(iter(names))
         heads = [one.supercategory for one in document.categories if str(one.id) != first]
-        notes = meaning.notes
+        notes = schema.notes
         if first not in label.values and names[first] in heads:
             notes |= {ROOT_CATEGORY}  # Roboflow adds such a category.
-        raw.meaning = meaning._replace(
+        raw.schema = schema._replace(
             classes="name", categories=dict(zip(ids, names.values(), strict=True)), notes=notes
         )
     return raw
 
 
-def _boxes(rows: Sequence[_Row], meaning: Meaning, where: str) -> tuple[Meaning, Floats]:
+def _boxes(rows: Sequence[_Row], schema: Schema, where: str) -> tuple[Schema, Floats]:
     """The boxes, with a fifth number if any is turned."""
     if rows and all(len(row.poly) == 8 for row in rows):
-        meaning = meaning._replace(reading="COCO results of `poly`", layout=CORNERS)
-        return meaning, np.array([row.poly for row in rows])
+        schema = schema._replace(reading="COCO results of `poly`", layout=CORNERS)
+        return schema, np.array([row.poly for row in rows])
     width = 5 if rows and len(rows[0].bbox) == 5 else 4
     for number, row in enumerate(rows):
         if len(row.bbox) != width:
             raise InputError(f"{where}[{number}].bbox has {len(row.bbox)} numbers. Write [x, y, w, h], or remove it.")
     box = np.fromiter(chain.from_iterable([row.bbox for row in rows]), float, width * len(rows)).reshape(-1, width)
     if width == 5:  # Detectron2 and mmrotate put the centre first, but differ in the angle's unit and sense.
-        return meaning._replace(layout=meaning.layout._replace(shape="cxcywh")), box
+        return schema._replace(layout=schema.layout._replace(shape="cxcywh")), box
     if any(row.angle or row.rotation for row in rows):
-        return meaning, np.column_stack([box, [row.angle or row.rotation or 0 for row in rows]])
+        return schema, np.column_stack([box, [row.angle or row.rotation or 0 for row in rows]])
     degrees = [row.attributes.rotation if isinstance(row.attributes, _Attributes) else None for row in rows]
     if any(degrees):
-        return meaning._replace(angle="deg-cw"), np.column_stack([box, [one or 0 for one in degrees]])
-    return meaning, box
+        return schema._replace(angle="deg-cw"), np.column_stack([box, [one or 0 for one in degrees]])
+    return schema, box
 
 
 def _category_names(categories: Sequence[_Category], path: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from vocEval.errors import InputError
 from vocEval.parsing import xml
 from vocEval.parsing.categorical import flag
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.raw.boxes import Meaning, RawBoxes, Source, in_set
+from vocEval.raw.boxes import RawBoxes, Schema, Source, in_set
 from vocEval.raw.objects import ObjectList, enclosing, turned
 
 _LARGEST_FILE = 1 << 30  # bytes
@@ -32,7 +32,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
                 with problems.catching():
                     _add(found, shape, path, problems)
         labels = [str(name.text).strip() for name in root.findall("meta/*/labels/label/name")]
-        yield found.raw(Meaning("CVAT XML", frame="continuous", categories=dict(enumerate(labels)) or None))
+        yield found.raw(Schema("CVAT XML", frame="continuous", categories=dict(enumerate(labels)) or None))
 
 
 def _add(found: ObjectList, shape: xml.Element, path: str, problems: Problems) -> None:

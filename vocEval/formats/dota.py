@@ -9,18 +9,18 @@ from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_chunks
 from vocEval.parsing.words import LineForm, Words
-from vocEval.raw.boxes import Meaning, RawBoxes, Source, no_boxes
+from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.columns import names_columns
 from vocEval.raw.layouts import CORNERS
 
-_MEANING = Meaning("DOTA labels of `x1 y1 ... x4 y4 class`", CORNERS, protocol="dota")
+_SCHEMA = Schema("DOTA labels of `x1 y1 ... x4 y4 class`", CORNERS, protocol="dota")
 _FORM = LineForm("x1 y1 x2 y2 x3 y3 x4 y4 class [difficult]", 8, 9, names_columns)
 _ABOUT_THE_IMAGE = re.compile(rb"^(?:imagesource|gsd|acquisition dates?) ?:.*", re.MULTILINE | re.IGNORECASE)
 
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Any flag but 0 is difficult: the devkit's patch splitter writes 2 for an object that it cut."""
-    yield no_boxes(_MEANING, source.names)
+    yield no_boxes(_SCHEMA, source.names)
     for chunk in read_chunks(source.paths, source.options.encoding, problems):
         words = Words(chunk._replace(data=_ABOUT_THE_IMAGE.sub(b"", chunk.data)), _FORM)
         last = words.first + words.count - 1
@@ -35,7 +35,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         words.review(is_row, label, problems)
         place = chunk.place.of_rows(words.line[is_row])
         yield RawBoxes(
-            _MEANING,
+            _SCHEMA,
             Categorical(source.names, place.file_of_rows()),
             label,
             numbers[is_row, :8],

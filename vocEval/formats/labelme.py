@@ -8,7 +8,7 @@ import msgspec
 
 from vocEval.parsing.json import read_json
 from vocEval.parsing.problems import Problems, Reason, Refusal
-from vocEval.raw.boxes import Meaning, RawBoxes, Source
+from vocEval.raw.boxes import RawBoxes, Schema, Source
 from vocEval.raw.objects import ObjectList, enclosing
 
 _NO_BOX = Reason("rows", "no_box", "shape", "other than a box, such as a point or a line")
@@ -43,7 +43,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         for shape in objects:
             flags = shape.flags or {}
             found.add(shape.label, _box(shape), difficult=bool(shape.difficult or flags.get("difficult")))
-    yield found.raw(Meaning("LabelMe JSON", frame="continuous"))
+    yield found.raw(Schema("LabelMe JSON", frame="continuous"))
 
 
 def _objects(annotation: _Annotation, path: str, problems: Problems) -> list[_Shape]:

@@ -8,7 +8,7 @@ import numpy as np
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.words import Rows
-from vocEval.raw.boxes import Meaning, RawBoxes, Source, no_boxes
+from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.layouts import XYXY, check_headers, refuse_relative_files, refuse_scores_in_boxes
 from vocEval.raw.lines import rows_of
 
@@ -29,8 +29,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """The class column holds the files' names, since only the truth can tell which part of a name is the class."""
     layout = source.options.layout or XYXY
     numbers = 9 if layout.shape == "corners" else 5
-    meaning = Meaning(f"per-class files of `image {layout.fields(True)}`", layout, "devkit", classes="file")
-    yield no_boxes(meaning, labels=source.names)
+    schema = Schema(f"per-class files of `image {layout.fields(True)}`", layout, "devkit", classes="file")
+    yield no_boxes(schema, labels=source.names)
     for rows in rows_of(source, f"image {layout.fields(True)}", numbers, numbers, problems):
         values = rows.matrix(numbers)
         box, score = layout.split(values)
@@ -40,7 +40,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         if source.options.layout is None:
             _check_order(rows, problems)
         label = Categorical(source.names, rows.place.file_of_rows())
-        yield RawBoxes(meaning, rows.name, label, np.ascontiguousarray(box), rows.place, {"score": score.copy()})
+        yield RawBoxes(schema, rows.name, label, np.ascontiguousarray(box), rows.place, {"score": score.copy()})
 
 
 def _check_order(rows: Rows, problems: Problems) -> None:

@@ -12,7 +12,7 @@ from vocEval.parsing.numbers import is_number, whole_number
 from vocEval.parsing.problems import Problems, Refusal
 from vocEval.parsing.words import Rows
 from vocEval.raw import layouts
-from vocEval.raw.boxes import Meaning, RawBoxes, Source, no_boxes
+from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.layouts import XYXY, Layout
 from vocEval.raw.lines import HAS_SCORE, NO_SCORE, name_holds_numbers, rows_of, too_many_numbers
 
@@ -23,13 +23,13 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Pixel corners, unless the options give another layout."""
     layout, scored = source.options.layout or XYXY, source.scored
     description = f"class {layout.fields(scored)}"
-    meaning = Meaning(
+    schema = Schema(
         f"per-image text of `{description}`",
         layout,
         "continuous" if layout.relative else "bare",
         classes="index" if layout.relative else "name",
     )
-    yield no_boxes(meaning, source.names)
+    yield no_boxes(schema, source.names)
     for rows in rows_of(source, description, 4, 6, problems, None if scored else _flag_as_number):
         problems.rows(too_many_numbers(scored), name_holds_numbers(rows), rows.place)
         _refuse_other_order(rows, scored)
@@ -45,7 +45,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         if complete and len(box):
             with problems.catching():
                 _check_layout(source, rows, layout, values[:, :5], box)
-        yield RawBoxes(meaning, Categorical(source.names, rows.place.file_of_rows()), label, box, rows.place, columns)
+        yield RawBoxes(schema, Categorical(source.names, rows.place.file_of_rows()), label, box, rows.place, columns)
 
 
 def _refuse_other_order(rows: Rows, scored: bool) -> None:

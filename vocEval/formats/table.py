@@ -27,8 +27,8 @@ from vocEval.raw.boxes import (
     SET_MARK,
     ClassKind,
     ImageKind,
-    Meaning,
     RawBoxes,
+    Schema,
     Source,
     in_set,
     no_boxes,
@@ -69,10 +69,10 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     for part in parts:
         header, names, constants = table_columns(part)
         roles, others = column_roles(names, part)
-        meaning = _meaning(part, header, names, roles)
+        schema = _schema(part, header, names, roles)
         images = () if "image" in roles else part.names
-        labels = part.names if meaning.classes == "file" else ()
-        yield no_boxes(meaning, images, labels)
+        labels = part.names if schema.classes == "file" else ()
+        yield no_boxes(schema, images, labels)
         rivals = [one for one in others if plain(names[one]) in SPELLINGS["class"].split()]
         if source.scored:
             problems.leave_out(_UNUSED, len(others), [names[column].strip() for column in others])
@@ -82,7 +82,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         for cells in _cells(part, header, constants, text, numbers, problems):
             for rival in rivals:
                 _refuse_two_classes(part, cells, names, roles["class"], rival)
-            yield _raw(part, meaning, cells, roles, {names[column]: column for column in others}, problems)
+            yield _raw(part, schema, cells, roles, {names[column]: column for column in others}, problems)
 
 
 def _each_file(source: Source) -> list[Source]:
@@ -178,7 +178,7 @@ def _in_sets(sets: Categorical, images: Categorical) -> Categorical:
     return encode([in_set(*pair) for pair in zip(own, names, strict=True)])
 
 
-def _meaning(source: Source, header: Header, names: Sequence[str], roles: Mapping[str, int]) -> Meaning:
+def _schema(source: Source, header: Header, names: Sequence[str], roles: Mapping[str, int]) -> Schema:
     shape, _ = box_roles(roles) or ("xyxy", ())
     options = source.options
     layout = options.layout if options.layout and shape != "corners" else Layout(shape, "rel" in options.switches)
@@ -199,12 +199,12 @@ def _meaning(source: Source, header: Header, names: Sequence[str], roles: Mappin
     continuous = layout.shape in ("xywh", "cxcywh") and "image" in roles
     shown = ", ".join(names[column].strip() for column in roles.values())
     reading = f"table of `{shown}` as `{layout.fields(False)}`"
-    return Meaning(reading, layout, "continuous" if continuous else "bare", images, classes, notes=frozenset(notes))
+    return Schema(reading, layout, "continuous" if continuous else "bare", images, classes, notes=frozenset(notes))
 
 
 def _raw(
     source: Source,
-    meaning: Meaning,
+    schema: Schema,
     cells: Cells,
     roles: Mapping[str, int],
     others: Mapping[str, int],
@@ -217,15 +217,15 @@ def _raw(
     box = np.stack([cells.numbers[roles[role]] for role in box_columns], axis=1, dtype=np.float64)
     file = cells.place.file_of_rows() if isinstance(cells.place, Lines) else np.zeros(cells.rows, np.int32)
     image = cells.text[roles["image"]] if "image" in roles else Categorical(source.names, file)
-    if meaning.images == "id" and all(name.endswith(".0") for name in image.values):  # pandas made floats of them.
+    if schema.images == "id" and all(name.endswith(".0") for name in image.values):  # pandas made floats of them.
         image = image.map(lambda name: name[:-2] if name[:-2].isdecimal() else name)
     if "class" in roles:
         label = trimmed(cells.text[roles["class"]])
-    elif meaning.classes == "file":
+    elif schema.classes == "file":
         label = Categorical(source.names, file)
     else:
         label = Categorical(["0"], np.zeros_like(file))
-    raw = RawBoxes(meaning, image, label, box, cells.place)
+    raw = RawBoxes(schema, image, label, box, cells.place)
     raw.columns = {role: cells.numbers[roles[role]].astype(float) for role in ("score", "area") if role in roles}
     no_class = ~label.where(bool)
     if not source.scored:
@@ -238,7 +238,7 @@ def _raw(
         raw = raw.select(~only_image)
         no_class = no_class[~only_image]
     problems.rows("A row has no class. Fill it in, or remove the row.", no_class, raw.place)
-    if meaning.classes != "file":
+    if schema.classes != "file":
         raw.label = raw.label.select()
     return raw
 

@@ -8,7 +8,7 @@ from vocEval.errors import quoted
 from vocEval.parsing import xml
 from vocEval.parsing.categorical import flag
 from vocEval.parsing.problems import Problems, Refusal
-from vocEval.raw.boxes import Meaning, RawBoxes, Source
+from vocEval.raw.boxes import RawBoxes, Schema, Source
 from vocEval.raw.objects import ObjectList, turned, with_angle
 
 Object: TypeAlias = tuple[dict[str, str], Sequence[float]]  # its fields as written, and its box
@@ -37,7 +37,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         found.add_image(name, path, *size)
         for fields, box in objects:
             found.add(fields["name"], box, flag(fields.get("difficult")) is True, flag(fields.get("truncated")) is True)
-    yield found.raw(Meaning("VOC XML", frame="devkit"))
+    yield found.raw(Schema("VOC XML", frame="devkit"))
 
 
 def read_annotation(path: str, xml_encoding: str | None) -> tuple[tuple[str, str], list[Object]]:

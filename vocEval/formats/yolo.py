@@ -13,7 +13,7 @@ from vocEval.errors import Notice
 from vocEval.parsing.categorical import Categorical, join
 from vocEval.parsing.problems import Place, Problems, Reason, Refusal, across
 from vocEval.parsing.text import LONGEST_LINE
-from vocEval.raw.boxes import DROPS_FOLDERS, ONLY_BOXES, Meaning, RawBoxes, Source, no_boxes
+from vocEval.raw.boxes import DROPS_FOLDERS, ONLY_BOXES, RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.layouts import YOLO, check_headers, format_option, refuse_other_relative_layout
 from vocEval.raw.lines import HAS_SCORE, NO_SCORE, rows_of
 
@@ -28,10 +28,10 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     scored = source.scored
     description = f"class {YOLO.fields(source.scored)}"
     notes = frozenset({DROPS_FOLDERS, ONLY_BOXES})
-    meaning = Meaning(f"YOLO text of `{description}`", YOLO, "continuous", classes="index", notes=notes)
+    schema = Schema(f"YOLO text of `{description}`", YOLO, "continuous", classes="index", notes=notes)
     parts = list(rows_of(source, description, 4, LONGEST_LINE, problems))
     if not any(len(part.width) for part in parts):
-        yield no_boxes(meaning, source.names)
+        yield no_boxes(schema, source.names)
         return
     numbers, width = np.concatenate([one.numbers for one in parts]), np.concatenate([one.width for one in parts])
     place = across([one.place for one in parts], [len(one.width) for one in parts])
@@ -46,7 +46,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     if (width == 8).all() and "outlines" not in source.options.switches:
         box = numbers[start[:, None] + np.arange(8)]
         layout = YOLO._replace(shape="corners")
-        meaning = meaning._replace(reading=f"YOLO text of `class {layout.fields(scored)}`", layout=layout)
+        schema = schema._replace(reading=f"YOLO text of `class {layout.fields(scored)}`", layout=layout)
     else:
         box = _boxes(numbers, start, width)
         check_headers([header for one in parts for header in one.headers], YOLO, scored)
@@ -55,7 +55,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         refuse_other_relative_layout(np.column_stack([box, *columns.values()]), source.paths[0], scored)
 
     image = Categorical(source.names, np.concatenate([one.place.file_of_rows() for one in parts]))
-    raw = RawBoxes(meaning, image, join(one.name for one in parts), box, place, columns)
+    raw = RawBoxes(schema, image, join(one.name for one in parts), box, place, columns)
     if not scored:
         again = _repeats(raw, numbers, start, width)
         if again.any():

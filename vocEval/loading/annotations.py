@@ -59,7 +59,7 @@ class Annotations:
     def lists_every_image(self) -> bool:
         """Whether even an image without objects has its entry."""
         if self.whole is not None:
-            return ONLY_BOXES not in self.whole.meaning.notes
+            return ONLY_BOXES not in self.whole.schema.notes
         return self.format.name != "yolo" or self.dataset.yaml_sets is not None
 
     @cached_property

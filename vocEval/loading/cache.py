@@ -18,7 +18,7 @@ import numpy as np
 
 from vocEval.files import write_file
 from vocEval.parsing.categorical import Categorical
-from vocEval.raw.boxes import Meaning, RawBoxes, Source
+from vocEval.raw.boxes import RawBoxes, Schema, Source
 from vocEval.raw.layouts import Layout
 from vocEval.raw.objects import object_place
 
@@ -56,7 +56,7 @@ class CacheEntry:
             at += arrays[name].nbytes
         image, label, box, size = (arrays.pop(name) for name in ("image", "label", "box", "size"))
         return RawBoxes(
-            Meaning(reading, Layout(shape), frame),
+            Schema(reading, Layout(shape), frame),
             Categorical(self._source.names, image),
             Categorical(labels, label),
             box,
@@ -71,8 +71,8 @@ class CacheEntry:
             return
         arrays = {"image": raw.image.code, "label": raw.label.code, "box": raw.box} | raw.columns | raw.image_columns
         layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
-        meaning = raw.meaning.reading, raw.meaning.layout.shape, raw.meaning.frame
-        head = json.dumps([meaning, list(raw.label.values), layout]).encode()
+        schema = raw.schema.reading, raw.schema.layout.shape, raw.schema.frame
+        head = json.dumps([schema, list(raw.label.values), layout]).encode()
         body = b"".join([head, b"\n", *(array.tobytes() for array in arrays.values())])
         with suppress(OSError):
             write_file(self._path, self._checksum(body) + body)

@@ -10,7 +10,7 @@ from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.dataset.known_classes import COCO_CLASSES, COCO_IDS, COCO_SPELLINGS, VOC_CLASSES
 from vocEval.errors import InputError, some
 from vocEval.parsing.numbers import whole_number
-from vocEval.raw.boxes import FROM_ONE, ONLY_BOXES, Meaning
+from vocEval.raw.boxes import FROM_ONE, ONLY_BOXES, Schema
 
 NEEDS_CLASSES = "pass --classes FILE (classes= in Python) with the class names in id order"
 
@@ -92,7 +92,7 @@ def are_ids(values: Sequence[str]) -> bool:
 
 def name_classes(
     values: Sequence[str],
-    meaning: Meaning,
+    schema: Schema,
     where: str,
     *,
     class_ids: Mapping[int, str] | None,
@@ -108,7 +108,7 @@ def name_classes(
         truth_names: The ground truth's classes, when the values are those of detections.
         category_ids: The ids of COCO ground truth.
     """
-    if meaning.classes == "single":
+    if schema.classes == "single":
         names = [name for name in (class_ids or {}).values() if name != BACKGROUND] or list(truth_names or ())
         if len(names) != 1:
             raise InputError(
@@ -116,34 +116,34 @@ def name_classes(
                 "a file that holds that name."
             )
         return names * len(values)
-    if not are_ids(values) or meaning.categories:
+    if not are_ids(values) or schema.categories:
         return [value.strip() for value in values]
     numbers = [whole_number(value) or 0 for value in values]
-    if category_ids and first_id is None and _are_category_ids(numbers, meaning, category_ids, class_ids, where):
+    if category_ids and first_id is None and _are_category_ids(numbers, schema, category_ids, class_ids, where):
         return [category_ids.get(number, f"category {number}") for number in numbers]
     if class_ids is None:
         # Without a list, numbers can only be names. They are, where the other side has such names.
-        are_names = meaning.classes != "index" if truth_names is None else are_ids(truth_names)
+        are_names = schema.classes != "index" if truth_names is None else are_ids(truth_names)
         if are_names:
             return list(map(str, numbers))
         raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
     known_names = {*class_ids.values(), *(truth_names or ())}
-    if meaning.classes == "name" and first_id is None and known_names.issuperset(map(str, numbers)):
+    if schema.classes == "name" and first_id is None and known_names.issuperset(map(str, numbers)):
         return list(map(str, numbers))
-    return _by_list(numbers, meaning, class_ids, first_id, where)
+    return _by_list(numbers, schema, class_ids, first_id, where)
 
 
 def _are_category_ids(
     numbers: Sequence[int],
-    meaning: Meaning,
+    schema: Schema,
     category_ids: Mapping[int, str],
     class_ids: Mapping[int, str] | None,
     where: str,
 ) -> bool:
     """Whether the numbers are the COCO truth's own ids, and not places in the class list. If both fit, ask."""
     all_known = set(numbers) <= set(category_ids)
-    if meaning.classes != "category":
-        is_table = ONLY_BOXES in meaning.notes
+    if schema.classes != "category":
+        is_table = ONLY_BOXES in schema.notes
         if not is_table or not all_known or are_ids(list(category_ids.values())):
             return False
         as_places = [(class_ids or {}).get(number) for number in numbers]
@@ -154,10 +154,10 @@ def _are_category_ids(
             "count from 0. Name the column `category_id`, or pass --first-class-id 0."
         )
     if all_known:
-        return not (FROM_ONE in meaning.notes and 0 in category_ids)
+        return not (FROM_ONE in schema.notes and 0 in category_ids)
     for first in (0, 1):
         if all(first <= number < first + len(category_ids) for number in numbers):
-            if FROM_ONE in meaning.notes:
+            if FROM_ONE in schema.notes:
                 return False
             raise InputError(
                 f"{where} has the category ids {some(sorted(numbers))}, but the ground truth's are "
@@ -168,11 +168,11 @@ def _are_category_ids(
 
 
 def _by_list(
-    numbers: Sequence[int], meaning: Meaning, class_ids: Mapping[int, str], first_id: int | None, where: str
+    numbers: Sequence[int], schema: Schema, class_ids: Mapping[int, str], first_id: int | None, where: str
 ) -> list[str]:
     low, high = min(class_ids), max(class_ids)
     may_be_cocos = (
-        meaning.classes == "category"
+        schema.classes == "category"
         and list(map(loose, class_ids.values())) == list(map(loose, COCO_CLASSES))
         and set(numbers) <= set(COCO_IDS)
     )
@@ -181,8 +181,8 @@ def _by_list(
         shift = first_id - min((number for number, name in class_ids.items() if name != BACKGROUND), default=low)
     elif may_be_cocos and max(numbers) > len(COCO_CLASSES):
         class_ids = dict(zip(COCO_IDS, class_ids.values(), strict=True))
-    elif meaning.classes == "category" and low == 0 and class_ids[0] != BACKGROUND and min(numbers) > 0:
-        if FROM_ONE not in meaning.notes and (max(numbers) <= high or may_be_cocos):
+    elif schema.classes == "category" and low == 0 and class_ids[0] != BACKGROUND and min(numbers) > 0:
+        if FROM_ONE not in schema.notes and (max(numbers) <= high or may_be_cocos):
             cocos = " If they are COCO's own ids, which run to 90, pass --classes coco91." if may_be_cocos else ""
             raise InputError(
                 f"{where} has the category ids {some(sorted(numbers))}, which fit the {len(class_ids)} classes "

@@ -20,7 +20,7 @@ from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
 from vocEval.errors import InputError
 from vocEval.loading.classes import class_finder
 from vocEval.loading.frames import Conversion, settle_conversion
-from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, Fits
+from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, ImageLookup
 from vocEval.loading.labels import DETECTOR_ONLY, REASONS, settle_labels
 from vocEval.loading.positions import arrange, image_positions
 from vocEval.loading.results import ResultFiles, Results, choose_results, read_results
@@ -54,7 +54,7 @@ class Plan(NamedTuple):
         return self._replace(image=self.image[images], label=self.label[classes], written=written)
 
 
-def fits_of(results: Results, catalog: Catalog) -> Fits:
+def look_up_images(results: Results, catalog: Catalog) -> ImageLookup:
     """The images of a catalog that the results' names fit."""
     switches = results.source.options.switches
     by_name = None
@@ -62,41 +62,41 @@ def fits_of(results: Results, catalog: Catalog) -> Fits:
         by_name = True
     elif "by-id" in switches:
         by_name = False
-    return Fits(catalog, results.sample.image.values, results.sample.meaning, by_name)
+    return ImageLookup(catalog, results.sample.image.values, results.sample.schema, by_name)
 
 
-def plan(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | None = None) -> Plan:
+def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: ImageLookup | None = None) -> Plan:
     """Settle the images, the classes and the frame. The results' own problems are moved to `problems`."""
     sample, where = results.sample, str(results.path)
     options = results.source.options._replace(boxes=results.source.options.boxes or truth.meta.boxes)
-    meaning = sample.meaning
+    schema = sample.schema
     catalog, images = catalog_of(truth)
     transposed = False
     by_position = None
     unknown_image = all_outside = ""
-    if meaning.images == "position":
+    if schema.images == "position":
         lengths = [len(images), len(truth.meta.listing) or len(images)]
         class_ids = options.classes or truth.meta.class_ids
         reading, transposed, by_position = arrange(sample, class_ids, lengths, options.switches, where)
         if truth.meta.path and not (truth.meta.split or truth.meta.coco_ids):
             reading += ", taken to be in the order of the images' names since no --split lists them"
-        meaning = meaning._replace(reading=reading)
+        schema = schema._replace(reading=reading)
         if transposed and truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
-            meaning = meaning._replace(frame="continuous")
+            schema = schema._replace(frame="continuous")
         count = len((sample.label if transposed else sample.image).values)
-        image = image_positions(count, images, truth.meta, SORTED_IDS in meaning.notes)
+        image = image_positions(count, images, truth.meta, SORTED_IDS in schema.notes)
     else:
-        fits = fits or fits_of(results, catalog)
-        image = fits.positions(images)
-        fits.refuse_merging(image, images, results.format.per_file == "image", problems)
+        lookup = lookup or look_up_images(results, catalog)
+        image = lookup.positions(images)
+        lookup.refuse_merging(image, images, results.format.per_file == "image", problems)
         if (image == UNKNOWN).any():
-            unknown_image = fits.unknown_image(np.flatnonzero(image == UNKNOWN), truth.image_ids)
+            unknown_image = lookup.unknown_image(np.flatnonzero(image == UNKNOWN), truth.image_ids)
         if (image == OUTSIDE).any():
-            all_outside = fits.all_outside(truth.meta.split)
+            all_outside = lookup.all_outside(truth.meta.split)
     labels, classes = settle_labels(results, truth, by_position, problems)
 
     bare = "continuous" if truth.meta.continuous else "devkit"
-    conversion = settle_conversion(meaning, sample.box, results.turned, options, bare, where, True)
+    conversion = settle_conversion(schema, sample.box, results.turned, options, bare, where, True)
     size = truth.image_size
     if len(sample):
         _refuse_one_side_rotated(conversion, truth)
@@ -109,11 +109,11 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | 
         conversion=conversion,
         size=size if conversion.relative else size[:0],
         unknown_image=unknown_image,
-        reading=meaning.reading,
+        reading=schema.reading,
         classes=classes,
         all_outside=all_outside,
     )
-    if fits is not None and fits.by_id and "by-id" not in options.switches:
+    if lookup is not None and lookup.by_id and "by-id" not in options.switches:
         _refuse_names_as_ids(results, truth, result)
     return result
 
@@ -133,7 +133,7 @@ def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
             names = [name for name, own in zip(plan.written, plan.label.tolist(), strict=True) if own == code]
             problems.leave_out(reason, int(np.count_nonzero(label == code)), names)
         # The rows of a class's own file do not matter if that class is not scored.
-        matter = label >= 0 if raw.meaning.classes == "file" else np.ones(len(raw), bool)
+        matter = label >= 0 if raw.schema.classes == "file" else np.ones(len(raw), bool)
         finite = np.isfinite(box).all(axis=1) & np.isfinite(score)
         problems.rows(NOT_FINITE, matter & ~finite, raw.place)
 
@@ -188,9 +188,11 @@ def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Met
     )
 
 
-def load_results(results: Results, truth: GroundTruth, problems: Problems, fits: Fits | None = None) -> Detections:
+def load_results(
+    results: Results, truth: GroundTruth, problems: Problems, lookup: ImageLookup | None = None
+) -> Detections:
     """As many of the detections as can be resolved. Errors are left in `problems`."""
-    whole = plan(results, truth, problems, fits)
+    whole = plan(results, truth, problems, lookup)
     tables = []
     filled = [part for part, raw in enumerate(results.parts) if len(raw)]
     for part in filled or [0]:
@@ -263,7 +265,7 @@ def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> N
     for name in sample.image.values:
         if not (name.isdecimal() and len(name) < 30 and catalog.finder.numbered(int(name))):
             return
-    by_name = by_id._replace(image=Fits(catalog, sample.image.values, sample.meaning, True).positions(images))
+    by_name = by_id._replace(image=ImageLookup(catalog, sample.image.values, sample.schema, True).positions(images))
     if np.array_equal(by_name.image, by_id.image) or not len(truth):
         return
 

@@ -9,7 +9,7 @@ from vocEval.core.geometry.rotated import corners_from_angle, enclosing_box
 from vocEval.core.geometry.upright import looks_relative, to_corners
 from vocEval.dataset.pictures import NOMINAL_SIDE
 from vocEval.errors import InputError
-from vocEval.raw.boxes import EXACT_XYWH, MAYBE_RELATIVE, Meaning, RawBoxes, rectangles
+from vocEval.raw.boxes import EXACT_XYWH, MAYBE_RELATIVE, RawBoxes, Schema, rectangles
 from vocEval.raw.layouts import format_option, refuse_relative
 from vocEval.raw.options import ANGLES, Options
 
@@ -38,7 +38,7 @@ class Conversion(NamedTuple):
 
     def corners(self, raw: RawBoxes, image: Ints, size: Floats) -> Floats:
         """Each row's `x1 y1 x2 y2` or eight corners in pixels, still in the input's own frame."""
-        box, shape = raw.box, raw.meaning.layout.shape
+        box, shape = raw.box, raw.schema.layout.shape
         numbers = box[:, :4] if box.shape[1] == 5 else box
         with np.errstate(over="ignore", invalid="ignore"):  # The caller reports what is not finite, with its place.
             if self.relative:
@@ -67,7 +67,7 @@ class Conversion(NamedTuple):
 
 
 def settle_conversion(
-    meaning: Meaning, sample: Floats, turned: bool, options: Options, bare: str, where: str, scored: bool
+    schema: Schema, sample: Floats, turned: bool, options: Options, bare: str, where: str, scored: bool
 ) -> Conversion:
     """Decide how an input's boxes are converted.
 
@@ -76,12 +76,12 @@ def settle_conversion(
         turned: Whether any box has an angle other than 0.
         bare: The frame that bare corners take.
     """
-    layout = meaning.layout
+    layout = schema.layout
     finite = np.nan_to_num(sample)
     relative = layout.relative or "rel" in options.switches
-    relative = relative or (MAYBE_RELATIVE in meaning.notes and looks_relative(finite[:, :4]))
+    relative = relative or (MAYBE_RELATIVE in schema.notes and looks_relative(finite[:, :4]))
     refuse_relative(finite, layout._replace(relative=relative), where, scored)
-    angle = (options.angle or meaning.angle) if sample.shape[1] == 5 else None
+    angle = (options.angle or schema.angle) if sample.shape[1] == 5 else None
     if turned and angle is None:
         raise InputError(
             f"{where} has an angle for each rotated box, but nothing says its unit and sense. Pass "
@@ -93,14 +93,14 @@ def settle_conversion(
         frame = options.frame
     elif relative:
         frame = "continuous"
-    elif meaning.frame == "bare":
+    elif schema.frame == "bare":
         frame = bare
     else:
-        frame = meaning.frame
+        frame = schema.frame
     written_rotated = layout.shape == "corners" or angle is not None
     rotated = written_rotated if options.boxes is None else options.boxes == "rotated"
     is_plain = layout.shape == "xywh" and frame == "continuous" and not (relative or rotated or written_rotated)
-    return Conversion(relative, frame, angle, written_rotated, rotated, is_plain and EXACT_XYWH in meaning.notes)
+    return Conversion(relative, frame, angle, written_rotated, rotated, is_plain and EXACT_XYWH in schema.notes)
 
 
 def is_turned(raw: RawBoxes) -> bool:

@@ -14,7 +14,7 @@ from vocEval.dataset.images import ImageFinder, are_spellings, is_integer, path_
 from vocEval.errors import some
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import DROPS_FOLDERS, Meaning
+from vocEval.raw.boxes import DROPS_FOLDERS, Schema
 
 # What a name gets in place of an image's position.
 UNKNOWN, OUTSIDE, UNCLEAR = -1, -2, -3
@@ -26,7 +26,7 @@ UNCLEAR_IMAGE = (
 _PATCH = re.compile(r"(.+?)(?:__[\d.]+__\d+___\d+|(?:_+\d+){2,3})")
 
 
-class Fits:
+class ImageLookup:
     """The images of a catalog that each distinct name of a result set fits.
 
     Args:
@@ -34,17 +34,17 @@ class Fits:
             By default they are its ids, unless only the names fit all of them.
     """
 
-    def __init__(self, catalog: Catalog, names: Sequence[str], meaning: Meaning, by_name: bool | None = None) -> None:
+    def __init__(self, catalog: Catalog, names: Sequence[str], schema: Schema, by_name: bool | None = None) -> None:
         self.catalog = catalog
         self.names = list(names)
-        self.meaning = meaning
+        self.schema = schema
         finder = catalog.finder
-        self.by_id = bool(catalog.coco_ids) and meaning.images != "name" and not by_name
+        self.by_id = bool(catalog.coco_ids) and schema.images != "name" and not by_name
         if self.by_id and by_name is None:
             ids_fit = all(self._by_id(finder, name) for name in names)
             self.by_id = ids_fit or not all(self._by_name(finder, name) for name in names)
         find = self._by_id if self.by_id else self._by_name
-        plain = finder.plain if meaning.images == "name" or (meaning.images == "id" and not self.by_id) else {}
+        plain = finder.plain if schema.images == "name" or (schema.images == "id" and not self.by_id) else {}
         self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
         self.several: dict[int, Sequence[int]] = {}
         for at in np.flatnonzero(self.image < 0).tolist():
@@ -102,7 +102,7 @@ class Fits:
             place = " and ".join(map(repr, names[:4]))
             if one_file_each:
                 problems.error("One image has several result files. Keep one, or name the folder of one run.", place)
-            elif self.meaning.images == "name" and not are_spellings(names, self.catalog.paths[images[at]]):
+            elif self.schema.images == "name" and not are_spellings(names, self.catalog.paths[images[at]]):
                 kind = "Different paths in the results fit one image. Remove the rows of the one that is not meant."
                 problems.error(kind, place)
 
@@ -117,11 +117,7 @@ class Fits:
             )
         start, _, last = name.rpartition(" ")
         patch = _PATCH.fullmatch(without_suffix(name))
-        if (
-            self.meaning.images != "number"
-            and name.isdecimal()
-            and name.lstrip("0") in {one.lstrip("0") for one in ids}
-        ):
+        if self.schema.images != "number" and name.isdecimal() and name.lstrip("0") in {one.lstrip("0") for one in ids}:
             cause = (
                 "the ids lost or gained leading zeros, as when a spreadsheet takes them for numbers. "
                 "Write them as the ground truth does"
@@ -166,7 +162,7 @@ class Fits:
     def _drops_folders(self) -> bool:
         """Whether the tool is known to name images without their folders, or has done so for some image."""
         ids = self.catalog.ids
-        return DROPS_FOLDERS in self.meaning.notes or any("/" in ids[image] for image in self.image[self.image >= 0])
+        return DROPS_FOLDERS in self.schema.notes or any("/" in ids[image] for image in self.image[self.image >= 0])
 
     def _inside(self, images: Sequence[int]) -> Flags:
         inside = np.zeros(len(self.catalog) + 1, bool)  # The last entry stands for UNKNOWN.
@@ -179,5 +175,5 @@ class Fits:
         return finder.candidates_of_key(int(name) if is_integer(name) else name)
 
     def _by_name(self, finder: ImageFinder, name: str) -> Sequence[int]:
-        may_be_number = self.meaning.images == "number" or (self.meaning.images == "id" and finder.coco_ids)
+        may_be_number = self.schema.images == "number" or (self.schema.images == "id" and finder.coco_ids)
         return finder.numbered(int(name)) if may_be_number and is_integer(name) else finder.candidates(name)

@@ -18,8 +18,8 @@ from vocEval.files import PathLike
 from vocEval.formats import Format
 from vocEval.loading.annotations import Annotations, Mapper, open_annotations
 from vocEval.loading.classes import ClassFinder, class_finder
-from vocEval.loading.detections import fits_of, load_results
-from vocEval.loading.images import Fits
+from vocEval.loading.detections import load_results, look_up_images
+from vocEval.loading.images import ImageLookup
 from vocEval.loading.positions import sets_of_that_length
 from vocEval.loading.result_names import ends_in_class, named_sets
 from vocEval.loading.results import Results, choose_results, list_results, read_results
@@ -49,7 +49,7 @@ class Opened(NamedTuple):
     truth: GroundTruth
     problems: Problems  # the truth's
     results: list[Results]
-    fits: list[Fits | None]
+    lookups: list[ImageLookup | None]
 
 
 def make_inputs(
@@ -78,10 +78,10 @@ def load_inputs(inputs: Inputs) -> tuple[GroundTruth, list[Detections]]:
     """
     opened, tables = open_inputs(inputs), []
     opened.problems.raise_errors()
-    for results, fits in zip(opened.results, opened.fits, strict=True):
+    for results, lookup in zip(opened.results, opened.lookups, strict=True):
         problems = Problems()
         with problems.catching():
-            tables.append(load_results(results, opened.truth, problems, fits))
+            tables.append(load_results(results, opened.truth, problems, lookup))
         problems.raise_errors()
     truth = narrowed(opened.truth, [table.class_names for table in tables])
     check_renames(truth, opened.results)
@@ -120,15 +120,15 @@ def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = ma
         known = image_set
         results = _side_by_side(read_all, lambda: truths.of(known))
 
-    fits = [None if one.sample.meaning.images == "position" else fits_of(one, catalog) for one in results]
-    by_name = [one for one in fits if one is not None]
+    lookups = [None if one.sample.schema.images == "position" else look_up_images(one, catalog) for one in results]
+    by_name = [one for one in lookups if one is not None]
     is_named = inputs.split is None and len(annotations.default_sets) > 1
     if image_set and is_named and any(one.any_known and not one.count_in(image_set) for one in by_name):
         image_set = None  # YOLOX names its files after `test`, whichever set they are of.
     if image_set is None and results and not by_name:
         image_set = _set_of_pickle(annotations, results[0])
     truth, problems = truths.of(image_set or set_of_detections(annotations, by_name, truths.same_labels))
-    return Opened(annotations, truth, problems, results, fits)
+    return Opened(annotations, truth, problems, results, lookups)
 
 
 def narrowed(truth: GroundTruth, detectors: Sequence[Sequence[str]]) -> GroundTruth:

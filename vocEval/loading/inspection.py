@@ -34,9 +34,9 @@ def inspect_inputs(inputs: Inputs) -> Inspection:
 
     problems.merge(opened.problems)
     truth, detections = opened.truth, None
-    for results, fits in zip(opened.results, opened.fits, strict=True):
+    for results, lookup in zip(opened.results, opened.lookups, strict=True):
         with problems.catching():
-            detections = load_results(results, truth, problems, fits)
+            detections = load_results(results, truth, problems, lookup)
             truth, detections = pair(narrowed(truth, [detections.class_names]), detections)
     if opened.results:
         with problems.catching():

@@ -57,7 +57,7 @@ def settle_labels(
     rows = np.ones(len(names), np.int64) if by_position else results.class_rows
     labels = Labels([name or "" for name in names], label, rows)
 
-    is_per_class = results.sample.meaning.classes == "file"
+    is_per_class = results.sample.schema.classes == "file"
     paths = _paths(results) if is_per_class else []
     problems.merge(results.problems, but_files={path for path, own in zip(paths, label, strict=False) if own < 0})
     _report_unknown(results, labels, truth, {BACKGROUND, *listed}, finder, problems)
@@ -74,18 +74,18 @@ def settle_labels(
 
 def _names(results: Results, truth: GroundTruth, finder: ClassFinder, listed: set[str]) -> Sequence[str | None]:
     """The name that each value of the class column stands for; None for a file of another set."""
-    options, meaning, values = results.source.options, results.sample.meaning, results.sample.label.values
+    options, schema, values = results.source.options, results.sample.schema, results.sample.label.values
     if results.only_class is not None:
         return [results.only_class]
     names: Sequence[str | None]
-    if meaning.classes == "file":
+    if schema.classes == "file":
         names = classes_of_files(values, finder, truth.meta.split)
     else:
         # A class list with classes that the truth lacks belongs to a detector that was trained on other data.
         is_foreign = bool(truth.meta.detector_only) or any(finder.find(name) < 0 for name in listed - {BACKGROUND})
         names = name_classes(
             values,
-            meaning,
+            schema,
             str(results.path),
             class_ids=options.classes or truth.meta.class_ids,
             first_id=options.first_class_id,
@@ -106,7 +106,7 @@ def _paths(results: Results) -> list[str]:
 def _detectors_classes(results: Results, labels: Labels, truth: GroundTruth, finder: ClassFinder) -> Flags:
     """A detector has all the truth's classes, unless it comes with a class list or is one class's file."""
     given = results.source.options.classes
-    is_one_file = results.sample.meaning.classes == "file" and results.path.is_file()
+    is_one_file = results.sample.schema.classes == "file" and results.path.is_file()
     has_class = np.zeros(len(truth.class_names), bool)
     if given is not None or is_one_file or results.only_class:
         found = [*labels.label.tolist(), *map(finder.find, (given or {}).values())]
@@ -118,7 +118,7 @@ def _report_unknown(
     results: Results, labels: Labels, truth: GroundTruth, expected: set[str], finder: ClassFinder, problems: Problems
 ) -> None:
     """Warn of classes that neither the truth nor a class list has. If no class is known, that is an error."""
-    is_per_class = results.sample.meaning.classes == "file"
+    is_per_class = results.sample.schema.classes == "file"
     unknown = []
     for at in np.flatnonzero(labels.label == DETECTOR_ONLY).tolist():
         name = labels.names[at]

@@ -48,7 +48,7 @@ def arrange(
             f"{where} has as many classes as images, so its lists could be YOLOX's [class][image] or mmdetection's "
             "[image][class]. Pass --detection-format yolox or --detection-format mmdet."
         )
-    elif "yolox" in fitting and EMPTY_FIRST in raw.meaning.notes and len(raw):
+    elif "yolox" in fitting and EMPTY_FIRST in raw.schema.notes and len(raw):
         raise InputError(
             f"{where} has {outer:,} lists for {len(names):,} classes, and the first is empty, like the "
             "background's. If so, the class list has a name too many. "

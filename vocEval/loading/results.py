@@ -40,7 +40,7 @@ _NOT_READ = Notice(
 _LOG = re.compile(r"(.*[/_-])?(log|results?)\.txt")
 _ROWS_IN_A_PART = 1 << 21  # Joining in steps of this size keeps the peak of memory low.
 _MOST_PIECES = 256
-_SAMPLE = 500  # A survey has at most this many rows of its part.
+_SAMPLE = 500  # A summary has at most this many rows of its part.
 
 
 class ResultFiles(NamedTuple):
@@ -56,7 +56,7 @@ class ResultFiles(NamedTuple):
         return stem(f"{found[1]}.") if found else stem(file)
 
 
-class Survey(NamedTuple):
+class PartSummary(NamedTuple):
     """What must be known about a part of the results before its rows can be resolved."""
 
     sample: RawBoxes  # a few rows, with all the distinct images and classes
@@ -149,30 +149,30 @@ def read_results(path: Path, format: Format, source: Source, problems: Problems)
     if len(waiting) > _MOST_PIECES:
         waiting = [concatenate(waiting)]
     parts += waiting
-    return combine(path, format, source, parts, list(map(survey, parts)), problems)
+    return combine(path, format, source, parts, list(map(summarize, parts)), problems)
 
 
-def survey(part: RawBoxes) -> Survey:
-    """The survey of one part."""
+def summarize(part: RawBoxes) -> PartSummary:
+    """The summary of one part."""
     sample = part.select(np.arange(0, len(part), len(part) // _SAMPLE + 1))
-    return Survey(replace(sample, place=str), part.label.counts(), is_turned(part))
+    return PartSummary(replace(sample, place=str), part.label.counts(), is_turned(part))
 
 
 def combine(
-    path: Path, format: Format, source: Source, parts: list[Any], surveys: Sequence[Survey], problems: Problems
+    path: Path, format: Format, source: Source, parts: list[Any], summaries: Sequence[PartSummary], problems: Problems
 ) -> Results:
-    """Put the surveys of all the parts together."""
-    if not surveys:
+    """Put the summaries of all the parts together."""
+    if not summaries:
         problems.raise_errors()
-    images, image_codes = _unified([one.sample.image.values for one in surveys])
-    classes, class_codes = _unified([one.sample.label.values for one in surveys])
+    images, image_codes = _unified([one.sample.image.values for one in summaries])
+    classes, class_codes = _unified([one.sample.label.values for one in summaries])
     class_rows = np.zeros(len(classes), np.int64)
     samples = []
-    for (sample, rows, _), own_images, own_classes in zip(surveys, image_codes, class_codes, strict=True):
+    for (sample, rows, _), own_images, own_classes in zip(summaries, image_codes, class_codes, strict=True):
         class_rows[own_classes] += rows
         image, label = own_images.take(sample.image.code), own_classes.take(sample.label.code)
         samples.append(replace(sample, image=Categorical(images, image), label=Categorical(classes, label)))
-    turned = any(one.turned for one in surveys)
+    turned = any(one.turned for one in summaries)
     return Results(
         path, format, source, parts, problems, concatenate(samples), image_codes, class_codes, class_rows, turned
     )

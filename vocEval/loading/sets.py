@@ -8,7 +8,7 @@ from vocEval.dataset.image_sets import EVERY_SET, find_set, list_files_in
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.loading.annotations import Annotations
-from vocEval.loading.images import Fits
+from vocEval.loading.images import ImageLookup
 
 _ALIKE = 1.1  # Two sets fit alike if one is at most this much larger than the other.
 _HOW = "Pass --split with a set's name, `all`, a list file or a folder of pictures."
@@ -42,11 +42,11 @@ def set_without_detections(annotations: Annotations) -> ImageSet:
 
 
 def set_of_detections(
-    annotations: Annotations, fits: Sequence[Fits], same_labels: Callable[[ImageSet, ImageSet], bool]
+    annotations: Annotations, lookups: Sequence[ImageLookup], same_labels: Callable[[ImageSet, ImageSet], bool]
 ) -> ImageSet:
     """The smallest set that holds the images of all the detections."""
-    if not any(one.any_known for one in fits):
-        names = [name for one in fits for name in one.names[:2]]
+    if not any(one.any_known for one in lookups):
+        names = [name for one in lookups for name in one.names[:2]]
         if names and (errors := _unreadable_sets(annotations)):
             raise InputError(
                 f"the detections' images, such as {some(names, 2)}, are in no set that can be read. "
@@ -54,12 +54,12 @@ def set_of_detections(
             )
         return set_without_detections(annotations)
     sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
-    holding = [one for one in sets if all(own.held_by(one) for own in fits)]
+    holding = [one for one in sets if all(own.held_by(one) for own in lookups)]
     holding.sort(key=lambda one: (len(one.images), one.name != "test", find_set("val", [str(one.name)]) is None))
     if not holding and annotations.is_one_set:
         return annotations.all_images()
     if not holding:
-        touched = [f"{one.name} ({sum(own.count_in(one) for own in fits):,})" for one in sets]
+        touched = [f"{one.name} ({sum(own.count_in(one) for own in lookups):,})" for one in sets]
         raise InputError(
             f"the detections' images lie in several sets of {annotations.dataset.path}, or in none: {some(touched)}. "
             f"{_HOW} Detections on other images are then left out."

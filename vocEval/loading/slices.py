@@ -12,11 +12,11 @@ from vocEval.dataset.pictures import catalog_of
 from vocEval.errors import InputError, Notice, some, warn
 from vocEval.files import PathLike
 from vocEval.loading.classes import class_finder
-from vocEval.loading.images import OUTSIDE, Fits
+from vocEval.loading.images import OUTSIDE, ImageLookup
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.tables import find_header, read_table, trimmed
 from vocEval.parsing.text import check_encoding, read_text
-from vocEval.raw.boxes import Meaning
+from vocEval.raw.boxes import Schema
 from vocEval.raw.columns import header_roles
 from vocEval.raw.headers import image_kind
 
@@ -44,7 +44,7 @@ def read_slices(path: PathLike, truth: GroundTruth, encoding: str | None = None)
     has_row = np.zeros(len(images), bool)
     for cells in read_table([str(path)], header, [column, *attributes], [], encoding, problems):
         names = trimmed(cells.text[column])
-        position = Fits(catalog, names.values, Meaning("", images=kind)).positions(images).take(names.code)
+        position = ImageLookup(catalog, names.values, Schema("", images=kind)).positions(images).take(names.code)
         problems.rows(_UNKNOWN_IMAGE, (position < 0) & (position != OUTSIDE), cells.place)
         rows = np.flatnonzero(position >= 0)
         image = position[rows]

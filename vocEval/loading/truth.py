@@ -64,7 +64,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     if own is not None and _is_stale(own, raw, options, where):
         own = own._replace(named=False)
     classes = _settle_classes(raw, own, options, where, problems)
-    conversion = settle_conversion(raw.meaning, raw.box, is_turned(raw), options, "devkit", where, False)
+    conversion = settle_conversion(raw.schema, raw.box, is_turned(raw), options, "devkit", where, False)
     size = np.zeros((len(ids), 2))
     if "size" in raw.image_columns:
         size[position[position >= 0]] = raw.image_columns["size"][position >= 0]
@@ -77,7 +77,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
 
     which = f"split {image_set.name}" if image_set.name else "all images"
     names_in = f", with the names in {own.path}" if own and own.named and own.path != where else ""
-    how = f"{raw.meaning.reading}, {conversion.unit}{names_in}; {which}"
+    how = f"{raw.schema.reading}, {conversion.unit}{names_in}; {which}"
     is_coco = catalog.coco_ids is not None
     meta = Metadata(
         where,
@@ -88,7 +88,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
         left_out=problems.left_out,
         year=dataset.year,
         split=image_set.name,
-        protocol=raw.meaning.protocol,
+        protocol=raw.schema.protocol,
         class_total=len(classes.names) + len(classes.skipped) - len(classes.detector_only),
         class_ids=classes.class_ids,
         category_ids=_category_ids(raw) if is_coco else None,
@@ -173,9 +173,9 @@ def _is_stale(own: OwnClasses, raw: RawBoxes, options: Options, where: str) -> b
 
 def _category_ids(raw: RawBoxes) -> Mapping[int, str] | None:
     """A COCO data set's categories, without a root that only heads the others."""
-    if raw.meaning.categories and ROOT_CATEGORY in raw.meaning.notes:
-        return dict(list(raw.meaning.categories.items())[1:])
-    return raw.meaning.categories
+    if raw.schema.categories and ROOT_CATEGORY in raw.schema.notes:
+        return dict(list(raw.schema.categories.items())[1:])
+    return raw.schema.categories
 
 
 def _first_id(raw: RawBoxes, has_own_list: bool, options: Options) -> int | None:
@@ -185,7 +185,7 @@ def _first_id(raw: RawBoxes, has_own_list: bool, options: Options) -> int | None
     numbers = {whole_number(value) for value in raw.label.values}
     if options.detections_first_id != 1 or 0 in numbers:
         return None
-    return None if raw.meaning.layout.relative and numbers <= set(options.classes) else 1
+    return None if raw.schema.layout.relative and numbers <= set(options.classes) else 1
 
 
 def _refuse_strays(raw: RawBoxes, own: OwnClasses, problems: Problems) -> None:
@@ -205,7 +205,7 @@ def _settle_classes(
     raw: RawBoxes, own: OwnClasses | None, options: Options, where: str, problems: Problems
 ) -> _Classes:
     """The truth's own names stand. A class list names ids that have none, and says what the detector can find."""
-    categories = raw.meaning.categories
+    categories = raw.schema.categories
     own_ids = dict(enumerate(categories.values())) if categories else None
     if own is not None and (own.named or options.classes is None):
         own_ids = own.names
@@ -213,7 +213,7 @@ def _settle_classes(
             _refuse_strays(raw, own, problems)
     ids = own_ids or options.classes
     first_id = _first_id(raw, own_ids is not None, options)
-    written = name_classes(raw.label.values, raw.meaning, where, class_ids=ids, first_id=first_id)
+    written = name_classes(raw.label.values, raw.schema, where, class_ids=ids, first_id=first_id)
     named_by_list = ids is not None and (own_ids is not None or written != [one.strip() for one in raw.label.values])
     rename = ClassFinder([], options.rename).renamed
     original = list(dict.fromkeys([*(own_ids or {}).values(), *written]))
@@ -232,7 +232,7 @@ def _settle_classes(
     index = {name: label for label, name in enumerate(order)}
     label = np.array([index.get(scored.get(name, BACKGROUND), -1) for name in written], np.int32)
     skipped = list(dict.fromkeys(scored.get(name, name) for name in names if scored.get(name) not in index))
-    if ROOT_CATEGORY in raw.meaning.notes:
+    if ROOT_CATEGORY in raw.schema.notes:
         own_ids = None
     class_ids = options.classes or own_ids or implied_ids(original)
     return _Classes(order, label, skipped, [name for name in detector_only if name in index], class_ids, original)

@@ -51,7 +51,7 @@ class Source(NamedTuple):
         return self._replace(names=self.names[files], paths=self.paths[files])
 
 
-class Meaning(NamedTuple):
+class Schema(NamedTuple):
     """How the columns are meant. It is the same for all the files of one input."""
 
     reading: str  # the format, for people
@@ -81,7 +81,7 @@ SORTED_IDS = "sorted ids"  # The tool goes through a COCO data set in the order 
 class RawBoxes:
     """Rows of boxes as they are written. For ground truth, `image.values` also has the images without objects."""
 
-    meaning: Meaning
+    schema: Schema
     image: Categorical
     label: Categorical
     box: Floats  # shape (n, 4); (n, 5) with an angle; (n, 8) for corners
@@ -112,11 +112,11 @@ def in_set(split: str, image: str) -> str:
     return f"{split}{SET_MARK}{image}" if split else image
 
 
-def no_boxes(meaning: Meaning, images: Sequence[str] = (), labels: Sequence[str] = ()) -> RawBoxes:
+def no_boxes(schema: Schema, images: Sequence[str] = (), labels: Sequence[str] = ()) -> RawBoxes:
     """Raw columns without a row."""
     none = np.zeros(0, np.int32)
-    box = np.zeros((0, 8 if meaning.layout.shape == "corners" else 4))
-    return RawBoxes(meaning, Categorical(images, none), Categorical(labels, none), box, str, {"score": np.zeros(0)})
+    box = np.zeros((0, 8 if schema.layout.shape == "corners" else 4))
+    return RawBoxes(schema, Categorical(images, none), Categorical(labels, none), box, str, {"score": np.zeros(0)})
 
 
 def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
@@ -124,11 +124,11 @@ def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
     if len(parts) == 1:
         return parts[0]
     filled = [part for part in parts if len(part)] or [parts[0]]
-    if any(part.meaning.layout.shape == "corners" for part in filled):
+    if any(part.schema.layout.shape == "corners" for part in filled):
         filled = [_as_corners(part) for part in filled]
     first = filled[0]
     for part in filled:
-        if (part.meaning.layout, part.box.shape[1]) != (first.meaning.layout, first.box.shape[1]):
+        if (part.schema.layout, part.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
             raise InputError(f"{first.place(0)} and {part.place(0)} have different columns; keep one kind of file")
 
     listing = [part for part in parts if len(part.image.values)] or parts
@@ -139,7 +139,7 @@ def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
         image_columns = {name: column[first_mention] for name, column in image_columns.items()}
     lengths = list(map(len, filled))
     return RawBoxes(
-        first.meaning._replace(categories=_shared_categories(parts)),
+        first.schema._replace(categories=_shared_categories(parts)),
         join(part.image for part in parts),
         join(part.label for part in parts),
         np.concatenate([part.box for part in filled], dtype=np.float64),
@@ -175,14 +175,14 @@ def _joined(parts: Sequence[Mapping[str, NDArray[Any]]], lengths: Sequence[int])
 
 def _shared_categories(parts: Sequence[RawBoxes]) -> dict[int, str] | None:
     """The class ids of all the parts, or None if two of them number the classes differently."""
-    pairs = {pair for part in parts for pair in (part.meaning.categories or {}).items()}
+    pairs = {pair for part in parts for pair in (part.schema.categories or {}).items()}
     categories = dict(sorted(pairs))
     return categories if pairs and len(categories) == len(pairs) else None
 
 
 def _as_corners(part: RawBoxes) -> RawBoxes:
-    layout = part.meaning.layout
+    layout = part.schema.layout
     if part.box.shape[1] != 4:
         return part
-    meaning = part.meaning._replace(layout=layout._replace(shape="corners"))
-    return replace(part, meaning=meaning, box=rectangles(to_corners(part.box, layout.shape)))
+    schema = part.schema._replace(layout=layout._replace(shape="corners"))
+    return replace(part, schema=schema, box=rectangles(to_corners(part.box, layout.shape)))

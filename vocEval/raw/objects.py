@@ -8,7 +8,7 @@ from vocEval.core.arrays import Ints
 from vocEval.core.geometry.rotated import corners_from_angle
 from vocEval.parsing.categorical import Categorical, encode
 from vocEval.parsing.problems import Place
-from vocEval.raw.boxes import Meaning, RawBoxes, rectangles
+from vocEval.raw.boxes import RawBoxes, Schema, rectangles
 from vocEval.raw.layouts import CORNERS
 
 
@@ -33,17 +33,17 @@ class ObjectList:
         self._objects.append((len(self._images) - 1, label.strip(), difficult, truncated))
         self._boxes.append(tuple(box))
 
-    def raw(self, meaning: Meaning) -> RawBoxes:
+    def raw(self, schema: Schema) -> RawBoxes:
         """The columns. If any box is rotated, all have corners."""
         image, label, difficult, truncated = zip(*self._objects, strict=True) if self._objects else ((), (), (), ())
         if any(len(box) == 8 for box in self._boxes):
-            meaning = meaning._replace(layout=CORNERS)
+            schema = schema._replace(layout=CORNERS)
             box = np.array([one if len(one) == 8 else rectangles(np.array([one]))[0] for one in self._boxes], float)
         else:
             box = np.array(self._boxes, float).reshape(-1, 4)
         code = np.array(image, np.int32)
         return RawBoxes(
-            meaning,
+            schema,
             Categorical(self._images, code),
             encode(list(label)),
             box,
