@@ -6,7 +6,6 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -20,23 +19,25 @@ _LONGEST_STEM = 160
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it has been written in full."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    folder = os.path.dirname(path) or os.curdir
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
             yield file
         os.replace(temporary, path)
     except BaseException as error:
         with suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
         if isinstance(error, OSError):
-            error.filename, error.filename2 = str(path), None  # The message should not name the temporary file.
+            error.filename, error.filename2 = os.fspath(path), None  # The message should not name the temporary file.
         raise
 
 
-def write_file(path: Path, data: bytes) -> None:
+def write_file(path: PathLike, data: bytes) -> None:
     """Replace `path` with `data`, atomically."""
     with replacing(path) as file:
         file.write(data)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 
 import numpy as np
 
@@ -225,6 +224,8 @@ class Scores:
         return f"<{type(self).__name__}: mAP {self.map:.4f} ({self.method}), {len(self):,} classes>"
 
     def _repr_html_(self) -> str:
+        from html import escape
+
         header, *rows = score_table(self)
         head = "".join(f"<th>{cell}</th>" for cell in header)
         body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)

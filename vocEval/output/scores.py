@@ -1,6 +1,5 @@
 """Show and store the scores of a run."""
 
-import pickle
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vocEval.core.arrays import Floats, defined_mean
+from vocEval.core.arrays import defined_mean
 from vocEval.core.scores import Scores, ap_columns, class_counts, score_table
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import Notice, some, warn
@@ -152,23 +151,12 @@ def write_files(scores: Scores, headline: Scores, record: Record, folder: Path, 
 
 def write_curves(scores: Scores, folder: Path, lang: str) -> None:
     """Write each class's `<class>_pr.pkl`, and `PR.jpg`. With several thresholds, the curves are the first's."""
+    from vocEval.output.pickles import write_pickles
     from vocEval.output.plots import save_plot
 
     first = scores.by_iou[scores.iou]
-    for stem, one in zip(file_stems(first), first.classes(), strict=True):
-        curve = {"rec": _PortableArray(one.recall), "prec": _PortableArray(one.precision), "ap": one.ap}
-        write_file(folder / f"{stem}_pr.pkl", pickle.dumps(curve, protocol=4))
+    write_pickles(first, folder)
     save_plot(folder / "PR.jpg", first, lang=lang)
-
-
-class _PortableArray:
-    """Unpickles as a plain array under every NumPy. NumPy 2's own pickles name a module that NumPy 1.24 lacks."""
-
-    def __init__(self, values: Floats) -> None:
-        self._values = values
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return np.ndarray, (self._values.shape, self._values.dtype.str, bytearray(self._values.tobytes()))
 
 
 def _write_csv(scores: Scores, headline: Scores, path: Path) -> None:

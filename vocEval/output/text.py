@@ -1,8 +1,6 @@
 """Lay out text for a terminal, and JSON."""
 
-import json
 import math
-import textwrap
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -37,6 +35,8 @@ def spreadsheet_safe(text: str) -> str:
 
 def paragraph(text: str, indent: str = "") -> str:
     """Sentences in lines that fit a terminal. Each line after the first starts with `indent`."""
+    import textwrap
+
     return textwrap.fill(
         printable(text), _LINE, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
@@ -75,6 +75,8 @@ def threshold(value: float) -> str:
 
 def to_json(record: Record, *, ascii_only: bool = False) -> str:
     """Strict JSON, with `null` for `nan`."""
+    import json
+
     import msgspec
 
     # With `indent`, the standard library leaves its C encoder for one that is several times slower.
