@@ -6,6 +6,7 @@ from pathlib import Path
 
 import vocEval
 from tests.scenes import seeded
+from vocEval.core import scores
 from vocEval.errors import Notice
 from vocEval.output import words
 from vocEval.output.comparison import comparison_sections
@@ -19,7 +20,7 @@ def slots(text):
 
 
 def written_phrases():
-    for path in Path(words.__file__).parent.rglob("*.py"):
+    for path in [*Path(words.__file__).parent.rglob("*.py"), Path(scores.__file__)]:
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             is_phrase = isinstance(node, ast.Call) and ast.unparse(node.func) in ("words", "writer.words")
             if is_phrase and isinstance(node.args[0], ast.Constant):

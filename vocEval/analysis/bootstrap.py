@@ -11,13 +11,13 @@ from vocEval.analysis.attributes import ImageAttributes, image_values
 from vocEval.analysis.groups import Groups, group_classes, group_labels
 from vocEval.analysis.intervals import (
     TAILS,
+    Estimate,
     ap_estimates,
     critical_values,
     difference_estimates,
     effective_images,
     recentred,
 )
-from vocEval.analysis.intervals import Estimate as Estimate
 from vocEval.analysis.resampling import Resampling, WeightedCurves, class_curves, make_resampling, resample
 from vocEval.analysis.slices import Slices, slice_differences
 from vocEval.core.arrays import Floats, Ints, defined_mean

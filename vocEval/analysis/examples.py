@@ -6,7 +6,7 @@ import numpy as np
 
 from vocEval.analysis.error_kinds import Verdict
 from vocEval.analysis.explanation import Explanation
-from vocEval.analysis.images import found_at
+from vocEval.analysis.images import false_negatives
 from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.geometry.shapes import area
 from vocEval.core.ranking import rank
@@ -36,8 +36,7 @@ def examples(explanation: Explanation, most: int, among: Flags) -> list[Example]
     truth, detections = result.truth, result.detections
     passing = detections.score >= explanation.threshold
     false = np.flatnonzero(errors.false_positive & passing & among[detections.image])
-    unfound = ~found_at(result, explanation.threshold) & ~result.details.uncounted
-    objects = np.flatnonzero(unfound & among[truth.image])
+    objects = np.flatnonzero(false_negatives(result, explanation.threshold) & among[truth.image])
 
     det_index = np.concatenate([false, np.full(len(objects), -1)])
     gt_index = np.concatenate([errors.gt_index[false], objects])

@@ -59,13 +59,13 @@ class Mistakes:
     errors: ErrorKinds = field(repr=False)
 
 
-def found_at(result: Evaluation, threshold: float) -> Flags:
-    """Shape (objects,): which were found by a detection that passes the score threshold."""
+def false_negatives(result: Evaluation, threshold: float) -> Flags:
+    """Shape (objects,): those that count, and that no detection from this score up has found."""
     details = result.details
-    found = np.zeros(len(result.truth), bool)
     tp_score = result.detections.score[details.order[details.assignment.tp_index]]
-    found[details.assignment.gt_index] = tp_score >= threshold
-    return found
+    not_found = ~details.uncounted
+    not_found[details.assignment.gt_index] = tp_score < threshold
+    return not_found
 
 
 def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float) -> Mistakes:
@@ -78,9 +78,8 @@ def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float) -> Mistak
     def per_image(images: Ints) -> Ints:
         return np.bincount(images, minlength=len(truth.image_ids))
 
-    found = found_at(result, threshold)
-    tp = per_image(truth.image[found])
-    fn = per_image(truth.image[~found & ~result.details.uncounted])
+    tp = per_image(result.detections.image[passing & (errors.det_verdict == Verdict.hit)])
+    fn = per_image(truth.image[false_negatives(result, threshold)])
     fp = per_image(result.detections.image[passing & errors.false_positive])
     worst_images = [
         ImageErrors(truth.image_ids[image], int(tp[image]), int(fp[image]), int(fn[image]))

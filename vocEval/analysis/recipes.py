@@ -11,6 +11,7 @@ from vocEval.core.evaluation import Evaluation
 from vocEval.core.geometry.upright import area
 from vocEval.core.matchers import voc_matcher
 from vocEval.core.protocol import Protocol, find_protocol
+from vocEval.core.scores import class_counts
 from vocEval.core.settings import make_settings
 from vocEval.core.tables import Detections, GroundTruth
 
@@ -114,13 +115,12 @@ def _resized(table: _Table, added_pixel: int | None) -> _Table:
 
 def ramp_gain(result: Evaluation) -> Floats:
     """What the ramp adds to the mAP at each threshold: its area, by the trapezoid rule at 101 recalls."""
-    details = result.details
     levels = np.linspace(0, 1, 101)
     gains = []
-    for assignment in details.assignments:
-        tp = np.diff(np.searchsorted(assignment.tp_index, details.bounds))
-        counted = np.diff(details.bounds - np.searchsorted(assignment.ignored_index, details.bounds))
-        recall, precision = ratio(tp, details.objects)[:, None], ratio(tp, counted, 0)[:, None]
+    for threshold_index in range(len(result.thresholds)):
+        counts = class_counts(result, threshold_index)
+        recall = ratio(counts["tp"], counts["objects"])[:, None]
+        precision = ratio(counts["tp"], counts["tp"] + counts["fp"], 0)[:, None]
         ramp = precision * np.where(levels < recall, 0, ratio(1 - levels, 1 - recall, 0))
         gains.append(defined_mean((ramp[:, 1:] + ramp[:, :-1]).mean(axis=1) / 2))
     return np.array(gains)

@@ -12,10 +12,10 @@ from vocEval.core.arrays import defined_mean
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matchers import greedy_matcher
 from vocEval.core.protocol import METRICS, Protocol, metric_of_year
+from vocEval.core.scores import VOC_METRICS
 from vocEval.core.settings import describe_thresholds
 from vocEval.errors import InputError
 
-_VOC_METRICS = ("11point", "area")
 _DIFFICULT = {
     "ignored": "they are ignored, and so are detections on them",
     "crowd": "they are crowds, which excuse any detection inside them",
@@ -140,7 +140,7 @@ def _recipe_for(tool: Tool, result: Evaluation) -> Recipe:
         thresholds = ours.thresholds
     metric = recipe.metric or recipe.protocol.metric
     if metric is None:
-        metric = result.metric if result.metric in _VOC_METRICS else metric_of_year(result.truth.meta.year)
+        metric = result.metric if result.metric in VOC_METRICS else metric_of_year(result.truth.meta.year)
     return recipe._replace(thresholds=thresholds, metric=metric)
 
 
@@ -149,7 +149,7 @@ def _tool_score(tool: Tool, result: Evaluation) -> ToolScore:
     theirs = follow(recipe, result.truth, result.detections, result.use_difficult)
     gain = ramp_gain(theirs) if recipe.ramp else np.zeros(1)
     mean_ap = theirs.map + float(gain.mean())
-    if theirs.metric not in _VOC_METRICS:
+    if theirs.metric not in VOC_METRICS:
         headline = "AP50-95"
         numbers = {"AP50": float(defined_mean(theirs.details.ap()[0]) + gain[0]), headline: mean_ap}
     elif tool.recipe.metric is None:

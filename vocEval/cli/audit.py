@@ -23,23 +23,22 @@ def run(args: Namespace) -> None:
     """Audit, print and write."""
     from vocEval.analysis.audit import audit
     from vocEval.cli.inputs import load_inputs, protect_inputs
-    from vocEval.core.evaluation import Evaluation
+    from vocEval.cli.results import evaluate_and_diagnose
     from vocEval.core.settings import make_settings
     from vocEval.errors import warn
     from vocEval.output.audit import audit_record, audit_text, write_audit
-    from vocEval.scoring import diagnose
+    from vocEval.output.inputs import joined_warnings
 
     if args.out:
         protect_inputs(args, args.out / "audit.json", args.out / "audit.csv")
-    truth, found = load_inputs(args)
-    warnings = list(truth.meta.warnings)
-    for name, detections in found.items():
-        # Results that were misread would put good labels in doubt, so the tests for a low score run here too.
-        prefix = f"{name}: " if len(found) > 1 else ""
-        messages = *detections.meta.warnings, *diagnose(Evaluation(truth, detections, make_settings()))
-        warnings += [prefix + message for message in messages]
-    result = audit(truth, found)
-    warnings += result.warnings
+    truth, result_sets = load_inputs(args)
+    # Results that were misread would put good labels in doubt, so the tests for a low score run here too.
+    of_result_sets = {
+        name: evaluate_and_diagnose(truth, detections, make_settings()).warnings
+        for name, detections in result_sets.items()
+    }
+    result = audit(truth, result_sets)
+    warnings = [*joined_warnings(truth.meta, of_result_sets), *result.warnings]
     warn(warnings)
 
     record = cache(lambda: audit_record(result, warnings))

@@ -40,8 +40,8 @@ def class_choices(args: Namespace) -> dict[str, Any]:
 
 def load_inputs(args: Namespace) -> tuple[GroundTruth, dict[str, Detections]]:
     """Read the ground truth, and each result set by a short name."""
-    truth, found = inputs.load_inputs(inputs_of(args))
-    return truth, dict(zip(short_names(args.detections), found, strict=True))
+    truth, result_sets = inputs.load_inputs(inputs_of(args))
+    return truth, dict(zip(short_names(args.detections), result_sets, strict=True))
 
 
 def short_names(paths: list[str]) -> list[str]:

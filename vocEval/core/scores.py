@@ -1,7 +1,7 @@
 """The scores of a run: AP, counts and a curve for each class, and how they were made."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,8 @@ from vocEval.core.matching import true_and_false
 from vocEval.core.protocol import METRICS
 from vocEval.core.settings import describe_thresholds
 from vocEval.errors import some
+
+VOC_METRICS = ("11point", "area")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,21 +155,7 @@ class Scores:
     @property
     def method(self) -> str:
         """How the headline was made, such as `11-point, IoU >= 0.5, protocol voc`."""
-        settings = self.details.settings
-        test = ">" if settings.protocol.strict else ">="
-        parts = [
-            METRICS[self.metric],
-            f"IoU {test} {describe_thresholds(self.thresholds)}",
-            f"protocol {self.protocol}",
-        ]
-        if self.use_difficult:
-            parts.append("difficult objects counted")
-        elif settings.difficult == "dropped" and settings.exempt(self.details.truth).any():
-            parts.append("difficult objects and crowds dropped")
-        averaged = np.count_nonzero(self.details.objects)
-        if averaged < self.details.class_total:
-            parts.append(f"{averaged:,} of {self.details.class_total:,} classes")
-        return ", ".join(parts)
+        return ", ".join(method_parts(self))
 
     def classes(self) -> Iterator[ClassScore]:
         """Go through the classes.
@@ -237,19 +225,38 @@ class Scores:
         )
 
 
+def method_parts(scores: Scores, words: Callable[..., str] = str.format) -> list[str]:
+    """How the headline was made: its formula first, then its other choices. `words` may translate each phrase."""
+    details, settings = scores.details, scores.details.settings
+    test = ">" if settings.protocol.strict else ">="
+    parts = [
+        words(METRICS[scores.metric]),
+        f"IoU {test} {describe_thresholds(scores.thresholds)}",
+        words("protocol {protocol}", protocol=scores.protocol),
+    ]
+    if scores.use_difficult:
+        parts.append(words("difficult objects counted"))
+    elif settings.difficult == "dropped" and settings.exempt(details.truth).any():
+        parts.append(words("difficult objects and crowds dropped"))
+    scored = np.count_nonzero(details.objects)
+    if scored < details.class_total:
+        parts.append(words("{scored} of {total} classes", scored=f"{scored:,}", total=f"{details.class_total:,}"))
+    return parts
+
+
 def ap_columns(scores: Scores) -> dict[str, Floats]:
     """The APs that a table of classes shows, by their headings. Each column has shape (classes,)."""
     details = scores.details
     if len(scores.thresholds) > 1:
         by_threshold = {f"AP@{iou:g}": ap for iou, ap in zip(scores.thresholds, details.ap(), strict=True)}
         return by_threshold | {"mean": scores.class_ap}
-    formulas = ("11point", "area") if scores.metric in ("11point", "area") else (scores.metric,)
+    formulas = VOC_METRICS if scores.metric in VOC_METRICS else (scores.metric,)
     return {f"AP {METRICS[formula]}": details.ap(formula)[0] for formula in formulas}
 
 
-def class_counts(scores: Scores) -> dict[str, Ints]:
-    """Each class's objects and detections, and its true and false positives at the first threshold."""
-    bounds, tp_index, _, ignored_index = scores.details.assignment
+def class_counts(scores: Scores, threshold_index: int = 0) -> dict[str, Ints]:
+    """Each class's objects and detections, and its true and false positives at one of the IoU thresholds."""
+    bounds, tp_index, _, ignored_index = scores.details.assignments[threshold_index]
     detections = np.diff(bounds)
     tp, ignored = np.diff(np.searchsorted(tp_index, bounds)), np.diff(np.searchsorted(ignored_index, bounds))
     return {"objects": scores.details.objects, "detections": detections, "tp": tp, "fp": detections - tp - ignored}

@@ -9,6 +9,7 @@ from vocEval.analysis.audit import LOWEST_SCORE, Audit, Box, Finding
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.pictures import NOMINAL_SIDE
 from vocEval.output import text
+from vocEval.output.coordinates import first_pixel, without_size
 from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.text import Record
 
@@ -37,7 +38,7 @@ def audit_record(result: Audit, warnings: Sequence[str]) -> Record:
         ],
         "images": len(truth.image_ids),
         "labels": len(truth),
-        "first_pixel": _first_pixel(truth),
+        "first_pixel": first_pixel(truth),
         "lowest_score": LOWEST_SCORE,
         "counts": result.counts(),
         "findings": _finding_records(result.findings, truth),
@@ -90,25 +91,20 @@ def write_audit(record: Record, folder: Path, rotated: bool) -> None:
     write_table(folder / "audit.csv", columns)
 
 
-def _first_pixel(truth: GroundTruth) -> int:
-    """Boxes are shown as the labels' files count: from 1 in the devkit's frame, from 0 on a continuous plane."""
-    return 0 if truth.meta.continuous or truth.corners is not None else 1
-
-
 def _finding_records(findings: Sequence[Finding], truth: GroundTruth) -> list[Record]:
     # Where a picture's size is unknown, relative boxes are shown as they were written: as shares of it.
-    relative = truth.meta.unscaled & ~truth.image_size.all(axis=1)
-    units = dict(zip(truth.image_ids, np.where(relative, NOMINAL_SIDE, 1).tolist(), strict=True))
-    return [_finding_record(finding, _first_pixel(truth), units[finding.image]) for finding in findings]
+    units = dict(zip(truth.image_ids, np.where(without_size(truth), NOMINAL_SIDE, 1).tolist(), strict=True))
+    shift = 1 - first_pixel(truth)
+    return [_finding_record(finding, shift, units[finding.image]) for finding in findings]
 
 
-def _finding_record(finding: Finding, first_pixel: int, unit: float) -> Record:
+def _finding_record(finding: Finding, shift: int, unit: float) -> Record:
     return {
         "image": finding.image,
         "kind": finding.kind,
         "score": finding.score,
-        "label": None if finding.label is None else _box_record(finding.label, first_pixel, unit),
-        "proposal": None if finding.proposal is None else _box_record(finding.proposal, first_pixel, unit),
+        "label": None if finding.label is None else _box_record(finding.label, shift, unit),
+        "proposal": None if finding.proposal is None else _box_record(finding.proposal, shift, unit),
         "evidence": [
             {"detector": one.detector, "row": one.row, "class": one.class_name, "score": one.score, "iou": one.iou}
             for one in finding.evidence
@@ -116,9 +112,9 @@ def _finding_record(finding: Finding, first_pixel: int, unit: float) -> Record:
     }
 
 
-def _box_record(box: Box, first_pixel: int, unit: float) -> Record:
+def _box_record(box: Box, shift: int, unit: float) -> Record:
+    """A box whose first corner is moved back by `shift` pixels, and whose numbers are divided by `unit`."""
     x1, y1, x2, y2 = box.box
-    shift = 1 - first_pixel
     record: Record = {"class": box.class_name, "box": [round(x / unit, 6) for x in (x1 - shift, y1 - shift, x2, y2)]}
     if box.corners is not None:
         record["corners"] = [round(x / unit, 6) for x in box.corners]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from vocEval.analysis.bootstrap import Comparison, Difference, Model
 from vocEval.analysis.intervals import Estimate
 from vocEval.core.protocol import METRICS
-from vocEval.errors import Notice, some
+from vocEval.errors import some
 from vocEval.output import text
 from vocEval.output.charts import MOST_BARS, Bar, BarChart, chart_of, interval_bar, interval_text
-from vocEval.output.inputs import inputs_text
+from vocEval.output.inputs import inputs_text, joined_warnings
 from vocEval.output.scores import settings_record
 from vocEval.output.sections import Row, Section, Table, slices
 from vocEval.output.sections.section import bar_of, interval_meaning, section_text
@@ -20,27 +20,17 @@ from vocEval.output.words import Words
 MOST_DIFFERENCE_PLOTS = 6  # This is enough for every pair of four result sets.
 
 
-def comparison_warnings(comparison: Comparison) -> list[str]:
-    """Every result set's warnings, those about the shared ground truth once."""
-    shared = comparison.models[0].result.truth.meta.warnings
-    warnings = list(shared)
-    for model in comparison.models:
-        own = [warning for warning in model.result.warnings if warning not in shared]
-        if len(comparison.models) > 1:
-            own = [Notice("of_result_set", "{name}: {warning}", name=model.name, warning=warning) for warning in own]
-        warnings += own
-    return [*warnings, *comparison.warnings]
-
-
 def comparison_record(comparison: Comparison) -> Record:
     """The JSON of `voceval compare`."""
-    return settings_record(comparison.models[0].result) | {
+    first = comparison.models[0].result
+    warnings = joined_warnings(first.truth.meta, {model.name: model.result.warnings for model in comparison.models})
+    return settings_record(first) | {
         "replicates": comparison.replicates,
         "seed": comparison.seed,
         "interval_meaning": interval_meaning(comparison.replicates, Words("en")),
         "models": [_model_record(model) for model in comparison.models],
         "differences": [_pair_record(pair) for pair in comparison.differences],
-        "warnings": comparison_warnings(comparison),
+        "warnings": [*warnings, *comparison.warnings],
     }
 
 

@@ -1,9 +1,9 @@
-"""Show what was read, and what was left out."""
+"""Show what was read, what was left out, and the warnings about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from vocEval.core.metadata import Count, Metadata
-from vocEval.errors import some
+from vocEval.errors import Notice, some
 from vocEval.output.text import Record, printable
 
 
@@ -34,3 +34,14 @@ def inputs_record(truth: Metadata, detections: Metadata | None) -> Record:
         "inputs": {side: one.reading for side, one in sides.items()},
         "read": {side: {"files": one.files, "rows": one.rows, "left_out": one.left_out} for side, one in sides.items()},
     }
+
+
+def joined_warnings(truth: Metadata, of_result_sets: Mapping[str, Sequence[str]]) -> list[str]:
+    """The ground truth's warnings once, and then each result set's. If there are several sets, each is named."""
+    warnings = list(truth.warnings)
+    for name, messages in of_result_sets.items():
+        own = [message for message in messages if message not in truth.warnings]
+        if len(of_result_sets) > 1:
+            own = [Notice("of_result_set", "{name}: {warning}", name=name, warning=message) for message in own]
+        warnings += own
+    return warnings

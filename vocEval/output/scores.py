@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.arrays import defined_mean
-from vocEval.core.scores import Scores, ap_columns, class_counts, score_table
+from vocEval.core.scores import VOC_METRICS, Scores, ap_columns, class_counts, score_table
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import Notice, some, warn
 from vocEval.files import PathLike, file_stem, file_stems, write_file
@@ -47,9 +47,9 @@ def classes_record(scores: Scores) -> Record:
 
 
 def _class_columns(scores: Scores) -> dict[str, NDArray[Any]]:
-    voc_aps = {f"ap_{formula}": scores.details.ap(formula).mean(axis=0) for formula in ("11point", "area")}
+    voc_aps = {f"ap_{formula}": scores.details.ap(formula).mean(axis=0) for formula in VOC_METRICS}
     columns: dict[str, NDArray[Any]] = {**voc_aps, **class_counts(scores)}
-    if scores.metric not in ("11point", "area") or len(scores.thresholds) > 1:
+    if scores.metric not in VOC_METRICS or len(scores.thresholds) > 1:
         columns["ap"] = scores.class_ap
     return columns
 

@@ -8,7 +8,7 @@ from tests import writers
 from tests.output.report.pages import INPUTS, fixture_result, write
 from tests.reference import Detection, Object
 from tests.scenes import Scene, seeded, spaced
-from vocEval.analysis.images import found_at
+from vocEval.analysis.images import false_negatives
 
 
 def test_every_mistake_is_reached_in_order(report, visit):
@@ -16,7 +16,7 @@ def test_every_mistake_is_reached_in_order(report, visit):
     truth, detections = result.truth, result.detections
     threshold = float(page.threshold())
     false = np.flatnonzero(vocEval.analyze(result).errors.false_positive & (detections.score >= threshold))
-    unfound = np.flatnonzero(~found_at(result, threshold) & ~truth.difficult)
+    unfound = np.flatnonzero(false_negatives(result, threshold))
     right = [
         (
             f"{truth.class_names[detections.label[row]]} {detections.score[row]:g}",
@@ -91,7 +91,7 @@ def test_slices_groups_and_sizes_lead_to_their_examples(visit, cli, tmp_path):
     assert {tile.title.split()[0] for tile in page.all_tiles()} == {"kite", "balloon"}
     page.click("#by-size a:text('small')")
     small = np.prod(result.truth.box[:, 2:] - result.truth.box[:, :2] + 1, axis=1) < 32**2
-    assert page.count() == np.count_nonzero(small & ~found_at(result, 0.5) & ~result.truth.difficult)
+    assert page.count() == np.count_nonzero(small & false_negatives(result, 0.5))
     assert page.locator("#by-calibration .chart > svg, #compared-slices table").count() == 2
 
 
@@ -105,7 +105,7 @@ def test_the_comparison_says_who_wins_and_leads_to_what_the_loser_misses(report,
     )
 
     hasty, steady = fixture_result("hasty"), fixture_result("steady")
-    lost = found_at(steady, 0.5) & ~found_at(hasty, 0.5)
+    lost = false_negatives(hasty, 0.5) & ~false_negatives(steady, 0.5)
     page.click("[data-tab='1']")
     page.click(".differences a:text('house')")
     assert page.inner_text("#mistakes .whose") == "hasty at score ≥ 0.5"

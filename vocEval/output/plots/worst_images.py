@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from vocEval.analysis.error_kinds import Verdict
-from vocEval.analysis.images import Mistakes, found_at
+from vocEval.analysis.images import Mistakes, false_negatives
 from vocEval.core.arrays import Floats
 from vocEval.core.geometry.shapes import outline
 from vocEval.dataset.pictures import find_pictures
@@ -72,7 +72,7 @@ def _draw_image(ax: Axes, writer: TextWriter, mistakes: Mistakes, image: int, pa
     objects = truth.image == image
     kept = (detections.image == image) & (detections.score >= mistakes.threshold)
     false = detections.select(kept & errors.false_positive)
-    missed = truth.select(objects & ~result.details.uncounted & ~found_at(result, mistakes.threshold))
+    missed = truth.select(objects & false_negatives(result, mistakes.threshold))
     boxes = {
         "object that need not be found": outline(truth.select(objects & result.details.uncounted)),
         "true positive": outline(detections.select(kept & (errors.det_verdict == Verdict.hit))),

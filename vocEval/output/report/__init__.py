@@ -21,6 +21,7 @@ from vocEval.errors import InputError, Notice, warn
 from vocEval.files import PathLike, write_file
 from vocEval.output import text
 from vocEval.output.comparison import comparison_sections
+from vocEval.output.coordinates import first_pixel
 from vocEval.output.report import summary
 from vocEval.output.report.data import filters_for, ranking, score_data, section_data
 from vocEval.output.report.faults import find_faults
@@ -97,8 +98,7 @@ def write_report(
     data = score_data(comparison, explanations, words) | photos.data
     data["faults"] = pack_json(faults.first)
     data["comparedSections"] = pack_json([section_data(one) for one in compared])
-    # The page gives upright boxes in the frame of the labels' own files.
-    data["firstPixel"] = 1 if first.truth.corners is None and not first.truth.meta.continuous else 0
+    data["firstPixel"] = first_pixel(first.truth)
 
     script = _static(*_SCRIPTS)
     template = _templates(words).get_template("page.html")

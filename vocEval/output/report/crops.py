@@ -12,6 +12,7 @@ from PIL import Image
 from vocEval.core.arrays import Floats, in_threads
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.pictures import NOMINAL_SIDE
+from vocEval.output.coordinates import without_size
 from vocEval.output.photographs import read_photograph
 
 CROP_SIZE = np.array([288, 216])  # the most pixels that a crop has
@@ -39,13 +40,11 @@ class Crop(NamedTuple):
 
 def crop_subjects(subjects: Sequence[Subject], truth: GroundTruth, paths: Sequence[str | None]) -> list[Crop]:
     """Crop the subjects in order, until there are enough crops or they fill their share of the file."""
+    sizes = np.where(without_size(truth)[:, None], NOMINAL_SIDE, truth.image_size)
 
     def crop(subject: Subject) -> Crop | None:
-        size = truth.image_size[subject.image]
-        if truth.meta.unscaled and not size.all():
-            size = np.full(2, NOMINAL_SIDE)
         path = paths[subject.image]
-        return _crop(path, subject, size) if path else None
+        return _crop(path, subject, sizes[subject.image]) if path else None
 
     crops, room = [], _MOST_BYTES
     with warnings.catch_warnings():

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vocEval.analysis.bootstrap import Comparison, Estimate, Model
+from vocEval.analysis.bootstrap import Comparison, Model
 from vocEval.analysis.explanation import Explanation
+from vocEval.analysis.intervals import Estimate
 from vocEval.core.evaluation import Evaluation
-from vocEval.core.protocol import METRICS
-from vocEval.core.settings import describe_thresholds
+from vocEval.core.scores import method_parts
 from vocEval.errors import Notice
 from vocEval.output import text
+from vocEval.output.coordinates import first_pixel
 from vocEval.output.report.data import ranking
 from vocEval.output.report.paths import dataset_name, without_folders
 from vocEval.output.sections.findings import Finding, key_findings
@@ -54,22 +55,8 @@ def summarise(model: Model, explanation: Explanation, notices: Sequence[str], wo
 
 
 def _method(result: Evaluation, words: Words) -> str:
-    settings = result.details.settings
-    test = ">" if settings.protocol.strict else "≥"
-    parts = [
-        words("{metric} AP", metric=words(METRICS[result.metric])),
-        f"IoU {test} {describe_thresholds(result.thresholds)}",
-        words("protocol {protocol}", protocol=result.protocol),
-    ]
-    if result.use_difficult:
-        parts.append(words("difficult objects counted"))
-    elif settings.difficult == "dropped" and settings.exempt(result.truth).any():
-        parts.append(words("difficult objects and crowds dropped"))
-    scored = len(result) - len(result.undefined)
-    total = result.details.class_total
-    if scored < total:
-        parts.append(words("{scored} of {total} classes", scored=f"{scored:,}", total=f"{total:,}"))
-    return " · ".join(parts)
+    formula, *choices = method_parts(result, words)
+    return " · ".join([words("{metric} AP", metric=formula), *choices]).replace(">=", "≥")
 
 
 def _facts(explanation: Explanation, words: Words) -> dict[str, str]:
@@ -103,7 +90,7 @@ def describe_coordinates(result: Evaluation, words: Words) -> str:
         return words("Coordinates are corners, as shares of the width and height where the image's size is unknown.")
     if truth.corners is not None:
         return words("Coordinates are x y of the four corners, in pixels.")
-    if truth.meta.continuous:
+    if first_pixel(truth) == 0:
         return words("Coordinates are x1 y1 x2 y2, in pixels from 0.")
     return words("Coordinates are xmin ymin xmax ymax, as in VOC's annotations.")
 
