@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import getitem
 from pathlib import Path
@@ -15,10 +16,11 @@ from vocEval.core.arrays import Ints
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.formats import Format
-from vocEval.loading.annotations import read_part
 from vocEval.loading.detections import Plan, convert, describe, plan
 from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
-from vocEval.loading.results import PartSummary, Results, combine, summarize
+from vocEval.loading.parts import read_part
+from vocEval.loading.results import Results, ResultSummary, summarize
+from vocEval.parsing.categorical import Categorical, unify
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import RawBoxes, Source, concatenate
 
@@ -32,6 +34,14 @@ class RemoteDetections(NamedTuple):
     counts: list[Ints]  # for each part, its detections of each class
     coverage: Coverage
     meta: Metadata
+
+
+class _Part(NamedTuple):
+    """Raw results on a worker."""
+
+    raw: Any  # their future
+    images: Ints  # where their distinct images stand among those of all the parts
+    classes: Ints
 
 
 class _Tally(NamedTuple):
@@ -72,10 +82,9 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
         renumbered = np.array([labels.get(name, -1) for name in opened.truth.class_names], np.int32)
         whole = whole._replace(label=np.where(whole.label >= 0, renumbered.take(whole.label, mode="clip"), whole.label))
         converted = [
-            submit(client, partial(_convert, whole.of_part(results, number), len(labels)), part)
-            for number, part in enumerate(results.parts)
+            submit(client, partial(_convert, _plan_of_part(whole, part), len(labels)), part.raw) for part in results.raw
         ]
-        results.parts.clear()  # A worker can then free each part's raw columns once they are converted.
+        results.raw = None  # A worker can then free each part's raw columns once they are converted.
         tallies: list[_Tally] = client.gather([submit(client, getitem, part, 1) for part in converted])
         per_image = np.zeros(len(truth.image_ids), np.int64)
         for tally in tallies:
@@ -105,10 +114,30 @@ def _read_on_workers(client: Any, path: Path, format: Format, source: Source, pr
         if found is not None:
             parts.append(submit(client, getitem, read, 0))
             summaries.append(found)
-    return combine(path, format, source, parts, summaries, problems)
+    if not summaries:
+        problems.raise_errors()
+
+    images, image_codes = unify([one.sample.image.values for one in summaries])
+    classes, class_codes = unify([one.sample.label.values for one in summaries])
+    class_rows = np.zeros(len(classes), np.int64)
+    samples = []
+    for (sample, rows, _), own_images, own_classes in zip(summaries, image_codes, class_codes, strict=True):
+        class_rows[own_classes] += rows
+        image, label = own_images.take(sample.image.code), own_classes.take(sample.label.code)
+        samples.append(replace(sample, image=Categorical(images, image), label=Categorical(classes, label)))
+    remote = list(map(_Part, parts, image_codes, class_codes))
+    turned = any(one.turned for one in summaries)
+    return Results(path, format, source, problems, remote, concatenate(samples), class_rows, turned)
 
 
-def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[PartSummary | None, Problems]]:
+def _plan_of_part(whole: Plan, part: _Part) -> Plan:
+    """The plan in terms of one part's own distinct images and classes."""
+    images, classes = (part.classes, part.images) if whole.transposed else (part.images, part.classes)
+    written = [whole.written[code] for code in classes.tolist()]
+    return whole._replace(image=whole.image[images], label=whole.label[classes], written=written)
+
+
+def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[ResultSummary | None, Problems]]:
     pieces, problems = read_part(format, source)
     if not pieces:
         return None, (None, problems)
@@ -117,7 +146,8 @@ def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[PartSu
 
 
 def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, _Tally]:
-    detections, problems = convert(raw, part_plan)
+    problems = Problems()
+    detections = convert(concatenate([raw]), part_plan, problems)  # Dask may run a task again, so it gets a copy.
     per_image = np.bincount(detections.image)
     images = np.flatnonzero(per_image)
     per_class = np.bincount(detections.label, minlength=classes)

@@ -47,6 +47,22 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield running.popleft().result()
 
 
+def compress_in_place(values: NDArray[Any], keep: Flags) -> NDArray[Any]:
+    """The rows to keep, moved up to the start of `values`.
+
+    >>> compress_in_place(np.array([5, 6, 7]), np.array([True, False, True])).tolist()
+    [5, 7]
+    """
+    if keep.all():
+        return values
+    end = 0
+    for block in blocks(len(keep), BLOCK // 4):
+        kept = values[block] if keep[block].all() else values[block].compress(keep[block], axis=0)
+        values[end : end + len(kept)] = kept
+        end += len(kept)
+    return values[:end]
+
+
 def spans(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     """Every member of the ranges `first[k] : first[k] + count[k]`, as (its k, the member).
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vocEval.core import checks, metadata
-from vocEval.core.arrays import Floats, Ints, in_threads, offsets
+from vocEval.core.arrays import Floats, Ints
 from vocEval.core.geometry.rotated import corners_from_angle, enclosing_box
 from vocEval.core.geometry.upright import from_continuous
 from vocEval.core.metadata import Metadata
@@ -325,36 +325,13 @@ class Detections(_Table):
         Returns:
             A table of all their rows, in order.
         """
-        return join_detections(list(parts))
-
-
-def join_detections(parts: list[Detections]) -> Detections:
-    """The tables end to end. The list is emptied on the way, so that only a few parts exist twice."""
-    if len(parts) == 1:
-        return copy(parts.pop())
-    whole = copy(parts[0])
-    rows = sum(map(len, parts))
-    attributes = [name for name in whole.attributes if all(name in part.attributes for part in parts)]
-    whole.attributes = {name: np.concatenate([part.attributes[name] for part in parts]) for name in attributes}
-    columns = {}
-    for name in whole._COLUMNS:
-        own = [getattr(part, name) for part in parts]
-        if all(column is not None for column in own):
-            columns[name] = np.empty((rows, *own[0].shape[1:]), np.result_type(*(column.dtype for column in own)))
-        setattr(whole, name, columns.get(name))
-    del own
-    starts = offsets(np.array(list(map(len, parts)), np.intp))
-    waiting = dict(enumerate(parts))
-    parts.clear()
-
-    def move(number: int) -> None:
-        part = waiting.pop(number)
-        for name, column in columns.items():
-            column[starts[number] : starts[number + 1]] = getattr(part, name)
-
-    # The last part goes first, because memory is handed back to the system from the top of the heap.
-    list(in_threads(move, reversed(range(len(waiting)))))
-    return whole
+        whole = copy(parts[0])
+        for name in whole._COLUMNS:
+            own = [getattr(part, name) for part in parts]
+            setattr(whole, name, None if any(column is None for column in own) else np.concatenate(own))
+        shared = [name for name in whole.attributes if all(name in part.attributes for part in parts)]
+        whole.attributes = {name: np.concatenate([part.attributes[name] for part in parts]) for name in shared}
+        return whole
 
 
 def pair(truth: GroundTruth, detections: Detections) -> tuple[GroundTruth, Detections]:

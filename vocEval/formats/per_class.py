@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterator
 
-import numpy as np
-
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.words import Rows
@@ -40,7 +38,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         if source.options.layout is None:
             _check_order(rows, problems)
         label = Categorical(source.names, rows.place.file_of_rows())
-        yield RawBoxes(schema, rows.name, label, np.ascontiguousarray(box), rows.place, {"score": score.copy()})
+        yield RawBoxes(schema, rows.name, label, box, rows.place, {"score": score})
 
 
 def _check_order(rows: Rows, problems: Problems) -> None:

@@ -1,12 +1,11 @@
 """Open a data set: recognise its annotations, list its images and sets, and read the raw columns of one set."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,14 +23,11 @@ from vocEval.files import PathLike, from_system
 from vocEval.formats import Format, is_in_parts
 from vocEval.loading import choose
 from vocEval.loading.cache import CacheEntry
+from vocEval.loading.parts import Mapper, read_parts
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.progress import track
 from vocEval.raw.boxes import ONLY_BOXES, SET_MARK, RawBoxes, Source, concatenate, in_set
 from vocEval.raw.options import Options
-
-# Like the builtin `map`. A cluster passes its own, to spread the reading over its workers.
-Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 UNANNOTATED = Reason("images", "no_annotation", "picture", "without an annotation")
 PASSED_OVER = Reason("files", "other_annotations", "folder", "of other annotations")
@@ -131,29 +127,13 @@ def read_files(format: Format, source: Source, problems: Problems, mapper: Mappe
     entry = CacheEntry(source) if format.module == "voc_xml" else None
     if entry is not None and (cached := entry.load()) is not None:
         return cached
-    parts, own = format.split(source), Problems()
-    work = partial(read_part, format)
-    pieces: list[RawBoxes] = []
-    outcomes = mapper(work, parts) if entry else map(work, parts)  # Only XML is worth spreading over a cluster.
-    for found, faults in track(outcomes, "Reading annotations", len(parts)):
-        pieces += found
-        own.merge(faults)
-    if not pieces:
-        own.raise_errors()
+    own = Problems()
+    # Only XML is worth spreading over a cluster.
+    raw = read_parts(format, source, own, mapper if entry else map, "Reading annotations")
     problems.merge(own)
-    raw = concatenate(pieces)
     if entry is not None and not own.failed:
         entry.save(raw)
     return raw
-
-
-def read_part(format: Format, source: Source) -> tuple[list[RawBoxes], Problems]:
-    """As much of one part as can be read, and its problems."""
-    pieces, problems = [], Problems()
-    with problems.catching():
-        for piece in format.read(source, problems):
-            pieces.append(piece)
-    return pieces, problems
 
 
 def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, problems: Problems) -> Annotations:

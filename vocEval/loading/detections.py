@@ -1,20 +1,19 @@
 """Resolve raw results into the table of detections.
 
-`plan` decides what each distinct image and class stands for. `convert` then applies that to the rows of one part,
-and can run wherever the part lies.
+`plan` decides what each distinct image and class stands for. `convert` then applies that to the rows, and on a
+cluster it runs wherever a part of them lies.
 """
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vocEval.core.arrays import Floats, Ints
+from vocEval.core.arrays import Flags, Floats, Ints, blocks, compress_in_place, in_threads
 from vocEval.core.matching import find_targets
 from vocEval.core.metadata import Metadata
-from vocEval.core.tables import Detections, GroundTruth, join_detections
+from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
 from vocEval.errors import InputError
@@ -44,14 +43,6 @@ class Plan(NamedTuple):
     reading: str
     classes: list[str]  # those of the truth's classes that the detector has
     all_outside: str = ""  # the error if no detection lies in the set
-
-    def of_part(self, results: Results, part: int) -> "Plan":
-        """The plan in terms of one part's own distinct images and classes."""
-        images, classes = results.image_codes[part], results.class_codes[part]
-        if self.transposed:
-            images, classes = classes, images
-        written = [self.written[code] for code in classes.tolist()]
-        return self._replace(image=self.image[images], label=self.label[classes], written=written)
 
 
 def look_up_images(results: Results, catalog: Catalog) -> ImageLookup:
@@ -118,50 +109,66 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
     return result
 
 
-def convert(raw: RawBoxes, plan: Plan) -> tuple[Detections, Problems]:
-    """The detections of one part. `plan` is in terms of that part."""
-    problems = Problems()
+def convert(raw: RawBoxes, plan: Plan, problems: Problems) -> Detections:
+    """The detections of some raw rows. To save memory they take over its numbers, so `raw` is used up."""
     if plan.transposed:
         raw = replace(raw, image=raw.label, label=raw.image)
-    image, label = plan.image.take(raw.image.code), plan.label.take(raw.label.code)
-    box = plan.conversion.corners(raw, image.clip(0), plan.size)
-    score = raw.columns["score"]
-    kept = None
-    all_known = image.min(initial=0) >= 0 and label.min(initial=0) >= 0
-    if not (all_known and np.isfinite(box).all() and np.isfinite(score).all()):
-        for code, reason in REASONS.items():
-            names = [name for name, own in zip(plan.written, plan.label.tolist(), strict=True) if own == code]
-            problems.leave_out(reason, int(np.count_nonzero(label == code)), names)
-        # The rows of a class's own file do not matter if that class is not scored.
-        matter = label >= 0 if raw.schema.classes == "file" else np.ones(len(raw), bool)
-        finite = np.isfinite(box).all(axis=1) & np.isfinite(score)
-        problems.rows(NOT_FINITE, matter & ~finite, raw.place)
+    conversion, score = plan.conversion, raw.columns["score"]
+    radians = conversion.radians(raw.box) if conversion.rotated else None
+    image, label = np.empty(len(raw), np.int32), np.empty(len(raw), np.int32)
+    shape = len(raw), 8 if conversion.rotated else 4
+    box = raw.box if raw.box.shape == shape and not conversion.exact else np.empty(shape)
 
-        def place(row: int) -> str:
-            where = raw.place(row)
-            name = raw.image.values[raw.image.code[row]]
-            return where if name in where else f"{where} has the image {name!r}"
+    def convert_block(rows: slice) -> Flags:
+        """Fill in these rows, and tell which of them have only finite numbers."""
+        plan.image.take(raw.image.code[rows], out=image[rows], mode="clip")
+        plan.label.take(raw.label.code[rows], out=label[rows], mode="clip")
+        corners = conversion.corners(raw.box[rows], image[rows], plan.size)
+        finite: Flags = np.isfinite(score[rows])
+        if not np.isfinite(corners).all():
+            finite &= np.isfinite(corners).all(axis=1)
+        box[rows] = conversion.to_frame(corners)
+        return finite
 
-        problems.rows(plan.unknown_image, matter & (image == UNKNOWN), place)
-        problems.rows(UNCLEAR_IMAGE, matter & (image == UNCLEAR), place)
-        outside = np.flatnonzero((label >= 0) & (image == OUTSIDE))
-        problems.leave_out(_OUTSIDE, len(outside), (raw.image.values[code] for code in raw.image.code[outside[:10]]))
-        kept = np.flatnonzero(finite & (image >= 0) & (label >= 0))
-
-    def column(values: NDArray[Any]) -> NDArray[Any]:
-        return values if kept is None else values.take(kept, axis=0)
-
-    radians = plan.conversion.radians(raw) if plan.conversion.rotated else None
-    table = Detections(
-        column(image),
-        column(label),
-        plan.conversion.to_frame(column(box)),
-        column(score),
-        xywh=column(raw.box[:, :4]) if plan.conversion.exact else None,
-        attributes=None if radians is None else {"angle": column(radians)},
+    finite = np.concatenate(list(in_threads(convert_block, blocks(len(raw)))))
+    usable = finite & (image >= 0) & (label >= 0)
+    if not usable.all():
+        rows = np.flatnonzero(~usable)
+        _account_for(raw, rows, image[rows], label[rows], finite[rows], plan, problems)
+    return Detections(
+        compress_in_place(image, usable),
+        compress_in_place(label, usable),
+        compress_in_place(box, usable),
+        compress_in_place(score, usable),
+        xywh=compress_in_place(raw.box[:, :4], usable) if conversion.exact else None,
+        attributes=None if radians is None else {"angle": radians[usable]},
         meta=Metadata("a part"),
     )
-    return table, problems
+
+
+def _account_for(
+    raw: RawBoxes, rows: Ints, image: Ints, label: Ints, finite: Flags, plan: Plan, problems: Problems
+) -> None:
+    """Count or report the `rows` that cannot be scored. `image`, `label` and `finite` are theirs."""
+
+    def image_name(row: int) -> str:
+        return raw.image.values[int(raw.image.code[row])]
+
+    def place_with_image(row: int) -> str:
+        place = raw.place(row)
+        return place if image_name(row) in place else f"{place} has the image {image_name(row)!r}"
+
+    for code, reason in REASONS.items():
+        names = [name for name, own in zip(plan.written, plan.label.tolist(), strict=True) if own == code]
+        problems.leave_out(reason, int(np.count_nonzero(label == code)), names)
+    outside = rows[(label >= 0) & (image == OUTSIDE)]
+    problems.leave_out(_OUTSIDE, len(outside), map(image_name, outside))
+
+    # The rows of a class's own file do not matter if that class is not scored.
+    matter = label >= 0 if raw.schema.classes == "file" else np.ones(len(rows), bool)
+    problems.rows(NOT_FINITE, rows[matter & ~finite], raw.place)
+    problems.rows(plan.unknown_image, rows[matter & (image == UNKNOWN)], place_with_image)
+    problems.rows(UNCLEAR_IMAGE, rows[matter & (image == UNCLEAR)], place_with_image)
 
 
 def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Metadata:
@@ -193,15 +200,8 @@ def load_results(
 ) -> Detections:
     """As many of the detections as can be resolved. Errors are left in `problems`."""
     whole = plan(results, truth, problems, lookup)
-    tables = []
-    filled = [part for part, raw in enumerate(results.parts) if len(raw)]
-    for part in filled or [0]:
-        table, found = convert(results.parts[part], whole.of_part(results, part))
-        results.parts[part] = None  # This frees the raw columns.
-        tables.append(table)
-        problems.merge(found)
-    del table
-    detections = join_detections(tables)
+    detections = convert(results.raw, whole, problems)
+    results.raw = None
     detections.image_ids, detections.class_names = truth.image_ids, truth.class_names
     detections.meta = describe(results, whole, len(detections), problems)
     if len(whole.classes) == len(truth.class_names):
@@ -270,7 +270,7 @@ def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> N
         return
 
     def on_objects(reading: Plan) -> int:
-        found = convert(sample, reading)[0]
+        found = convert(sample.select(np.arange(len(sample))), reading, Problems())
         return len(find_targets(truth, found, np.arange(len(found)), 0.5, by_class=False).det_index)
 
     if on_objects(by_name) > on_objects(by_id):

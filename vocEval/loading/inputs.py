@@ -16,10 +16,11 @@ from vocEval.dataset.image_sets import find_set
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.formats import Format
-from vocEval.loading.annotations import Annotations, Mapper, open_annotations
+from vocEval.loading.annotations import Annotations, open_annotations
 from vocEval.loading.classes import ClassFinder, class_finder
 from vocEval.loading.detections import load_results, look_up_images
 from vocEval.loading.images import ImageLookup
+from vocEval.loading.parts import Mapper
 from vocEval.loading.positions import sets_of_that_length
 from vocEval.loading.result_names import ends_in_class, named_sets
 from vocEval.loading.results import Results, choose_results, list_results, read_results

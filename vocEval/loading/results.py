@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,15 +17,13 @@ from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
 from vocEval.formats import Format, format_named, is_in_parts
 from vocEval.loading import choose
-from vocEval.loading.annotations import read_part
 from vocEval.loading.classes import ClassFinder
 from vocEval.loading.frames import is_turned
+from vocEval.loading.parts import read_parts
 from vocEval.loading.result_names import ends_in_class, is_result_name
-from vocEval.parsing.categorical import Categorical, join
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_head
-from vocEval.progress import track
-from vocEval.raw.boxes import RawBoxes, Source, concatenate
+from vocEval.raw.boxes import RawBoxes, Source
 from vocEval.raw.layouts import CORNERS
 from vocEval.raw.options import Options
 
@@ -38,9 +35,7 @@ _NOT_READ = Notice(
     "A file is named after an image or class without results, but is not read. Save it like the others.",
 )
 _LOG = re.compile(r"(.*[/_-])?(log|results?)\.txt")
-_ROWS_IN_A_PART = 1 << 21  # Joining in steps of this size keeps the peak of memory low.
-_MOST_PIECES = 256
-_SAMPLE = 500  # A summary has at most this many rows of its part.
+_SAMPLE = 2000  # A summary has at most this many rows.
 
 
 class ResultFiles(NamedTuple):
@@ -56,26 +51,24 @@ class ResultFiles(NamedTuple):
         return stem(f"{found[1]}.") if found else stem(file)
 
 
-class PartSummary(NamedTuple):
-    """What must be known about a part of the results before its rows can be resolved."""
+class ResultSummary(NamedTuple):
+    """What must be known about some results before their rows can be resolved."""
 
     sample: RawBoxes  # a few rows, with all the distinct images and classes
     class_rows: Ints  # how many rows each class has
-    turned: bool
+    turned: bool  # whether any box has an angle other than 0
 
 
 @dataclass
 class Results:
-    """A result set that has been read. Its parts are raw columns, or on a cluster their futures."""
+    """A result set that has been read."""
 
     path: Path
     format: Format
     source: Source
-    parts: list[Any]
     problems: Problems
-    sample: RawBoxes  # with the distinct images and classes of all the parts
-    image_codes: list[Ints]  # for each part, where its distinct images stand among those
-    class_codes: list[Ints]
+    raw: Any  # the raw columns, or on a cluster the parts that the workers hold
+    sample: RawBoxes  # These three are its summary.
     class_rows: Ints
     turned: bool
     only_class: str | None = None  # the class of the one file, if the caller has said which it is
@@ -134,56 +127,15 @@ def choose_results(
 
 
 def read_results(path: Path, format: Format, source: Source, problems: Problems) -> Results:
-    """Read the parts on all cores, and join them in order."""
-    sources, parts = format.split(source), []
-    waiting: list[RawBoxes] = []
-    for pieces, found in track(in_threads(partial(read_part, format), sources), "Reading results", len(sources)):
-        problems.merge(found)
-        pieces.reverse()
-        while pieces:
-            waiting.append(pieces.pop())
-            if len(waiting[-1]) and sum(map(len, waiting)) >= _ROWS_IN_A_PART:
-                parts.append(concatenate(waiting))
-                waiting = []
-    # A few pieces can stay apart, since resolving them copies their rows anyway.
-    if len(waiting) > _MOST_PIECES:
-        waiting = [concatenate(waiting)]
-    parts += waiting
-    return combine(path, format, source, parts, list(map(summarize, parts)), problems)
+    """Read the files on all cores."""
+    raw = read_parts(format, source, problems, in_threads, "Reading results")
+    return Results(path, format, source, problems, raw, *summarize(raw))
 
 
-def summarize(part: RawBoxes) -> PartSummary:
-    """The summary of one part."""
-    sample = part.select(np.arange(0, len(part), len(part) // _SAMPLE + 1))
-    return PartSummary(replace(sample, place=str), part.label.counts(), is_turned(part))
-
-
-def combine(
-    path: Path, format: Format, source: Source, parts: list[Any], summaries: Sequence[PartSummary], problems: Problems
-) -> Results:
-    """Put the summaries of all the parts together."""
-    if not summaries:
-        problems.raise_errors()
-    images, image_codes = _unified([one.sample.image.values for one in summaries])
-    classes, class_codes = _unified([one.sample.label.values for one in summaries])
-    class_rows = np.zeros(len(classes), np.int64)
-    samples = []
-    for (sample, rows, _), own_images, own_classes in zip(summaries, image_codes, class_codes, strict=True):
-        class_rows[own_classes] += rows
-        image, label = own_images.take(sample.image.code), own_classes.take(sample.label.code)
-        samples.append(replace(sample, image=Categorical(images, image), label=Categorical(classes, label)))
-    turned = any(one.turned for one in summaries)
-    return Results(
-        path, format, source, parts, problems, concatenate(samples), image_codes, class_codes, class_rows, turned
-    )
-
-
-def _unified(lists: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Ints]]:
-    """The distinct values of several lists, and where each list's values stand among them."""
-    if all(own is lists[0] for own in lists):
-        return lists[0], [np.arange(len(lists[0]), dtype=np.int32)] * len(lists)
-    values, code = join(Categorical(own, np.arange(len(own), dtype=np.int32)) for own in lists)
-    return values, np.split(code, np.cumsum([len(own) for own in lists])[:-1])
+def summarize(raw: RawBoxes) -> ResultSummary:
+    """The summary of some raw results."""
+    sample = raw.select(np.arange(0, len(raw), len(raw) // _SAMPLE + 1))
+    return ResultSummary(replace(sample, place=str), raw.label.counts(), is_turned(raw))
 
 
 def _only_format(files: ResultFiles, found: dict[Format, list[str]]) -> tuple[Format, list[str]]:

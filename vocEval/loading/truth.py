@@ -290,7 +290,7 @@ def _boxes(
     raw: RawBoxes, image: Ints, size: Floats, conversion: Conversion, problems: Problems
 ) -> tuple[Floats, Flags]:
     """The boxes in the table's frame, and which of them are finite."""
-    box = conversion.corners(raw, image, size)
+    box = conversion.corners(raw.box, image, size)
     finite = np.asarray(np.isfinite(box).all(axis=1))
     problems.rows(NOT_FINITE, ~finite, raw.place)
     if box.shape[1] == 4:

@@ -100,26 +100,19 @@ def to_categorical(column: Column) -> Categorical:
         return Categorical([], np.zeros(0, np.int32))
     if len(parts) > 1:
         parts = pa.chunked_array(parts).unify_dictionaries().chunks
-    return _from_unified(parts)
-
-
-def unify(columns: Sequence[Categorical]) -> Categorical:
-    """Several columns end to end, with one list of values."""
-    arrays = []
-    for values, code in columns:
-        dictionary = values.array if isinstance(values, Strings) else strings(values)
-        arrays.append(
-            pa.DictionaryArray.from_arrays(from_numpy(code.astype(np.int32, copy=False)), dictionary, safe=False)
-        )
-    if not arrays:
-        return Categorical([], np.zeros(0, np.int32))
-    return _from_unified(pa.chunked_array(arrays).unify_dictionaries(POOL).chunks)
-
-
-def _from_unified(parts: Sequence[Column]) -> Categorical:
-    """Dictionary arrays that share one dictionary, end to end."""
     indices = pa.chunked_array([part.indices for part in parts])
     return Categorical(Strings(parts[0].dictionary), to_numpy(indices, np.int32))
+
+
+def unify(lists: Sequence[Sequence[str]]) -> tuple[Strings, list[Ints]]:
+    """`categorical.unify`, by pyarrow's hash table."""
+    arrays = []
+    for values in lists:
+        dictionary = values.array if isinstance(values, Strings) else strings(values)
+        code = from_numpy(np.arange(len(values), dtype=np.int32))
+        arrays.append(pa.DictionaryArray.from_arrays(code, dictionary, safe=False))
+    unified = pa.chunked_array(arrays).unify_dictionaries(POOL).chunks
+    return Strings(unified[0].dictionary), [to_numpy(part.indices, np.int32) for part in unified]
 
 
 def read_csv(data: Any, separator: str, width: int, types: Mapping[int, Any], *, quotes: bool) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Ints
+from vocEval.core.arrays import BLOCK, Flags, Ints, blocks, offsets
 
 _UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n", "f", "否")
 _SET = ("true", "yes", "y", "t", "difficult", "是")
@@ -24,7 +24,10 @@ class Categorical(NamedTuple):
 
     def counts(self) -> Ints:
         """How many rows have each value."""
-        return np.bincount(self.code, minlength=len(self.values))
+        counts = np.zeros(len(self.values), np.int64)
+        for block in blocks(len(self.code), max(BLOCK, len(self.values))):
+            counts += np.bincount(self.code[block], minlength=len(self.values))
+        return counts
 
     def select(self, rows: Ints | Flags | slice = slice(None)) -> "Categorical":
         """These rows, without the values that none of them has."""
@@ -50,11 +53,23 @@ def join(columns: Iterable[Categorical]) -> Categorical:
     parts = list(columns)
     if len(parts) == 1:
         return parts[0]
-    if parts and all(part.values is parts[0].values for part in parts):
-        return Categorical(parts[0].values, np.concatenate([part.code for part in parts]))
+    values, new_codes = unify([part.values for part in parts])
+    starts = offsets(np.array([len(part.code) for part in parts], np.intp))
+    code = np.empty(starts[-1], np.int32)
+    for part, new_code, start in zip(parts, new_codes, starts.tolist(), strict=False):
+        new_code.take(part.code, out=code[start : start + len(part.code)], mode="clip")
+    return Categorical(values, code)
+
+
+def unify(lists: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Ints]]:
+    """The distinct values of several lists, and where each list's values stand among them."""
+    filled = [own for own in lists if len(own)] or [[]]
+    if all(own is filled[0] for own in filled):
+        same = np.arange(len(filled[0]), dtype=np.int32)
+        return filled[0], [same[: len(own)] for own in lists]
     from vocEval.parsing import arrow
 
-    return arrow.unify(parts)
+    return arrow.unify(lists)
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,6 @@
 """Raw columns: what a reader found in the files, before any question of images, classes or frames is settled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -12,6 +12,7 @@ from vocEval.core.geometry.upright import to_corners
 from vocEval.errors import InputError
 from vocEval.parsing.categorical import Categorical, join
 from vocEval.parsing.problems import Place, across, among
+from vocEval.raw.growing import GrowingArray, GrowingTable
 from vocEval.raw.layouts import XYXY, Layout
 from vocEval.raw.options import Options
 
@@ -119,35 +120,44 @@ def no_boxes(schema: Schema, images: Sequence[str] = (), labels: Sequence[str] =
     return RawBoxes(schema, Categorical(images, none), Categorical(labels, none), box, str, {"score": np.zeros(0)})
 
 
-def concatenate(parts: Sequence[RawBoxes]) -> RawBoxes:
-    """The parts of one input, end to end. If some have rotated boxes, the upright ones become corners too."""
-    if len(parts) == 1:
-        return parts[0]
-    filled = [part for part in parts if len(part)] or [parts[0]]
-    if any(part.schema.layout.shape == "corners" for part in filled):
-        filled = [_as_corners(part) for part in filled]
-    first = filled[0]
-    for part in filled:
-        if (part.schema.layout, part.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
-            raise InputError(f"{first.place(0)} and {part.place(0)} have different columns; keep one kind of file")
+def concatenate(pieces: Iterable[RawBoxes]) -> RawBoxes:
+    """The pieces of one input, end to end, in arrays of their own.
 
-    listing = [part for part in parts if len(part.image.values)] or parts
-    image_columns = _joined([part.image_columns for part in listing], [len(part.image.values) for part in listing])
-    if image_columns:
-        listed = join(Categorical(part.image.values, np.arange(len(part.image.values))) for part in listing)
-        first_mention = np.unique(listed.code, return_index=True)[1]
-        image_columns = {name: column[first_mention] for name, column in image_columns.items()}
-    lengths = list(map(len, filled))
-    return RawBoxes(
-        first.schema._replace(categories=_shared_categories(parts)),
-        join(part.image for part in parts),
-        join(part.label for part in parts),
-        np.concatenate([part.box for part in filled], dtype=np.float64),
-        across([part.place for part in filled], lengths),
-        _joined([part.columns for part in filled], lengths),
-        _joined([part.attributes for part in filled], lengths),
-        image_columns,
+    Each piece's numbers are copied as it arrives, so a large input is never in memory twice. If some pieces have
+    rotated boxes, the upright ones become corners too.
+    """
+    parts: list[RawBoxes] = []
+    first: RawBoxes | None = None  # the first piece with rows
+    box, columns, attributes = GrowingArray(), GrowingTable(), GrowingTable()
+    for piece in pieces:
+        if len(piece):
+            if first is None:
+                first = piece
+            if first.schema.layout.shape == "corners":
+                piece = _as_corners(piece)
+            elif piece.schema.layout.shape == "corners":
+                first = _as_corners(replace(first, box=box.finish()))
+                box = GrowingArray()
+                box.append(first.box)
+            if (piece.schema.layout, piece.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
+                raise InputError(f"{first.place(0)} and {piece.place(0)} have different columns; keep one kind of file")
+            box.append(piece.box.astype(np.float64, copy=False))
+            columns.append(piece.columns, len(piece))
+            attributes.append(piece.attributes, len(piece))
+            piece = replace(piece, box=np.zeros((len(piece), 0)), columns={}, attributes={})
+        parts.append(piece)
+
+    whole = replace(
+        first or parts[0],
+        image=join(part.image for part in parts),
+        label=join(part.label for part in parts),
+        place=across([part.place for part in parts], map(len, parts)),
+        image_columns=_joined_image_columns(parts),
     )
+    whole.schema = whole.schema._replace(categories=_shared_categories(parts))
+    if first is not None:
+        whole.box, whole.columns, whole.attributes = box.finish(), columns.finish(), attributes.finish()
+    return whole
 
 
 def rectangles(xyxy: Floats) -> Floats:
@@ -156,21 +166,16 @@ def rectangles(xyxy: Floats) -> Floats:
     return np.column_stack([x1, y1, x2, y1, x2, y2, x1, y2])
 
 
-def _joined(parts: Sequence[Mapping[str, NDArray[Any]]], lengths: Sequence[int]) -> dict[str, NDArray[Any]]:
-    """Every column of any part. A part that lacks one gets what an empty cell would give."""
-    columns = {}
-    for name, sample in {name: column for part in parts for name, column in part.items()}.items():
-        empty: object = 0
-        if sample.dtype == object:
-            empty = ""
-        elif name in ("area", "score"):
-            empty = np.nan
-        pieces = [
-            part[name] if name in part else np.full((length, *sample.shape[1:]), empty, sample.dtype)
-            for part, length in zip(parts, lengths, strict=True)
-        ]
-        columns[name] = np.concatenate(pieces)
-    return columns
+def _joined_image_columns(parts: Sequence[RawBoxes]) -> dict[str, NDArray[Any]]:
+    """The columns of all the images. An image that several parts list keeps its first entry."""
+    if len(parts) == 1 or not any(part.image_columns for part in parts):
+        return parts[0].image_columns
+    table = GrowingTable()
+    for part in parts:
+        table.append(part.image_columns, len(part.image.values))
+    listed = join(Categorical(part.image.values, np.arange(len(part.image.values))) for part in parts)
+    first_mention = np.unique(listed.code, return_index=True)[1]
+    return {name: column[first_mention] for name, column in table.finish().items()}
 
 
 def _shared_categories(parts: Sequence[RawBoxes]) -> dict[int, str] | None:

@@ -78,7 +78,9 @@ def to_corners(box: Floats, shape: str) -> Floats:
 
 def from_continuous(box: Floats, shape: str) -> Floats:
     """Bring boxes on a continuous plane (COCO, YOLO, torchvision) into the frame, keeping their size."""
-    framed: Floats = to_corners(box, shape) + np.array([1.0, 1.0, 0.0, 0.0])
+    framed = to_corners(box, shape).astype(np.float64)
+    for axis in (0, 1):
+        framed[:, axis] += 1
     return framed
 
 
