@@ -97,7 +97,7 @@ def test_a_split_tells_images_of_one_name_apart(project):
 def test_a_split_column_makes_sets(project):
     rows = "1.jpg,dog,100,10,150,60,train\n2.jpg,dog,100,10,150,60,train\n1.jpg,dog,21,11,60,50,val"
     project({"gt.csv": TRUTH.replace("\n", ",split\n") + rows, "det/1.txt": HIT})
-    assert project.map("gt.csv det", "in several sets") == 1
+    assert project.map("gt.csv det --truth-format per-split") == 1
     assert project.map("gt.csv det --split train") == 0
 
 

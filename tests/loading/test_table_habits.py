@@ -6,7 +6,8 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
-from tests.projects import LEFT, PICTURE, coco, xml
+import vocEval
+from tests.projects import LEFT, PICTURE, coco, results, xml
 
 TRUTH = {"xml/a.xml": xml(("dog", LEFT)), "xml/b.xml": xml(("dog", LEFT))}
 FIELDS = "image,class,score,x1,y1,x2,y2"
@@ -120,7 +121,83 @@ def test_the_split_column_of_the_truth(project):
 
     assert truth("Val").map("gt.csv r.csv --split val") == 0.5
     assert "line 3" in truth("").error("gt.csv r.csv --split val")
-    assert truth("train").map("gt.csv r.csv --split val", "in several sets") == 1
+    assert "per-split" in truth("train").error("gt.csv r.csv --split val")
+    assert project.map("gt.csv r.csv --split val --truth-format per-split") == 1
+
+
+def test_one_name_in_two_sets_is_not_asked_about_without_need(project):
+    header = "image,class,x1,y1,x2,y2,split,width,height"
+    rows = f"a,dog,{BOX},val,200,100", "a,dog,121,11,160,50,train,{},100", f"b,dog,{BOX},test,200,100"
+    project(table("gt.csv", *(row.format(300) for row in rows), header=header) | table("r.csv", A))
+    assert project.map("gt.csv r.csv --split val") == 1
+    project(table("gt.csv", *(row.format(200) for row in rows), header=header) | table("r.csv", B))
+    assert project.map("gt.csv r.csv") == 1
+
+
+def test_one_name_in_two_sets_is_seen_across_parts(project):
+    header = "image,class,x1,y1,x2,y2,split"
+    project(table("gt/part-0.csv", f"a,dog,{BOX},val", header=header) | table("r.csv", A))
+    assert "per-split" in project(table("gt/part-1.csv", f"a,dog,{BOX},train", header=header)).error("gt r.csv")
+
+
+@pytest.mark.parametrize(
+    "cell", ["[21, 11, 60, 50]", "(21.0,11,6e1,50)", "[21. 11. 60. 50.]", "[np.float32(21.0), np.int64(11), 60, 50]"]
+)
+def test_a_box_as_a_list(cell, project):
+    project(TRUTH | table("r.csv", f'a,dog,"{cell}",0.2', "b,,,", header="image,class,bbox,score"))
+    assert "--detection-format xyxy" in project.error("xml r.csv")
+    assert project.map("xml r.csv --detection-format xyxy --iou 0.99") == 0.5
+    project(table("gt.csv", f'a,"{cell}",dog', "b,[],", header="image,box,class"))
+    assert project.map("gt.csv r.csv --detection-format xyxy --truth-format xyxy --iou 0.99") == 1
+
+
+@pytest.mark.parametrize("cell", ["[1, 2, 3]", "[[1, 2, 3, 4], [1, 2, 3, 4]]", "{'y': 1, 'x': 2, 'h': 3, 'w': 4}"])
+def test_a_list_that_is_no_box(cell, project):
+    project(TRUTH | table("r.csv", f'a,dog,"{cell}",0.2', header="image,class,bbox,score"))
+    assert "no list of four" in project.error("xml r.csv --detection-format xywh")
+
+
+def test_cocos_results_as_parquet(project):
+    project({"gt.json": coco({7: "a.jpg"}, {1: "dog"}, [(7, 1, [20, 10, 40, 40])])})
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(results((7, 1, [20, 10, 40, 40.0]))), "r.parquet")
+    assert project.map("gt.json r.parquet --iou 0.99") == 1
+
+
+def test_a_running_number_beside_a_path(project):
+    project(
+        TRUTH | table("r.csv", f"0,D:/pics/{A.replace('a', 'a.jpg')}", header=FIELDS.replace("image", "image_id,path"))
+    )
+    assert project.map("xml r.csv") == 0.5
+    project(table("gt.csv", f"0,a.jpg,dog,{BOX}", f"1,b.jpg,dog,{BOX}", header="image_id,path,class,x1,y1,x2,y2"))
+    project(table("ids.csv", f"1,dog,0.2,{BOX}", header=FIELDS.replace("image", "image_id")))
+    assert project.map("gt.csv r.csv") == project.map("gt.csv ids.csv") == 0.5
+
+
+def test_a_path_tells_pictures_of_one_name_apart(project):
+    header = "filename,path,class,x1,y1,x2,y2"
+    project(table("gt.csv", f"a.jpg,day/a.jpg,dog,{BOX}", "a.jpg,night/a.jpg,dog,121,11,160,50", header=header))
+    assert project(table("r.csv", f"night/{A}")).map("gt.csv r.csv") == 0
+    assert project(TRUTH | table("r.csv", f"{A},pics", header=f"{FIELDS},path")).map("xml r.csv") == 0.5
+
+
+def test_scores_in_percent(project):
+    project(TRUTH | table("r.csv", f"a,dog,9.5%,{BOX}", "a,dog,47.87 %,121,11,160,50"))
+    assert project.map("xml r.csv") == 0.25
+    assert vocEval.load("xml", "r.csv")[1].score == pytest.approx([0.095, 0.4787])
+    assert project({"r.csv": f"{FIELDS}\n{A}\n".replace(",", ";").replace("0.2", "4,5%")}).map("xml r.csv") == 0.5
+
+
+def test_a_template_with_its_slot_in_a_folder(project):
+    project(TRUTH | {"out/dog/det.txt": "a 0.2 21 11 60 50\n", "out/dog/old/det.txt": "", "by/a/boxes.txt": LINE})
+    assert project.map("xml out/{}/det.txt") == project.map("xml by/{}/boxes.txt") == 0.5
+
+
+def test_each_side_in_its_own_encoding(project):
+    project({"gt/a.txt": "狗 21 11 60 50", "out/a.txt": "狗 0.2 21 11 60 50\r\n".encode("utf-16")})
+    assert "--detection-format encoding=utf-16" in project.error("gt out")
+    assert project.map("gt out --detection-format encoding=utf-16") == 1
+    assert project.map("gt out --encoding utf-16 --truth-format text,encoding=utf-8") == 1
+    assert "unknown encoding" in project.error("gt out --detection-format encoding=nope")
 
 
 def test_rows_without_a_box(project):

@@ -1,40 +1,32 @@
 """Boxes as a table: CSV or Parquet with named columns, or any text whose fields the user has spelled."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vocEval.core.arrays import Flags
-from vocEval.errors import InputError, Notice, some
+from vocEval.core.arrays import Flags, Floats
+from vocEval.dataset.folders import PICTURE_SUFFIXES
+from vocEval.errors import InputError, some
 from vocEval.parsing.categorical import Categorical, encode, flag, join
+from vocEval.parsing.numbers import NUMBER, whole_number
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.parsing.tables import (
-    PARQUET_SUFFIXES,
-    Cells,
-    Header,
-    partition_values,
-    read_table,
-    trimmed,
-)
+from vocEval.parsing.tables import PARQUET_SUFFIXES, Cells, partition_values, read_table, trimmed
 from vocEval.parsing.text import Lines
 from vocEval.raw.boxes import (
     MAYBE_RELATIVE,
     ONLY_BOXES,
     SET_MARK,
     ClassKind,
-    ImageKind,
     RawBoxes,
     Schema,
     Source,
     in_set,
     no_boxes,
 )
-from vocEval.raw.columns import SPELLINGS, box_roles, header_roles, plain
-from vocEval.raw.headers import FLAGS, column_roles, image_kind, table_columns
+from vocEval.raw.columns import SPELLINGS, plain
+from vocEval.raw.headers import FLAGS, Columns, image_kind, table_columns
 from vocEval.raw.layouts import Layout, format_option
 
 _UNUSED = Reason("columns", "unused", "column", "that scoring does not need")
@@ -42,11 +34,8 @@ _UNUSED = Reason("columns", "unused", "column", "that scoring does not need")
 _OF_THE_PICTURE = re.compile(r"(folder|dir|directory|video|clip|seq|sequence|camera)(id|name|path)?")
 _OF_THE_RUN = re.compile(r"(model|detector|run|experiment|epoch|checkpoint|ckpt|split|set|subset)(id|name|path)?")
 _NO_OBJECT = ("", "nofinding", "background", "negative", "empty", "none", "nan")
-_IN_TWO_SETS = Notice(
-    "in_two_sets",
-    "A name in a table's image column is in several sets, and counts as a different picture in each. If it is one "
-    "picture, divide the table by image and not by row.",
-)
+_TEXT_ROLES = ("image", "image_id", "class", "split", *FLAGS)
+_LISTED_NUMBER = re.compile(rf"(?<![\w.]){NUMBER}")  # The 32 of np.float32(1.5) is none.
 
 
 def split(source: Source) -> Iterator[Source]:
@@ -67,32 +56,58 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     spelled = bool(source.options.fields)
     parts = [source] if spelled and source.row_groups is None else _each_file(source)
     for part in parts:
-        header, names, constants = table_columns(part)
-        roles, others = column_roles(names, part)
-        schema = _schema(part, header, names, roles)
-        images = () if "image" in roles else part.names
+        columns = _columns(part)
+        names, others = columns.names, columns.others
+        schema = _schema(part, columns)
+        images = () if "image" in columns.roles else part.names
         labels = part.names if schema.classes == "file" else ()
         yield no_boxes(schema, images, labels)
         rivals = [one for one in others if plain(names[one]) in SPELLINGS["class"].split()]
         if source.scored:
             problems.leave_out(_UNUSED, len(others), [names[column].strip() for column in others])
             others = rivals
-        text = [roles[role] for role in ("image", "class", "split", *FLAGS) if role in roles] + others
-        numbers = [column for column in roles.values() if column not in text]
-        for cells in _cells(part, header, constants, text, numbers, problems):
+        text = [column for role, column in columns.roles.items() if role in _TEXT_ROLES]
+        numbers = [column for column in columns.roles.values() if column not in text]
+        for cells in _cells(part, columns, text + others, numbers, problems):
             for rival in rivals:
-                _refuse_two_classes(part, cells, names, roles["class"], rival)
-            yield _raw(part, schema, cells, roles, {names[column]: column for column in others}, problems)
+                _refuse_two_classes(part, cells, columns, rival)
+            yield _raw(part, schema, cells, columns, problems)
 
 
 def _each_file(source: Source) -> list[Source]:
     return [source.part(slice(file, file + 1)) for file in range(len(source.paths))]
 
 
+def _columns(source: Source) -> Columns:
+    """The table's columns. One of pictures' paths is the image if the usual one has numbers, or tells fewer apart."""
+    columns = table_columns(source)
+    rivals = [one for one in columns.others if re.search("path|file|name", plain(columns.names[one]))]
+    rivals = [one for one in rivals if plain(columns.names[one]) in SPELLINGS["image"].split()]
+    if not rivals or "image" not in columns.roles:
+        return columns
+    own = columns.roles["image"]
+    cells = next(_cells(source, columns, [own, *rivals], columns.box[:1], Problems()), None)
+    if cells is None:
+        return columns
+    values = {column: trimmed(cells.text[column]).values for column in (own, *rivals)}
+    choices = [one for one in rivals if all(name.lower().endswith(PICTURE_SUFFIXES) for name in values[one])]
+    roles = dict(columns.roles)
+    if choices and all(whole_number(name) is not None for name in values[own]):
+        roles["image_id"] = own
+    else:
+        choices.insert(0, own)
+    roles["image"] = max(choices, key=lambda column: len(values[column]))
+    return columns._replace(roles=roles)
+
+
 def _cells(
-    source: Source, header: Header, constants: list[str], text: list[int], numbers: list[int], problems: Problems
+    source: Source, columns: Columns, text: list[int], numbers: list[int], problems: Problems
 ) -> Iterator[Cells]:
-    text = [column for column in text if column < len(header.names)]
+    """Some columns, with those that the folders and a list of the box give."""
+    header = columns.header
+    text, numbers = ([column for column in own if column < len(header.names)] for own in (text, numbers))
+    if columns.box_list is not None:
+        text.append(columns.box_list)
     if source.row_groups is None:
         pieces = read_table(source.paths, header, text, numbers, source.options.encoding, problems)
     else:
@@ -100,9 +115,22 @@ def _cells(
 
         pieces = read_parquet(source.paths[0], header, text, numbers, source.row_groups)
     for cells in pieces:
-        for column, value in enumerate(constants, len(header.names)):
+        for column, value in columns.constants.items():
             cells.text[column] = Categorical([value], np.zeros(cells.rows, np.int32))
+        if columns.box_list is not None:
+            box = _listed_boxes(cells, columns.box_list, problems)
+            cells.numbers.update(zip(columns.box, box.T, strict=False))
         yield cells
+
+
+def _listed_boxes(cells: Cells, column: int, problems: Problems) -> Floats:
+    """The boxes in cells such as `[1, 2, 3, 4]`, with `nan` for a cell without numbers."""
+    values, code = cells.text[column]
+    lists = [_LISTED_NUMBER.findall(value) for value in values]
+    # A dict may have its numbers in any order.
+    is_bad = np.array([len(own) not in (0, 4) or ":" in value for own, value in zip(lists, values, strict=True)], bool)
+    problems.rows("A box is no list of four numbers. Give each box its own row.", is_bad.take(code), cells.place)
+    return np.array([own if len(own) == 4 else ["nan"] * 4 for own in lists], float).reshape(-1, 4).take(code, axis=0)
 
 
 def _varies(column: Categorical, within: Categorical) -> Flags:
@@ -120,20 +148,18 @@ def _refuse_mixed_images(source: Source) -> None:
     values: dict[str, list[Categorical]] = {}
     with suppress(InputError):  # A file that cannot be read is reported when its boxes are read.
         for part in _each_file(source):
-            header, names, constants = table_columns(part)
-            roles = header_roles(names)
+            columns = _columns(part)
+            names, roles = columns.names, columns.roles
             dividing = [
                 column
                 for column, name in enumerate(map(plain, names))
                 if _OF_THE_PICTURE.fullmatch(name) or (source.scored and _OF_THE_RUN.fullmatch(name))
             ]
-            if not dividing or "image" not in roles or not (box := box_roles(roles)):
+            if not dividing or "image" not in roles:
                 break
-            # In ground truth, the set is part of an image's name.
-            key = [roles["image"], *([roles["split"]] if "split" in roles and not source.scored else [])]
-            number = roles[box[1][0]]  # The fast reader needs one.
-            for cells in _cells(part, header, constants, key + dividing, [number], Problems()):
-                image = cells.text[key[0]] if len(key) == 1 else _in_sets(cells.text[key[1]], cells.text[key[0]])
+            key = [roles[role] for role in ("image", "split") if role in roles]
+            for cells in _cells(part, columns, key + dividing, columns.box[:1], Problems()):
+                image = _with_sets(cells.text[roles["image"]], cells, columns)
                 for column in dividing:
                     images.setdefault(names[column], []).append(image)
                     values.setdefault(names[column], []).append(cells.text[column])
@@ -160,8 +186,9 @@ def _refuse_mixed_folders(source: Source) -> None:
                 raise InputError(f"{path} lies beside the results of {key}={seen[key]}; name the subfolder of one")
 
 
-def _refuse_two_classes(source: Source, cells: Cells, names: Sequence[str], own: int, rival: int) -> None:
+def _refuse_two_classes(source: Source, cells: Cells, columns: Columns, rival: int) -> None:
     """Stop at two columns that may each be the class, unless they agree as an id and its name do."""
+    names, own = columns.names, columns.roles["class"]
     filled = cells.text[own].where(str.strip) & cells.text[rival].where(str.strip)
     first, second = (trimmed(cells.text[column]).select(filled) for column in (own, rival))
     if _varies(first, second).any() or _varies(second, first).any():
@@ -172,19 +199,19 @@ def _refuse_two_classes(source: Source, cells: Cells, names: Sequence[str], own:
         )
 
 
-def _in_sets(sets: Categorical, images: Categorical) -> Categorical:
+def _with_sets(images: Categorical, cells: Cells, columns: Columns) -> Categorical:
     """Each row's image together with its set, since two sets may each have an image of one name."""
-    own, names = (np.array(one.values, object).take(one.code) for one in (trimmed(sets).map(str.lower), images))
+    if "split" not in columns.roles:
+        return images
+    sets = trimmed(cells.text[columns.roles["split"]]).map(str.lower)
+    own, names = (np.array(one.values, object).take(one.code) for one in (sets, images))
     return encode([in_set(*pair) for pair in zip(own, names, strict=True)])
 
 
-def _schema(source: Source, header: Header, names: Sequence[str], roles: Mapping[str, int]) -> Schema:
-    shape, _ = box_roles(roles) or ("xyxy", ())
-    options = source.options
+def _schema(source: Source, columns: Columns) -> Schema:
+    options, names, roles, shape = source.options, columns.names, columns.roles, columns.shape
     layout = options.layout if options.layout and shape != "corners" else Layout(shape, "rel" in options.switches)
-    images: ImageKind = "name"
-    if "image" in roles:
-        images = image_kind(header, roles["image"], names[roles["image"]])
+    images = image_kind(columns.header, roles["image"], names[roles["image"]]) if "image" in roles else "name"
     classes: ClassKind = "name"
     if "class" not in roles:
         classes = "file" if options.fields and source.scored and "image" in roles else "single"
@@ -202,19 +229,9 @@ def _schema(source: Source, header: Header, names: Sequence[str], roles: Mapping
     return Schema(reading, layout, "continuous" if continuous else "bare", images, classes, notes=frozenset(notes))
 
 
-def _raw(
-    source: Source,
-    schema: Schema,
-    cells: Cells,
-    roles: Mapping[str, int],
-    others: Mapping[str, int],
-    problems: Problems,
-) -> RawBoxes:
-    _, box_names = box_roles(roles) or ("", ())
-    box_columns = list(box_names)
-    if "angle" in roles:
-        box_columns.append("angle")
-    box = np.stack([cells.numbers[roles[role]] for role in box_columns], axis=1, dtype=np.float64)
+def _raw(source: Source, schema: Schema, cells: Cells, columns: Columns, problems: Problems) -> RawBoxes:
+    roles = columns.roles
+    box = np.stack([cells.numbers[column] for column in columns.box], axis=1, dtype=np.float64)
     file = cells.place.file_of_rows() if isinstance(cells.place, Lines) else np.zeros(cells.rows, np.int32)
     image = cells.text[roles["image"]] if "image" in roles else Categorical(source.names, file)
     if schema.images == "id" and all(name.endswith(".0") for name in image.values):  # pandas made floats of them.
@@ -229,7 +246,7 @@ def _raw(
     raw.columns = {role: cells.numbers[roles[role]].astype(float) for role in ("score", "area") if role in roles}
     no_class = ~label.where(bool)
     if not source.scored:
-        _add_truth_columns(raw, cells, roles, others, problems)
+        _add_truth_columns(raw, cells, columns, problems)
     if not source.scored or no_class.any():
         # A row with only an image stands for an image without boxes.
         only_image = np.isnan(box).all(axis=1) & np.isnan(raw.columns.get("score", np.nan))
@@ -243,16 +260,8 @@ def _raw(
     return raw
 
 
-def _add_truth_columns(
-    raw: RawBoxes, cells: Cells, roles: Mapping[str, int], others: Mapping[str, int], problems: Problems
-) -> None:
-    def text(column: int) -> NDArray[Any]:
-        values, code = trimmed(cells.text[column])
-        return np.array(values, object).take(code)
-
-    if "image" in roles:
-        raw.image = trimmed(raw.image)
-        problems.rows("A row has no image. Fill it in, or remove the row.", ~raw.image.where(bool), raw.place)
+def _add_truth_columns(raw: RawBoxes, cells: Cells, columns: Columns, problems: Problems) -> None:
+    roles = columns.roles
     for role in FLAGS:
         if role not in roles:
             continue
@@ -262,17 +271,20 @@ def _add_truth_columns(
         raw.columns[role] = words.where(flag)
     if "crowd" in roles:
         raw.columns["difficult"] = raw.columns["crowd"] | raw.columns.get("difficult", False)
-    raw.attributes = {name.strip(): text(column) for name, column in others.items()}
+    for column in columns.others:
+        values, code = trimmed(cells.text[column])
+        raw.attributes[columns.names[column].strip()] = np.array(values, object).take(code)
+    if "image" not in roles:
+        return
 
-    if "split" in roles and "image" in roles:
-        sets = trimmed(cells.text[roles["split"]]).map(str.lower)
-        twice = np.unique(raw.image.code[_varies(sets, raw.image)])
-        lacks_set = np.isin(raw.image.code, twice) & ~sets.where(bool)
-        problems.rows("A row has no split, but other rows of its image have one. Fill it in.", lacks_set, raw.place)
-        if len(twice) and not lacks_set.any():
-            problems.warning(_IN_TWO_SETS, *(repr(raw.image.values[code]) for code in twice))
-        raw.image = _in_sets(sets, raw.image)
-    if "image_width" in roles and "image_height" in roles and "image" in roles:
+    names = trimmed(raw.image)
+    problems.rows("A row has no image. Fill it in, or remove the row.", ~names.where(bool), raw.place)
+    raw.image = _with_sets(names, cells, columns)
+    if "image_id" in roles:  # Results may name the images by these numbers, as they do a COCO data set's.
+        ids = cells.text[roles["image_id"]].map(lambda key: str(whole_number(key)))
+        raw.image_columns["coco_id"] = np.empty(len(raw.image.values), object)
+        raw.image_columns["coco_id"][raw.image.code] = np.array(ids.values, object).take(ids.code)
+    if "image_width" in roles and "image_height" in roles:
         size = np.zeros((len(raw.image.values), 2))
         size[raw.image.code] = np.column_stack([cells.numbers[roles[role]] for role in ("image_width", "image_height")])
         raw.image_columns["size"] = np.where(np.isfinite(size) & (size > 0), size, 0)

@@ -79,11 +79,12 @@ def list_results(path: PathLike, but: Sequence[str] = ()) -> ResultFiles:
     given = Path(path)
     if given.exists():
         return ResultFiles(given, list_files(given, but=but))
-    pieces = SLOT.split(given.name)
-    if len(pieces) != 2 or not given.parent.is_dir():
+    slot = next((at for at, part in enumerate(given.parts) if SLOT.search(part)), 0)
+    folder, pieces = Path(*given.parts[:slot]), SLOT.split("/".join(given.parts[slot:]))
+    if len(pieces) != 2 or not folder.is_dir():
         raise InputError(f"the detections {path} do not exist; check the path")
-    template = re.compile("(.+)".join(map(re.escape, pieces)))
-    listing = list_files(given.parent, deep=False)
+    template = re.compile("([^/]+)".join(map(re.escape, pieces)))
+    listing = list_files(folder, deep="/" in pieces[1])
     if not any(map(template.fullmatch, listing.names)):
         raise InputError(f"no file fits the template {path}; its folder holds {some(listing.names) or 'nothing'}")
     return ResultFiles(given, listing, template)

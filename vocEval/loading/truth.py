@@ -16,9 +16,10 @@ from vocEval.errors import InputError, Notice, some
 from vocEval.loading.annotations import UNANNOTATED, Annotations
 from vocEval.loading.classes import ClassFinder, are_ids, implied_ids, name_classes
 from vocEval.loading.frames import Conversion, is_turned, settle_conversion
+from vocEval.parsing.categorical import encode
 from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason
-from vocEval.raw.boxes import ROOT_CATEGORY, RawBoxes
+from vocEval.raw.boxes import ROOT_CATEGORY, SET_MARK, RawBoxes
 from vocEval.raw.options import Options
 
 BACKWARDS = Notice(
@@ -33,6 +34,10 @@ OTHER_CLASSES = Reason("rows", "other_class", "object", "of classes that are not
 _OTHER_FILES = Reason("files", "outside_set", "annotation file", "outside the set")
 _OTHER_ROWS = Reason("rows", "outside_set", "object", "outside the set")
 _IN_FRACTIONS = "An object's corners lie in 0..1, but are read as pixels. Multiply them by the image's size."
+_IN_TWO_SETS = (
+    "The rows of one image name differ in their split. If they are of one picture, give them all one split. If each "
+    "split has its own picture of that name, pass --truth-format per-split."
+)
 
 
 class _Classes(NamedTuple):
@@ -54,6 +59,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     if not images:
         problems.raise_errors()
         raise InputError(f"{dataset.path} has no annotated images; check the path and the format")
+    _refuse_divided_pictures(annotations, images, problems)
     ids = catalog.ids_of(images)
     raw, position = annotations.read(images, ids, problems)
     files = _count_others(annotations, image_set, problems)
@@ -119,6 +125,22 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
         meta=meta,
         **{name: column[kept] for name, column in raw.columns.items() if name != "score"},
     )
+
+
+def _refuse_divided_pictures(annotations: Annotations, images: Sequence[int], problems: Problems) -> None:
+    """Ask about a name that a table puts in two sets. If it is one picture, each set has only some of its objects."""
+    whole = annotations.whole
+    if whole is None or not annotations.catalog.sets or annotations.format.name != "table":
+        return
+    names = encode([name.rpartition(SET_MARK)[2] for name in whole.image.values])
+    shared = names.counts().take(names.code) > 1
+    # Sets in files of their own, and sizes that differ under one name, show that each set names its own pictures.
+    sizes = whole.image_columns.get("size", np.zeros((len(shared), 2)))
+    sizes_differ = len(set(zip(names.code.tolist(), *sizes.T.tolist(), strict=True))) > len(names.values)
+    has_own_files = (annotations.dataset.path / next(iter(annotations.catalog.sets))).is_dir()
+    if not (sizes_differ or has_own_files or "per-split" in annotations.options.switches):
+        scored = np.intersect1d(np.flatnonzero(shared), images)
+        problems.rows(_IN_TWO_SETS, np.isin(names.code, names.code[scored]).take(whole.image.code), whole.place)
 
 
 def _count_others(annotations: Annotations, image_set: ImageSet, problems: Problems) -> int:

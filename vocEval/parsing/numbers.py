@@ -9,7 +9,7 @@ NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _WHOLE = re.compile(r"-?\d{1,18}(\.0*)?|\d\.\d+e\+0\d", re.ASCII)  # also as numpy.savetxt writes it
-_WITH_COMMA = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?")
+_WITH_COMMA = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+|\s?%)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 

@@ -236,7 +236,11 @@ def _parse_numbers(columns: Mapping[int, list[str]], path: str) -> dict[int, Flo
     columns = {column: [cell.strip(' \t\xa0\u3000"') for cell in cells] for column, cells in columns.items()}
     if has_decimal_commas([cell for cells in columns.values() for cell in cells if "," in cell][:1000], path):
         columns = {column: [cell.replace(",", ".") for cell in cells] for column, cells in columns.items()}
-    return {column: arrow.parse_numbers(arrow.strings(cells)) for column, cells in columns.items()}
+    numbers = {}
+    for column, cells in columns.items():
+        numbers[column] = arrow.parse_numbers(arrow.strings([cell.removesuffix("%").rstrip() for cell in cells]))
+        numbers[column] = numbers[column] / [100 if cell.endswith("%") else 1 for cell in cells]
+    return numbers
 
 
 def _is_blank(cells: list[str]) -> bool:

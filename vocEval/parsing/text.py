@@ -146,7 +146,8 @@ def wrong_encoding(place: str, encoding: str | None) -> Refusal:
     """The error for a file that cannot be decoded."""
     return Refusal(
         f"A file is not text in the encoding {encoding or 'UTF-8'}. Name its encoding: --encoding gbk for "
-        "Chinese Windows, --encoding utf-16 for PowerShell's > and Excel's Unicode text.",
+        "Chinese Windows, --encoding utf-16 for PowerShell's > and Excel's Unicode text. If only one side has it, "
+        "pass --detection-format encoding=utf-16, or the same with --truth-format.",
         place,
     )
 

@@ -2,22 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from vocEval.errors import InputError, some
 from vocEval.parsing.numbers import is_number
-from vocEval.parsing.tables import (
-    PARQUET_SUFFIXES,
-    SEPARATORS,
-    Header,
-    find_header,
-    partition_values,
-    split_line,
-)
+from vocEval.parsing.tables import PARQUET_SUFFIXES, SEPARATORS, Header, find_header, partition_values, split_line
 from vocEval.parsing.text import read_head
 from vocEval.parsing.titles import NOT_A_VALUE
 from vocEval.raw.boxes import ImageKind, Source
 from vocEval.raw.columns import box_roles, header_roles, names_columns, plain
-from vocEval.raw.layouts import format_option
+from vocEval.raw.layouts import Layout, format_option
 
 FLAGS = ("difficult", "crowd", "truncated")
 # A column of such a name may change what the others mean, so it is never skipped unasked.
@@ -26,20 +20,39 @@ _TELLING = re.compile(
     r"|objectness|difficult|crowd|ignored?)([\W_].*)?"
 )
 _HARMLESS = re.compile(r".*thr(es|esh|eshold)?|(ori|orig|original|frame|video|picture)(w|h|width|height)")
+_LISTS = ("bbox", "box", "bboxes", "boxes", "boundingbox")  # A column of such a name holds a whole box.
 
 
-def table_columns(source: Source) -> tuple[Header, list[str], list[str]]:
-    """The header, all the columns' names, and the values of the last ones, which folders such as `class=dog` give."""
+class Columns(NamedTuple):
+    """The columns of a table, and which of them are read."""
+
+    header: Header
+    names: list[str]  # the header's, followed by the columns that are not in the file as such
+    constants: dict[int, str]  # the columns that folders such as `class=dog` give
+    box_list: int | None  # the column whose lists give the last four columns
+    shape: str
+    box: list[int]  # with the angle, if there is one
+    roles: dict[str, int]
+
+    @property
+    def others(self) -> list[int]:
+        """The columns that have a name but no role."""
+        used = {*self.roles.values(), self.box_list}
+        return [column for column, name in enumerate(self.names) if column not in used and plain(name)]
+
+
+def table_columns(source: Source) -> Columns:
+    """The columns of the first file."""
     fields, folders = source.options.fields, partition_values(source.names[0])
     if fields and not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
         folders = {}  # Such files are read all at once.
     header = _spelled_header(source) if fields else _find_header(source, list(folders))
-    constants = {key: value for key, value in folders.items() if key not in header.names}
-    return header, [*(fields or header.names), *constants], list(constants.values())
+    folders = {key: value for key, value in folders.items() if key not in header.names}
+    names = [*(fields or header.names), *folders]
+    box_list = _box_list(names)
+    if box_list is not None:
+        names += _names_in_list(source, names, box_list)
 
-
-def column_roles(names: Sequence[str], source: Source) -> tuple[dict[str, int], list[int]]:
-    """The column of each role that is read, and the other columns."""
     roles = header_roles(names)
     shape, box = box_roles(roles) or ("", ())
     spellings = [plain(name) for name in names]
@@ -47,37 +60,16 @@ def column_roles(names: Sequence[str], source: Source) -> tuple[dict[str, int], 
         size = spellings.index("width"), spellings.index("height")
         if not set(size) & {roles[role] for role in box}:  # Beside another box, they are the image's.
             roles["image_width"], roles["image_height"] = size
-    wanted = ["image", "class", *box, "angle", "score"]
+    if "angle" in roles and shape != "corners":
+        box += ("angle",)
+    wanted = ["image", "class", *box, "score"]
     if not source.scored:
         wanted += ["image_width", "image_height", "area", "split", *FLAGS]
     used = {role: roles[role] for role in wanted if role in roles}
-    if shape == "corners":
-        used.pop("angle", None)
-
-    # Beside corners, a size, a centre or an angle says nothing new. Detections' flags and image sizes do not count.
-    harmless = {roles.get(role) for role in ("image_width", "image_height", "angle", *FLAGS)}
-    harmless |= {column for column, name in enumerate(spellings) if _HARMLESS.fullmatch(name)}
-    if shape in ("xyxy", "corners"):
-        harmless |= {roles.get(role) for role in ("w", "h", "cx", "cy")}
-    others = [column for column, name in enumerate(names) if column not in used.values() and plain(name)]
-    where, option = source.paths[0], format_option(source.scored)
-    for column in others:
-        if spellings[column] in [spellings[own] for own in used.values()]:
-            raise InputError(f"{where}: two columns are named {names[column]!r}; rename or remove one")
-    telling = [names[one] for one in others if one not in harmless and _TELLING.fullmatch(_snake_case(names[one]))]
-    if telling:
-        role_of = {column: role for role, column in used.items()}
-        raise InputError(
-            f"{where} has the columns {some(telling)}, which may change what its boxes mean. Rename or remove them, "
-            f"or spell the fields with _ for each one to skip, such as {option} "
-            + ",".join(role_of.get(column, "_") for column in range(len(names)))
-        )
-    if "angle" in used and box[0] != "cx" and shape != "xyxy" and source.options.layout is None:
-        raise InputError(
-            f"{where} has an angle beside `x y w h`. If x and y are the box's centre, pass {option} cxcywh; if they "
-            f"are the top left corner of the box before it is turned about its centre, {option} xywh."
-        )
-    return used, others
+    constants = dict(enumerate(folders.values(), len(header.names)))
+    columns = Columns(header, names, constants, box_list, shape, [roles[role] for role in box], used)
+    _refuse_doubts(source, columns, roles)
+    return columns
 
 
 def image_kind(header: Header, column: int, name: str) -> ImageKind:
@@ -87,16 +79,64 @@ def image_kind(header: Header, column: int, name: str) -> ImageKind:
     return "id" if plain(name).endswith("id") else "name"
 
 
+def _box_list(names: Sequence[str]) -> int | None:
+    """The column that holds each box as a list, if the box has no columns of its own."""
+    lists = [column for column, name in enumerate(names) if plain(name) in _LISTS]
+    return lists[0] if len(lists) == 1 and box_roles(header_roles(names)) is None else None
+
+
+def _names_in_list(source: Source, names: Sequence[str], column: int) -> list[str]:
+    """What the four numbers of a list are. Only COCO's names settle that without an option."""
+    if source.options.layout is None and not {"category_id", "bbox"} <= set(names):
+        option = format_option(source.scored)
+        raise InputError(
+            f"{source.paths[0]} does not say what the numbers in `{names[column]}` are. Pass {option} xyxy for two "
+            "corners, xywh for a corner and a size as in COCO, or cxcywh for a centre and a size."
+        )
+    return (source.options.layout or Layout("xywh")).fields(False).split()
+
+
+def _refuse_doubts(source: Source, columns: Columns, roles: dict[str, int]) -> None:
+    """Stop at a column that may change the meaning of those that are read. `roles` also has those that are not."""
+    names, where, option = columns.names, source.paths[0], format_option(source.scored)
+    # Beside corners, a size, a centre or an angle says nothing new. Detections' flags and image sizes do not count.
+    harmless = ["image_width", "image_height", "angle", *FLAGS]
+    if columns.shape in ("xyxy", "corners"):
+        harmless += ["w", "h", "cx", "cy"]
+    telling = []
+    for column in columns.others:
+        name = names[column]
+        if plain(name) in [plain(names[own]) for own in columns.roles.values()]:
+            raise InputError(f"{where}: two columns are named {name!r}; rename or remove one")
+        is_harmless = column in map(roles.get, harmless) or _HARMLESS.fullmatch(plain(name))
+        if not is_harmless and _TELLING.fullmatch(_snake_case(name)):
+            telling.append(name)
+    if telling:
+        role_of = {column: role for role, column in columns.roles.items()}
+        fields = ",".join(role_of.get(column, "_") for column in range(len(names)))
+        remedy = f", or spell the fields with _ for each one to skip, such as {option} {fields}"
+        raise InputError(
+            f"{where} has the columns {some(telling)}, which may change what its boxes mean. Rename or remove them"
+            + (remedy if columns.box_list is None else ".")
+        )
+    if "angle" in columns.roles and columns.shape == "xywh" and source.options.layout is None:
+        raise InputError(
+            f"{where} has an angle beside `x y w h`. If x and y are the box's centre, pass {option} cxcywh; if they "
+            f"are the top left corner of the box before it is turned about its centre, {option} xywh."
+        )
+
+
 def _find_header(source: Source, more: Sequence[str]) -> Header:
     def fits(names: Sequence[str]) -> bool:
         roles = header_roles([*names, *more])
-        return box_roles(roles) is not None and "image" in roles and ("score" in roles or not source.scored)
+        has_box = box_roles(roles) is not None or _box_list(names) is not None
+        return has_box and "image" in roles and ("score" in roles or not source.scored)
 
     fields = "image,class,score,x1,y1,x2,y2" if source.scored else "image,x1,y1,x2,y2,class"
     expected = (
-        f"{fields.replace(',', ', ')} (or x, y, w, h; or cx, cy, w, h). A list such as `bbox` must be split "
-        "into four columns. For other names, or a table without a header, spell its fields in their order, with _ "
-        f"for one to skip: {format_option(source.scored)} {fields}."
+        f"{fields.replace(',', ', ')} (or x, y, w, h; cx, cy, w, h; or a list in bbox). For other names, or a table "
+        f"without a header, spell its fields in their order, with _ for one to skip: {format_option(source.scored)} "
+        f"{fields}."
     )
     return find_header(source.paths[0], source.options.encoding, fits, expected)
 
@@ -133,17 +173,13 @@ def _spelled_header(source: Source) -> Header:
                 if is_row and not (number == 0 and is_header(cells)):
                     # Only a header row, and the title above it, may be passed over: other files may have none.
                     above = [at for at in range(number) if is_header(split_line(lines[at], separator))]
-                    return (
-                        Header(fields, separator, above[-1] + 1, lines[above[-1]])
-                        if above
-                        else Header(fields, separator)
-                    )
+                    if not above:
+                        return Header(fields, separator)
+                    return Header(fields, separator, above[-1] + 1, lines[above[-1]])
         # A file with only a header may be that of an image without detections.
         filled = list(filter(str.strip, lines))
-        is_last = path == source.paths[-1]
-        if filled and (
-            is_last or len(filled) > 1 or not any(is_header(split_line(filled[0], one)) for one in SEPARATORS)
-        ):
+        is_only_header = len(filled) == 1 and any(is_header(split_line(filled[0], one)) for one in SEPARATORS)
+        if filled and (path == source.paths[-1] or not is_only_header):
             raise InputError(f"{path} has no line with the {len(fields)} fields that {option} spells; count them again")
     return Header(fields)
 

@@ -15,7 +15,7 @@ from vocEval.raw.layouts import LAYOUTS, Layout
 # The words of --truth-format and --detection-format that are neither a format, a layout nor a field.
 FRAMES = ("devkit", "continuous")
 ANGLES = ("deg-cw", "deg-ccw", "rad-cw", "rad-ccw")
-_SWITCHES = ("rel", "outlines", "by-name", "by-id", "yolox", "mmdet")
+_SWITCHES = ("rel", "outlines", "by-name", "by-id", "yolox", "mmdet", "per-split")
 
 
 class Options(NamedTuple):
@@ -53,8 +53,9 @@ def make_options(
     cache_dir: PathLike | None = None,
 ) -> Options:
     """Check the options, which `vocEval.load` describes."""
-    check_encoding(encoding)
-    check_encoding(xml_encoding)
+    options = _parse_format(format or "")
+    for name in (encoding, xml_encoding, options.encoding):
+        check_encoding(name)
     if first_class_id not in (None, 0, 1):
         raise InputError(f"the first class id must be 0 or 1; got {first_class_id!r}")
     if boxes not in (None, "rotated", "upright"):
@@ -65,13 +66,13 @@ def make_options(
         raise InputError(f"rename must be a dict of old and new class names; got {rename!r}")
     if isinstance(only, str):
         only = [only]
-    return _parse_format(format or "")._replace(
+    return options._replace(
         classes=None if classes is None else read_class_list(classes, encoding),
         first_class_id=first_class_id,
         rename={str(old).strip(): str(new).strip() for old, new in (rename or {}).items()},
         only=tuple(map(str, only or ())),
         boxes=boxes,
-        encoding=encoding,
+        encoding=options.encoding or encoding,
         xml_encoding=xml_encoding,
         images=None if images is None else os.path.abspath(images),
         cache_dir=cache_dir,
@@ -81,7 +82,8 @@ def make_options(
 def _parse_format(text: str) -> Options:
     """Sort the words of a format option by what they say."""
     words = text.lower().replace("，", ",").replace(",", " ").split()
-    rest = [word for word in words if word not in (*LAYOUTS, *FRAMES, *ANGLES, *_SWITCHES)]
+    encodings = [word for word in words if word.startswith("encoding=")]
+    rest = [word for word in words if word not in (*LAYOUTS, *FRAMES, *ANGLES, *_SWITCHES, *encodings)]
     fields: tuple[str, ...] = ()
     if len(rest) >= 4:
         fields, rest = tuple(rest), []
@@ -98,4 +100,5 @@ def _parse_format(text: str) -> Options:
         next((word for word in words if word in FRAMES), None),
         next((word for word in words if word in ANGLES), None),
         frozenset(word for word in words if word in _SWITCHES),
+        encoding=encodings[0].removeprefix("encoding=") if encodings else None,
     )
