@@ -182,3 +182,18 @@ def test_labels_that_a_data_yaml_does_not_lead_to_are_counted(project):
         1,
         {("files", "not_listed"): 1, ("files", "other_annotations"): 1},
     )
+
+
+def test_darknets_frames_are_the_set(project):
+    box = dict(zip(("center_x", "center_y", "width", "height"), map(float, LEFT_YOLO.split()), strict=True))
+    frames = [
+        {
+            "frame_id": 1,
+            "filename": "d/a.jpg",
+            "objects": [{"name": "dog", "confidence": 0.2, "relative_coordinates": box}],
+        },
+        {"frame_id": 2, "filename": "d/b.jpg", "objects": []},
+    ]
+    record = project({f"xml/{name}.xml": DOG for name in "abcd"} | {"result.json": frames}).json("eval xml result.json")
+    assert (record["map"], left_out(record, "truth")["images", "outside_set"]) == (0.5, 2)
+    assert project.json("eval xml result.json --split all")["map"] == 0.25

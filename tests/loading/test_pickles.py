@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import vocEval
-from tests.projects import LEFT, RIGHT, coco, xml
+from tests.projects import LEFT, RIGHT, coco, left_out, xml
 from tests.scenes import B, scene
 from tests.writers import write
 from vocEval import InputError
@@ -117,11 +117,56 @@ def test_detectron_goes_through_coco_images_by_id(project):
     assert project.map("gt.json d.pkl") == 1
 
 
-def test_a_pickle_without_a_list_says_which_order_it_takes(project, cli):
-    project({"xml/a.xml": xml(("dog", LEFT)), "xml/b.xml": xml(("dog", RIGHT)), "c.txt": "dog"})
-    project({"d.pkl": [[[], []], [ON_LEFT, ON_RIGHT]]})
+def walking_dog(names):
+    """A folder of annotations with a dog at another place in each, and the cell that finds each."""
+    files = {f"xml/{name}.xml": xml(("dog", (50 * at + 1, 1, 50 * at + 40, 40))) for at, name in enumerate(names)}
+    return files | {"c.txt": "dog"}, {name: [[50 * at, 0, 50 * at + 39, 39, 0.2]] for at, name in enumerate(names)}
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["b", "a"],
+        ["1", "2", "10"],
+        ["a", "B", "c"],
+        [*(f"a{n:02}" for n in range(90)), *(f"b{n}" for n in range(1, 11))],
+    ],
+    ids=lambda order: order[-1],
+)
+def test_without_a_list_the_boxes_must_bear_out_the_order(order, project):
+    files, cells = walking_dog(order)
+    project(files | {"d.pkl": [[], [cells[name] for name in sorted(order)]]})
     assert project.map("xml d.pkl --classes c.txt") == 1
-    assert "in the order of the images' names" in cli("eval", "xml", "d.pkl", "--classes", "c.txt").out
+    project({"d.pkl": [[], [cells[name] for name in order]], "seen.txt": "\n".join(order)})
+    assert "--split with a file" in project.error("xml d.pkl --classes c.txt")
+    assert project.map("xml d.pkl --classes c.txt --split seen.txt") == 1
+
+
+def test_a_coco_file_in_another_order_than_the_pickle(project):
+    truth = coco({1: "a.jpg", 2: "b.jpg"}, {1: "dog"}, [(1, 1, [20, 10, 40, 40]), (2, 1, [120, 10, 40, 40])])
+    project({"gt.json": truth, "d.pkl": [[], [ON_RIGHT, ON_LEFT]], "seen.txt": "b\na"})
+    assert "--split with a file" in project.error("gt.json d.pkl")
+    assert project.map("gt.json d.pkl --split seen.txt") == 1
+
+
+def test_a_real_pickle_bears_out_the_order_of_names(data):
+    truth = vocEval.load_ground_truth(data / "VOCdevkit/VOC2007/Annotations")
+    detections = vocEval.load_detections(data / "detections/ssd-pickle", truth)
+    assert vocEval.evaluate(truth, detections).map == pytest.approx(0.705500, abs=1e-6)
+
+
+def test_a_subset_of_a_pickles_images(project):
+    files, cells = walking_dog("abcde")
+    project({name.replace("xml/", "voc/Annotations/"): text for name, text in files.items()} | files)
+    project({"voc/ImageSets/Main/test.txt": "d\nb\na\nc", "night.txt": "a\nd"})
+    project({"test.pkl": [[], [cells["d"], cells["b"], [], cells["c"]]], "all.pkl": [[], list(cells.values())]})
+    record = project.json("eval voc test.pkl --classes c.txt --split night.txt")
+    assert (record["map"], left_out(record, "detections")) == (0.5, {("rows", "outside_set"): 2})
+    assert project.map("xml all.pkl --classes c.txt --split night.txt") == 1
+    reordered = vocEval.load_ground_truth("voc").subset(images=list("abcd"))
+    assert vocEval.evaluate(reordered, vocEval.load_detections("test.pkl", reordered, classes=["dog"])).map == 0.75
+    project({"voc/ImageSets/Main/val.txt": "a\nb\nd\ne"})
+    assert "test, val" in project.error("voc test.pkl --classes c.txt --split night.txt")
 
 
 def test_a_pickle_that_fits_two_sets_is_asked_about(project):

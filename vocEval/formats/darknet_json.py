@@ -9,7 +9,7 @@ import numpy as np
 from vocEval.parsing.categorical import Categorical, encode
 from vocEval.parsing.json import decode_json, read_bytes
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import RawBoxes, Schema, Source
+from vocEval.raw.boxes import LISTS_IMAGES, RawBoxes, Schema, Source
 from vocEval.raw.layouts import YOLO
 from vocEval.raw.objects import object_place
 
@@ -44,7 +44,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         frame_of_row = np.repeat(np.arange(len(frames)), [len(frame.objects) for frame in frames])
         files = encode([frame.filename for frame in frames])
         yield RawBoxes(
-            Schema("darknet JSON of `cx cy w h`", YOLO, "continuous"),
+            Schema("darknet JSON of `cx cy w h`", YOLO, "continuous", notes=frozenset({LISTS_IMAGES})),
             Categorical(files.values, files.code.take(frame_of_row)),
             encode([one.name for one in objects]),
             np.array([msgspec.structs.astuple(one.relative_coordinates) for one in objects], float).reshape(-1, 4),

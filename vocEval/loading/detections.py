@@ -21,10 +21,10 @@ from vocEval.loading.classes import class_finder
 from vocEval.loading.frames import Conversion, settle_conversion
 from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, ImageLookup
 from vocEval.loading.labels import DETECTOR_ONLY, REASONS, settle_labels
-from vocEval.loading.positions import arrange, image_positions
+from vocEval.loading.positions import arrange, refuse_unproven_order
 from vocEval.loading.results import ResultFiles, Results, choose_results, read_results
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
-from vocEval.raw.boxes import SORTED_IDS, RawBoxes
+from vocEval.raw.boxes import RawBoxes
 from vocEval.raw.options import Options
 
 _OUTSIDE = Reason("rows", "outside_set", "detection", "on images outside the set")
@@ -62,20 +62,14 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
     options = results.source.options._replace(boxes=results.source.options.boxes or truth.meta.boxes)
     schema = sample.schema
     catalog, images = catalog_of(truth)
-    transposed = False
+    transposed, is_listed = False, True
     by_position = None
     unknown_image = all_outside = ""
     if schema.images == "position":
-        lengths = [len(images), len(truth.meta.listing) or len(images)]
-        class_ids = options.classes or truth.meta.class_ids
-        reading, transposed, by_position = arrange(sample, class_ids, lengths, options.switches, where)
-        if truth.meta.path and not (truth.meta.split or truth.meta.coco_ids):
-            reading += ", taken to be in the order of the images' names since no --split lists them"
+        reading, transposed, by_position, image, is_listed = arrange(sample, truth, options, where)
         schema = schema._replace(reading=reading)
         if transposed and truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
             schema = schema._replace(frame="continuous")
-        count = len((sample.label if transposed else sample.image).values)
-        image = image_positions(count, images, truth.meta, SORTED_IDS in schema.notes)
     else:
         lookup = lookup or look_up_images(results, catalog)
         image = lookup.positions(images)
@@ -106,6 +100,9 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
     )
     if lookup is not None and lookup.by_id and "by-id" not in options.switches:
         _refuse_names_as_ids(results, truth, result)
+    if not is_listed:
+        (raw,) = results.parts
+        refuse_unproven_order(truth, convert(raw, result)[0] if isinstance(raw, RawBoxes) else None, where)
     return result
 
 

@@ -24,7 +24,7 @@ from vocEval.loading.parts import Mapper
 from vocEval.loading.positions import sets_of_that_length
 from vocEval.loading.result_names import ends_in_class, named_sets
 from vocEval.loading.results import Results, choose_results, list_results, read_results
-from vocEval.loading.sets import set_before_reading, set_of_detections, set_without_detections
+from vocEval.loading.sets import seen_by_detectors, set_before_reading, set_of_detections, set_without_detections
 from vocEval.loading.truth import OTHER_CLASSES, load_truth
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import Source
@@ -128,7 +128,10 @@ def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = ma
         image_set = None  # YOLOX names its files after `test`, whichever set they are of.
     if image_set is None and results and not by_name:
         image_set = _set_of_pickle(annotations, results[0])
-    truth, problems = truths.of(image_set or set_of_detections(annotations, by_name, truths.same_labels))
+    image_set = image_set or set_of_detections(annotations, by_name, truths.same_labels)
+    if inputs.split is None and len(by_name) == len(results):
+        image_set = seen_by_detectors(image_set, by_name)
+    truth, problems = truths.of(image_set)
     return Opened(annotations, truth, problems, results, lookups)
 
 

@@ -1,19 +1,27 @@
 """Which class and which image each position in a pickle's lists stands for."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Ints
-from vocEval.core.metadata import Metadata
+from vocEval.core.arrays import Floats, Ints
+from vocEval.core.matching import find_targets
+from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.class_lists import BACKGROUND
+from vocEval.dataset.pictures import catalog_of
 from vocEval.errors import InputError, some
 from vocEval.loading.classes import NEEDS_CLASSES, are_ids
 from vocEval.loading.images import OUTSIDE
 from vocEval.parsing.numbers import whole_number
-from vocEval.raw.boxes import EMPTY_FIRST, RawBoxes
+from vocEval.parsing.problems import Problems
+from vocEval.raw.boxes import EMPTY_FIRST, SORTED_IDS, RawBoxes
+from vocEval.raw.options import Options
+
+_BEST = 5  # So many of an image's best detections are evidence of the order,
+_NEIGHBOURS = 8  # and they are also tried on so many other images.
 
 
 class Arrangement(NamedTuple):
@@ -22,55 +30,120 @@ class Arrangement(NamedTuple):
     reading: str
     images_outside: bool  # The outer list runs over the images, and the inner ones over the classes.
     classes: list[str]  # for each position along the classes
+    image: Ints  # for each position along the images, the truth's image, or OUTSIDE
+    is_listed: bool  # A list of the images gives their order. Otherwise it is only assumed.
 
 
-def arrange(
-    raw: RawBoxes, class_ids: Mapping[int, str] | None, lengths: Sequence[int], told: frozenset[str], where: str
-) -> Arrangement:
-    """The arrangement whose lengths fit the classes and one of the `lengths` of the image set."""
+def arrange(raw: RawBoxes, truth: GroundTruth, options: Options, where: str) -> Arrangement:
+    """The arrangement whose lengths fit the classes and the scored images, or else a set that holds those."""
     outer, inner = len(raw.label.values), len(raw.image.values)
-    names = [name for name in (class_ids or {}).values() if name != BACKGROUND]
+    names = [name for name in (options.classes or truth.meta.class_ids or {}).values() if name != BACKGROUND]
     if not names:
         raise InputError(f"{where} does not name its classes, so their order is needed: {NEEDS_CLASSES}")
     if names[0].lower() in ("background", "bg") and outer == len(names):
         del names[0]
-    fitting = {}
-    if outer == len(names) + 1 and inner in lengths:
-        fitting["pickle"] = Arrangement("pickle of all_boxes[class][image]", False, [BACKGROUND, *names])
-    if outer == len(names) and inner in lengths:
-        fitting["yolox"] = Arrangement("pickle of all_boxes[class][image] without the background", False, names)
-    if inner == len(names) and outer in lengths:
-        fitting["mmdet"] = Arrangement("pickle of results[image][class]", True, names)
-    if told & {"yolox", "mmdet"}:
-        fitting = {name: one for name, one in fitting.items() if name in told}
-    elif len(fitting) > 1:
+    layouts = {  # For each: its description, its classes, and the pickle's lengths along the classes and the images.
+        "pickle": ("all_boxes[class][image]", [BACKGROUND, *names], outer, inner),
+        "yolox": ("all_boxes[class][image] without the background", names, outer, inner),
+        "mmdet": ("results[image][class]", names, inner, outer),
+    }
+    told = options.switches & set(layouts)
+    fitting = {
+        tool: sets
+        for tool, (_, classes, class_count, image_count) in layouts.items()
+        if tool in (told or layouts) and len(classes) == class_count and (sets := _sets_holding(truth, image_count))
+    }
+    if not fitting:
+        raise InputError(
+            f"{where} has {outer:,} lists of {inner:,} cells, but there are {len(names):,} classes ({some(names, 3)}), "
+            f"with or without the background, and the image set has {len(truth.image_ids):,} images. Pass --classes "
+            "with the detector's own classes, and --split with the set that it ran on."
+        )
+    if {"yolox", "mmdet"} <= set(fitting):
         raise InputError(
             f"{where} has as many classes as images, so its lists could be YOLOX's [class][image] or mmdetection's "
             "[image][class]. Pass --detection-format yolox or --detection-format mmdet."
         )
-    elif "yolox" in fitting and EMPTY_FIRST in raw.schema.notes and len(raw):
+    tool, sets = min(fitting.items(), key=lambda item: len(item[1][0].images))
+    if tool == "yolox" and not told and EMPTY_FIRST in raw.schema.notes and len(raw):
         raise InputError(
             f"{where} has {outer:,} lists for {len(names):,} classes, and the first is empty, like the "
             "background's. If so, the class list has a name too many. "
             "If there is no background, as in YOLOX, pass --detection-format yolox."
         )
-    if not fitting:
+    reading, classes, _, count = layouts[tool]
+    orders = {tuple(_positions(truth, one, count, SORTED_IDS in raw.schema.notes)) for one in sets}
+    if len(orders) > 1:
         raise InputError(
-            f"{where} has {outer:,} lists of {inner:,} cells, but there are {len(names):,} classes ({some(names, 3)}), "
-            f"with or without the background, and the image set has {lengths[0]:,} images. Pass --classes with the "
-            "detector's own classes, and --split with the set that it ran on."
+            f"{where} may be of the sets {some([one.name for one in sets])}, which have the scored images at different "
+            "positions. Score the whole of one with --split, or move the others' lists away."
         )
-    return next(iter(fitting.values()))
+    is_listed = not truth.meta.path or os.path.isfile(sets[0].path)
+    return Arrangement(f"pickle of {reading}", tool == "mmdet", classes, np.array(orders.pop(), np.int32), is_listed)
 
 
-def image_positions(count: int, images: Sequence[int], meta: Metadata, sorted_ids: bool) -> Ints:
-    """The position in the set for each of `count` cells. A list that names an id again has a cell for each line."""
-    if count != len(images):
-        unused = {image: position for position, image in enumerate(images)}
-        return np.array([unused.pop(image, OUTSIDE) for image in meta.listing], np.int32)
-    if sorted_ids and meta.coco_ids and are_ids(meta.coco_ids):
-        return np.argsort([whole_number(one) or 0 for one in meta.coco_ids]).astype(np.int32)
-    return np.arange(count, dtype=np.int32)
+def refuse_unproven_order(truth: GroundTruth, detections: Detections | None, where: str) -> None:
+    """Stop unless a pickle's boxes bear out the order that was assumed. `detections` are None on a cluster."""
+    if len(truth.image_ids) == len(catalog_of(truth)[0]) == 1:
+        return
+    if detections is None or not _bear_out_order(truth, detections):
+        raise InputError(
+            f"{where} does not name its images, and nothing shows that they stand in the order "
+            f"{some(truth.image_ids, 3)}. Pass --split with a file that lists the images in the order in which the "
+            "detector saw them."
+        )
+
+
+def _bear_out_order(truth: GroundTruth, detections: Detections) -> bool:
+    """Whether the detections of nine images in ten fit that image best, with never five in a row that do not."""
+    fit = _fit_when_shifted(truth, detections)
+    # A COCO file lists its images in the order that most tools follow, so it need only do far better than chance.
+    if truth.meta.category_ids and fit[0].sum() > 2 * fit[1:].sum() / max(len(fit) - 1, 1):
+        return True
+    judged = np.intersect1d(truth.image, detections.image)
+    if not len(judged):
+        return not len(detections)
+    doubtful = (fit[0, judged] == 0) | (fit[0, judged] < fit[:, judged].max(axis=0))
+    return bool(doubtful.mean() <= 0.1 and np.convolve(doubtful, np.ones(5)).max() < 5)
+
+
+def _fit_when_shifted(truth: GroundTruth, detections: Detections) -> Floats:
+    """How well each image's best detections (columns) fit the objects of the image 0, 1, 2... places on (rows)."""
+    images = len(truth.image_ids)
+    order = np.lexsort((-detections.score, detections.image))
+    rank = np.arange(len(order)) - np.searchsorted(detections.image[order], detections.image[order])
+    best, weight = detections.select(order[rank < _BEST]), 0.5 ** rank[rank < _BEST]
+    own = best.image
+    fit = []
+    for shift in range(min(_NEIGHBOURS + 1, images)):
+        best.image = (own + shift) % images
+        pairs = find_targets(truth, best, np.arange(len(best)), 0.5, by_class=False)
+        fit.append(np.bincount(own[pairs.det_index], pairs.iou * weight[pairs.det_index], images))
+    return np.array(fit)
+
+
+def _sets_holding(truth: GroundTruth, count: int) -> list[ImageSet]:
+    """The sets of `count` images that the detector may have run on: the scored one, or else those that hold it."""
+    catalog, images = catalog_of(truth)
+    scored = ImageSet(truth.meta.split, images, Problems(), truth.meta.listing, truth.meta.image_set)
+    # A table may have been reordered since its list was read, so the list itself goes first.
+    own_list = [one for one in catalog.sets.values() if one.path and one.path == scored.path]
+    everything = ImageSet(None, range(len(catalog)), Problems())
+    for sets in (own_list, [scored], catalog.sets.values(), [everything]):
+        fitting = [one for one in sets if count and count in (len(one.images), len(one.lines))]
+        if holding := [one for one in fitting if set(images).issubset(one.images)]:
+            return holding
+    return []
+
+
+def _positions(truth: GroundTruth, image_set: ImageSet, count: int, sorted_ids: bool) -> list[int]:
+    """The truth's image for each of `count` cells. A list that names an id again may have a cell for each line."""
+    catalog, images = catalog_of(truth)
+    cells, coco_ids = image_set.images if count == len(image_set.images) else image_set.lines, catalog.coco_ids
+    if sorted_ids and coco_ids and are_ids(coco_ids):
+        cells = sorted(cells, key=lambda image: whole_number(coco_ids[image]) or 0)
+    unused = {image: position for position, image in enumerate(images)}
+    return [unused.pop(image, OUTSIDE) for image in cells]
 
 
 def sets_of_that_length(raw: RawBoxes, sets: Sequence[ImageSet]) -> list[ImageSet]:

@@ -9,6 +9,7 @@ from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.loading.annotations import Annotations
 from vocEval.loading.images import ImageLookup
+from vocEval.raw.boxes import LISTS_IMAGES
 
 _ALIKE = 1.1  # Two sets fit alike if one is at most this much larger than the other.
 _HOW = "Pass --split with a set's name, `all`, a list file or a folder of pictures."
@@ -73,6 +74,17 @@ def set_of_detections(
                 "alike, and these have different labels. Say which is meant with --split."
             )
     return _not_for_want_of_val(annotations, smallest)
+
+
+def seen_by_detectors(image_set: ImageSet, lookups: Sequence[ImageLookup]) -> ImageSet:
+    """The part of a set that the detectors ran on, if all their results list that."""
+    if not lookups or not all(LISTS_IMAGES in one.schema.notes for one in lookups):
+        return image_set
+    seen = {position for one in lookups for position in one.positions(image_set.images).tolist()}
+    images = [image for position, image in enumerate(image_set.images) if position in seen]
+    if len(images) in (0, len(image_set.images)):
+        return image_set
+    return ImageSet("listed in the results", images, image_set.problems)
 
 
 def _unreadable_sets(annotations: Annotations) -> dict[str, str]:

@@ -75,6 +75,7 @@ EXACT_XYWH = "exact xywh"  # COCO's rule works on these very numbers.
 ROOT_CATEGORY = "root category"  # The first category only heads the others, and detectors may skip it.
 ONLY_BOXES = "only boxes"  # An image without objects need not be listed.
 EMPTY_FIRST = "empty first"  # The first list of a pickle holds no rows.
+LISTS_IMAGES = "lists images"  # The results name every image that the detector saw, even if it found nothing.
 SORTED_IDS = "sorted ids"  # The tool goes through a COCO data set in the order of its image ids.
 
 
