@@ -94,12 +94,12 @@ def test_the_docstring_is_complete(path):
 def our_classes_in(annotation, module):
     """The classes of vocEval that an annotation names."""
     if isinstance(annotation, str):
-        found = [getattr(sys.modules[module], word, None) for word in re.findall(r"\w+", annotation)]
+        classes = [getattr(sys.modules[module], word, None) for word in re.findall(r"\w+", annotation)]
     else:
-        found = [annotation]
+        classes = [annotation]
         for argument in getattr(annotation, "__args__", ()):
-            found += our_classes_in(getattr(argument, "__forward_arg__", argument), module)
-    return [value for value in found if isinstance(value, type) and value.__module__.startswith("vocEval")]
+            classes += our_classes_in(getattr(argument, "__forward_arg__", argument), module)
+    return [value for value in classes if isinstance(value, type) and value.__module__.startswith("vocEval")]
 
 
 def result_types(value):

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from vocEval.analysis.conventions import Means as Means
     from vocEval.analysis.error_kinds import ErrorKind as ErrorKind
     from vocEval.analysis.error_kinds import ErrorKinds as ErrorKinds
-    from vocEval.analysis.error_kinds import Verdict as Verdict
+    from vocEval.analysis.error_kinds import Outcome as Outcome
     from vocEval.analysis.explanation import Explanation as Explanation
     from vocEval.analysis.explanation import analyze as analyze
     from vocEval.analysis.groups import group_means as group_means
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from vocEval.analysis.reconcile import reconcile as reconcile
     from vocEval.analysis.slices import Slices as Slices
     from vocEval.analysis.thresholds import OperatingPoint as OperatingPoint
-    from vocEval.analysis.thresholds import Thresholds as Thresholds
+    from vocEval.analysis.thresholds import ScoreThresholds as ScoreThresholds
     from vocEval.cluster.scoring import evaluate_on_cluster as evaluate_on_cluster
     from vocEval.core.counting import Counts as Counts
     from vocEval.core.counting import Sweep as Sweep
@@ -119,16 +119,16 @@ _MODULES = {
     "Notice": "errors",
     "ObjectRecord": "dropin.voc",
     "OperatingPoint": "analysis.thresholds",
+    "Outcome": "analysis.error_kinds",
     "Reconciliation": "analysis.reconcile",
     "Roc": "analysis.binary",
     "Rocs": "analysis.classification",
+    "ScoreThresholds": "analysis.thresholds",
     "Scores": "core.scores",
     "Slices": "analysis.slices",
     "Step": "analysis.reconcile",
     "Sweep": "core.counting",
-    "Thresholds": "analysis.thresholds",
     "ToolScore": "analysis.reconcile",
-    "Verdict": "analysis.error_kinds",
     "analyze": "analysis.explanation",
     "audit": "analysis.audit",
     "compare": "analysis.bootstrap",

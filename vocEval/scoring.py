@@ -44,11 +44,11 @@ def evaluate(
 
     Examples:
         >>> truth = GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
-        >>> found = Detections(image=[0, 0], label=[0, 0], box=[[50, 50, 60, 60], [1, 1, 10, 9]], score=[0.9, 0.8])
-        >>> result = evaluate(truth, found)
+        >>> detections = Detections(image=[0, 0], label=[0, 0], box=[[50, 50, 60, 60], [1, 1, 10, 9]], score=[0.9, 0.8])
+        >>> result = evaluate(truth, detections)
         >>> result.map, result["dog"].precision.tolist()
         (0.5, [0.0, 0.5])
-        >>> evaluate(truth, found, protocol="coco").metrics["AP75"]
+        >>> evaluate(truth, detections, protocol="coco").metrics["AP75"]
         0.5
     """
     result = Evaluation(truth, detections, make_settings(iou, protocol, use_difficult, metric))

@@ -6,7 +6,7 @@ from tests.reference import Object, best, curve, enough, judge, mean
 
 
 def mean_ap_of(entries, objects, classes):
-    """Area mAP of (label, score, verdict) entries whose verdicts are given. Ties stay in their order."""
+    """Area mAP of (label, score, outcome) entries whose outcomes are given. Ties stay in their order."""
     ranked = sorted(entries, key=lambda entry: -entry[1])
     counted = [one.label for one in objects if not one.difficult]
     return mean(
@@ -17,13 +17,13 @@ def mean_ap_of(entries, objects, classes):
 def error_kinds(objects, detections, threshold=0.5):
     """The kind and the object of each detection, by falling score, and the rows of the missed objects."""
     kinds = {}
-    for row, verdict, target, _ in judge(objects, detections, threshold):
+    for row, outcome, target, _ in judge(objects, detections, threshold):
         one = detections[row]
         counted = [at for at, other in enumerate(objects) if other.image == one.image and not other.difficult]
         own, own_iou = best(one, objects, [at for at in counted if objects[at].label == one.label])
         other, other_iou = best(one, objects, [at for at in counted if objects[at].label != one.label])
-        if verdict != "fp":
-            kinds[row] = ("hit" if verdict == "tp" else "ignored", target)
+        if outcome != "fp":
+            kinds[row] = ("hit" if outcome == "tp" else "ignored", target)
         elif 0.1 <= own_iou <= threshold:
             kinds[row] = ("badly_placed", own)
         elif enough(other_iou, threshold):
@@ -62,12 +62,12 @@ def map_when_fixed(objects, detections, classes, fixed, threshold=0.5):
 def confusion(objects, detections, classes, score):
     matrix = [[0] * (classes + 1) for _ in range(classes + 1)]
     kept = [one for one in detections if one.score >= score]
-    verdicts = judge(objects, kept, by_class=False)
-    excused = {row for row, verdict, _, _ in judge(objects, kept) if verdict == "ignored"}
-    for row, verdict, target, _ in verdicts:
-        if verdict == "tp" or (verdict == "fp" and row not in excused):
-            matrix[objects[target].label if verdict == "tp" else classes][kept[row].label] += 1
-    found = {target for _, verdict, target, _ in verdicts if verdict == "tp"}
+    outcomes = judge(objects, kept, by_class=False)
+    excused = {row for row, outcome, _, _ in judge(objects, kept) if outcome == "ignored"}
+    for row, outcome, target, _ in outcomes:
+        if outcome == "tp" or (outcome == "fp" and row not in excused):
+            matrix[objects[target].label if outcome == "tp" else classes][kept[row].label] += 1
+    found = {target for _, outcome, target, _ in outcomes if outcome == "tp"}
     for row, one in enumerate(objects):
         matrix[one.label][classes] += not one.difficult and row not in found
     return matrix
@@ -75,11 +75,11 @@ def confusion(objects, detections, classes, score):
 
 def counts_at(objects, detections, score):
     """TP, FP and FN of what passes a score threshold, matched afresh."""
-    verdicts = [verdict for _, verdict, _, _ in judge(objects, [one for one in detections if one.score >= score])]
+    outcomes = [outcome for _, outcome, _, _ in judge(objects, [one for one in detections if one.score >= score])]
     return (
-        verdicts.count("tp"),
-        verdicts.count("fp"),
-        sum(not one.difficult for one in objects) - verdicts.count("tp"),
+        outcomes.count("tp"),
+        outcomes.count("fp"),
+        sum(not one.difficult for one in objects) - outcomes.count("tp"),
     )
 
 
@@ -96,8 +96,8 @@ def map_of_group(objects, detections, classes, belongs):
     """Objects outside the group are difficult, and stray detections outside it are left out."""
     marked = [one._replace(difficult=one.difficult or not belongs(one)) for one in objects]
     entries = [
-        (detections[row].label, detections[row].score, verdict)
-        for row, verdict, _, overlap in judge(marked, detections)
+        (detections[row].label, detections[row].score, outcome)
+        for row, outcome, _, overlap in judge(marked, detections)
         if enough(overlap, 0.5) or belongs(detections[row])
     ]
     return mean_ap_of(entries, marked, classes)
@@ -111,9 +111,9 @@ def normalised_map(objects, detections, classes, belongs):
         counted = [one for one in own if not one.difficult]
         members = sum(map(belongs, counted))
         found, false, precisions = 0, 0, []
-        for _, verdict, target, _ in judge(own, [one for one in detections if one.label == label]):
-            false += verdict == "fp"
-            if verdict == "tp" and belongs(own[target]):
+        for _, outcome, target, _ in judge(own, [one for one in detections if one.label == label]):
+            false += outcome == "fp"
+            if outcome == "tp" and belongs(own[target]):
                 found += 1
                 scaled = found / members * len(counted)
                 precisions.append(scaled / (scaled + false))

@@ -102,17 +102,17 @@ def test_weak_stray_detections_score_far_below_faults():
 
 def test_only_the_order_of_a_detectors_scores_matters():
     world = World()
-    truth, found, logits = world.faulty_labels(), world.detector(), world.detector()
-    logits.score = 40 * found.score - 35
-    assert audit(truth, found).image_scores.tolist() == audit(truth, logits).image_scores.tolist()
+    truth, detections, logits = world.faulty_labels(), world.detector(), world.detector()
+    logits.score = 40 * detections.score - 35
+    assert audit(truth, detections).image_scores.tolist() == audit(truth, logits).image_scores.tolist()
 
 
 def test_the_tables_are_not_changed():
     world = World()
-    truth, found = world.faulty_labels(), world.detector()
-    audit(truth, found)
+    truth, detections = world.faulty_labels(), world.detector()
+    audit(truth, detections)
     assert truth.same_as(world.faulty_labels())
-    assert (found.score == world.detector().score).all() and found.attributes == {}
+    assert (detections.score == world.detector().score).all() and detections.attributes == {}
 
 
 def test_a_fault_that_runs_through_a_class_is_not_taken_for_the_detectors_habit():
@@ -127,10 +127,10 @@ def test_a_fault_that_runs_through_a_class_is_not_taken_for_the_detectors_habit(
 
 def test_a_detector_whose_scores_mean_nothing_gets_a_warning():
     world = World()
-    truth, found = world.labels(), world.detector()
-    assert audit(truth, found).warnings == ()
-    found.score = -found.score
-    assert [warning.code for warning in audit(truth, found).warnings] == ["audit_disagreement"]
+    truth, detections = world.labels(), world.detector()
+    assert audit(truth, detections).warnings == ()
+    detections.score = -detections.score
+    assert [warning.code for warning in audit(truth, detections).warnings] == ["audit_disagreement"]
 
 
 def test_difficult_labels_are_not_doubted():
@@ -150,13 +150,13 @@ def test_an_object_in_a_crowd_is_not_missing():
 
 def test_a_detector_has_no_say_on_classes_that_it_lacks():
     world = World()
-    truth, found = world.faulty_labels(), world.detector()
+    truth, detections = world.faulty_labels(), world.detector()
     own = NAMES[world.label[MOVED]]
-    result = audit(truth, found.subset(classes=[own]))
+    result = audit(truth, detections.subset(classes=[own]))
     assert {finding.label.class_name for finding in result.findings if finding.label} == {own}
     moved = next(finding for finding in result.findings if finding.kind == "bad_box")
     assert (moved.image, moved.label.row, moved.proposal.class_name) == ("000020", MOVED - 1, own)
-    specialists = [found.subset(classes=[name]) for name in NAMES]
+    specialists = [detections.subset(classes=[name]) for name in NAMES]
     assert kinds(audit(truth, specialists).top(4)) == KINDS
 
 
@@ -173,10 +173,10 @@ def test_any_scene_gives_a_ranking_with_each_label_once(scene):
 
 def test_wild_boxes_do_not_spoil_the_ranking():
     world = World()
-    found = world.detector()
-    box = found.box.copy()
+    detections = world.detector()
+    box = detections.box.copy()
     box[-4:] = [(9, 9, 1, 1), (9, 1, 1, 9), (-1e300, -1e300, 1e300, 1e300), (5, 5, 4, 4)]
-    assert kinds(audit(world.faulty_labels(), found.with_boxes(box)).top(4)) == KINDS
+    assert kinds(audit(world.faulty_labels(), detections.with_boxes(box)).top(4)) == KINDS
 
 
 @pytest.mark.parametrize(("detections", "message"), [([], "at least one"), ("results", "Detections table")])

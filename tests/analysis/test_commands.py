@@ -105,7 +105,7 @@ def test_the_json_of_many_classes_has_only_the_cells():
     }
 
 
-def test_the_verdicts_of_rotated_boxes_have_their_corners(tmp_path):
+def test_the_outcomes_of_rotated_boxes_have_their_corners(tmp_path):
     case = seeded()
     result = vocEval.evaluate(turned(case.truth(), 0.5), turned(case.found(), 0.5), protocol="coco")
     answers = vocEval.analyze(result)

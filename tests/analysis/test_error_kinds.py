@@ -14,7 +14,7 @@ from tests.analysis import reference as literal
 from tests.analysis.test_explanation import close
 from tests.reference import Detection, Object, score_class
 from tests.scenes import FAR, B, scene, scenes, seeded
-from vocEval.analysis.error_kinds import TIDE_NAMES, Verdict
+from vocEval.analysis.error_kinds import TIDE_NAMES, Outcome
 from vocEval.core.protocol import PROTOCOLS
 
 
@@ -27,9 +27,9 @@ def test_kinds_and_gains(case, iou):
     result = case.evaluate(iou=iou)
     errors = vocEval.analyze(result).errors
     kinds, missed = literal.error_kinds(case.objects, case.detections, iou)
-    verdicts = zip(errors.det_verdict, errors.gt_index, strict=True)
-    assert dict(enumerate((Verdict(kind).name, None if row < 0 else row) for kind, row in verdicts)) == kinds
-    assert np.flatnonzero(errors.gt_verdict == Verdict.missed).tolist() == missed
+    outcomes = zip(errors.det_outcome, errors.gt_index, strict=True)
+    assert dict(enumerate((Outcome(kind).name, None if row < 0 else row) for kind, row in outcomes)) == kinds
+    assert np.flatnonzero(errors.gt_outcome == Outcome.missed).tolist() == missed
     for name, kind in errors.kinds.items():
         fixed = literal.map_when_fixed(case.objects, case.detections, len(case.names), name, iou)
         assert kind.gain == close(fixed - result.map)
@@ -50,7 +50,7 @@ def test_every_false_positive_has_one_kind_under_every_protocol(case, protocol):
     errors = vocEval.analyze(result).errors
     by_class = sum(kind.class_errors for name, kind in errors.kinds.items() if name != "missed")
     assert by_class.tolist() == [one.fp for one in result.classes()]
-    assert np.count_nonzero(errors.det_verdict == Verdict.hit) == sum(one.tp for one in result.classes())
+    assert np.count_nonzero(errors.det_outcome == Outcome.hit) == sum(one.tp for one in result.classes())
     assert not any(kind.gain < -1e-12 for kind in errors.kinds.values())
 
 

@@ -14,7 +14,7 @@ from tests.analysis import reference as literal
 from tests.reference import Detection, Object
 from tests.scenes import FAR, B, scene, scenes, seeded, spaced
 from vocEval.analysis.conventions import tie_range
-from vocEval.analysis.findings import findings
+from vocEval.analysis.weak_spots import weak_spots
 from vocEval.core.protocol import PROTOCOLS
 
 SCORES = st.sampled_from([0.1, 0.5, 0.7, -3])
@@ -118,8 +118,8 @@ def test_a_miss_rate_of_zero_at_one_point_does_not_make_the_average_zero():
 
 def test_a_class_that_only_the_detector_has_is_in_no_analysis():
     truth = vocEval.GroundTruth(["a"], ["dog"], [0], [0], [B])
-    found = vocEval.Detections([0, 0], [0, 1], [B, FAR], [0.9, 0.95], class_names=["dog", "cup"])
-    answers = vocEval.analyze(vocEval.evaluate(truth, found), 0.9)
+    detections = vocEval.Detections([0, 0], [0, 1], [B, FAR], [0.9, 0.95], class_names=["dog", "cup"])
+    answers = vocEval.analyze(vocEval.evaluate(truth, detections), 0.9)
     assert answers.thresholds.at(0.9).precision == 1
     assert answers.mistakes.worst_images == []
     assert answers.confusion.matrix.tolist() == [[1, 0], [0, 0]]
@@ -127,11 +127,11 @@ def test_a_class_that_only_the_detector_has_is_in_no_analysis():
 
 def test_objects_flagged_truncated_at_random_score_like_the_others(data):
     truth = vocEval.load_ground_truth(data / "VOCdevkit")
-    found = vocEval.load_detections(data / "detections" / "yolov2-epoch150", truth)
+    detections = vocEval.load_detections(data / "detections" / "yolov2-epoch150", truth)
     maps = []
     for seed in range(10):
         truth.truncated = np.random.default_rng(seed).random(len(truth)) < 0.05
-        maps.append(vocEval.analyze(vocEval.evaluate(truth, found)).by_truncation.map)
+        maps.append(vocEval.analyze(vocEval.evaluate(truth, detections)).by_truncation.map)
     whole, truncated = np.transpose(maps)
     assert abs(whole - truncated).max() < 0.08
     assert abs(whole.mean() - truncated.mean()) < 0.025
@@ -166,7 +166,7 @@ def test_turning_the_whole_scene_changes_no_answer(protocol):
     upright = vocEval.analyze(case.evaluate(protocol=protocol, iou=[0.5003, 0.7003]), 0.3)
     tables = turned(case.truth(), 0.6), turned(case.found(), 0.6)
     rotated = vocEval.analyze(vocEval.evaluate(*tables, protocol=protocol, iou=[0.5003, 0.7003]), 0.3)
-    assert rotated.errors.det_verdict.tolist() == upright.errors.det_verdict.tolist()
+    assert rotated.errors.det_outcome.tolist() == upright.errors.det_outcome.tolist()
     assert rotated.confusion.matrix.tolist() == upright.confusion.matrix.tolist()
     assert rotated.by_size.ap == close(upright.by_size.ap)
     tall, square, wide = upright.by_shape.objects
@@ -216,7 +216,7 @@ def test_findings_put_the_largest_gain_and_the_weakest_class_first():
     hits = [Detection(0, objects[row].label, boxes[row], 0.5) for row in (0, 1, 2, 4, 6, 7)]
     case = scene(objects, [*hits, Detection(0, 2, FAR, 0.9)], names=["cat", "dog", "cow", "hen"])
     # The APs are 3/4, 1/2, 1/2 and 1. Misses cost the cat and the dog, and the background costs the cow.
-    found = findings(vocEval.analyze(case.evaluate()))
-    assert found.fixes == [("missed", close(0.75 / 4), 2, ["dog", "cat"]), ("background", close(0.5 / 4), 1, ["cow"])]
-    assert found.weakest == [("dog", 0.5), ("cow", 0.5)]
-    assert (found.size_gap, found.confused) == (None, None)
+    spots = weak_spots(vocEval.analyze(case.evaluate()))
+    assert spots.fixes == [("missed", close(0.75 / 4), 2, ["dog", "cat"]), ("background", close(0.5 / 4), 1, ["cow"])]
+    assert spots.weakest == [("dog", 0.5), ("cow", 0.5)]
+    assert (spots.size_gap, spots.confused) == (None, None)

@@ -36,8 +36,8 @@ def test_a_replicate_equals_scoring_the_resampled_set(case, metric):
 
 
 def test_long_runs_of_false_positives_do_not_overflow_the_weights():
-    found = vocEval.Detections(np.zeros(70_001, int), np.zeros(70_001, int), [*[FAR] * 70_000, B], np.ones(70_001))
-    result = vocEval.evaluate(scene([B], [], ids="a").truth(), found)
+    detections = vocEval.Detections(np.zeros(70_001, int), np.zeros(70_001, int), [*[FAR] * 70_000, B], np.ones(70_001))
+    result = vocEval.evaluate(scene([B], [], ids="a").truth(), detections)
     with pytest.warns(vocEval.DataWarning, match="too narrow"):
         assert vocEval.compare(result, replicates=4).models[0].map == close((1 / 70_001,) * 3)
 
@@ -72,9 +72,9 @@ def test_a_class_absent_from_some_replicates_keeps_its_interval():
 
 def test_the_interval_holds_the_map_of_many_small_classes():
     case = seeded(images=3000, names=range(600))
-    found = case.found()
-    np.random.default_rng(0).shuffle(found.score)
-    result = vocEval.evaluate(case.truth(), found)
+    detections = case.found()
+    np.random.default_rng(0).shuffle(detections.score)
+    result = vocEval.evaluate(case.truth(), detections)
     (model,) = vocEval.compare(result, replicates=200).models
     assert np.percentile(np.nanmean(model.replicates, axis=1), 10) > result.map  # the replicates are biased
     assert model.map.low < result.map < model.map.high
@@ -88,10 +88,10 @@ def drawn(result, images):
         image, index = spans(bounds[images], np.diff(bounds)[images])
         return image, table.select(np.argsort(table.image, kind="stable")[index])
 
-    (gt_image, truth), (det_image, found) = rows(result.truth), rows(result.detections)
+    (gt_image, truth), (det_image, detections) = rows(result.truth), rows(result.detections)
     return (
         vocEval.GroundTruth(range(len(images)), truth.class_names, gt_image, truth.label, truth.box, truth.difficult),
-        vocEval.Detections(det_image, found.label, found.box, found.score),
+        vocEval.Detections(det_image, detections.label, detections.box, detections.score),
     )
 
 
@@ -117,8 +117,8 @@ def generated_result(random, classes, objects_a_class):
     box = np.column_stack([left, np.ones_like(left), left + 10, np.full_like(left, 10)])
     is_object = np.arange(3 * objects) < objects
     truth = vocEval.GroundTruth(range(objects // 2), range(classes), image[:objects], label[:objects], box[:objects])
-    found = vocEval.Detections(image, label, box, random.normal(1.5 * is_object))
-    return vocEval.evaluate(truth, found.select(~is_object | (random.random(3 * objects) < 0.8)))
+    detections = vocEval.Detections(image, label, box, random.normal(1.5 * is_object))
+    return vocEval.evaluate(truth, detections.select(~is_object | (random.random(3 * objects) < 0.8)))
 
 
 def coverage(results):
@@ -138,7 +138,7 @@ def test_an_interval_holds_the_mean_of_equally_large_test_sets(classes, objects_
 
 def test_it_does_so_on_real_sets_of_seven_objects_a_class(data):
     truth = vocEval.load_ground_truth(data / "VOCdevkit")
-    found = vocEval.load_detections(data / "detections" / "ncnn", truth)
-    whole = vocEval.evaluate(truth, found.select(np.argsort(found.image, kind="stable")))
+    detections = vocEval.load_detections(data / "detections" / "ncnn", truth)
+    whole = vocEval.evaluate(truth, detections.select(np.argsort(detections.image, kind="stable")))
     draws = np.random.default_rng(0).integers(len(truth.image_ids), size=(1000, 58))
     assert 0.93 <= coverage(vocEval.evaluate(*drawn(whole, images)) for images in draws) <= 0.97

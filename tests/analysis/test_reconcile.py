@@ -23,36 +23,36 @@ def as_written(table):
     return on_plane(table) if table.meta.continuous else table.box
 
 
-def real_chainercv(truth, found):
-    scores = originals.chainercv_eval()(*originals.chainercv_arguments(truth, found))
+def real_chainercv(truth, detections):
+    scores = originals.chainercv_eval()(*originals.chainercv_arguments(truth, detections))
     return {"area": scores["map"]}
 
 
-def real_mmdetection(truth, found):
-    arguments = originals.mmdet_arguments(*(table.with_boxes(as_written(table)) for table in (truth, found)))
+def real_mmdetection(truth, detections):
+    arguments = originals.mmdet_arguments(*(table.with_boxes(as_written(table)) for table in (truth, detections)))
     return {
         label: originals.mmdet_eval()(*arguments, logger="silent", use_legacy_coordinate=True, eval_mode=mode)[0]
         for label, mode in (("area", "area"), ("11-point", "11points"))
     }
 
 
-def real_coco(truth, found):
-    stats, _ = originals.pycocotools_stats(truth, found, image_ids=truth.image_ids)
+def real_coco(truth, detections):
+    stats, _ = originals.pycocotools_stats(truth, detections, image_ids=truth.image_ids)
     return {"AP50-95": stats[0], "AP50": stats[1]}
 
 
-def real_get_coco_map(truth, found):
-    stats, _ = originals.pycocotools_stats(truth, found, as_written, area_offset=-10, image_ids=truth.image_ids)
+def real_get_coco_map(truth, detections):
+    stats, _ = originals.pycocotools_stats(truth, detections, as_written, area_offset=-10, image_ids=truth.image_ids)
     return {"AP50-95": stats[0], "AP50": stats[1]}
 
 
-def real_torchmetrics(truth, found):
-    scores = originals.torchmetrics_scores(truth, found, as_written)
+def real_torchmetrics(truth, detections):
+    scores = originals.torchmetrics_scores(truth, detections, as_written)
     return {"AP50-95": scores["map"].item(), "AP50": scores["map_50"].item()}
 
 
-def real_ultralytics(truth, found):
-    ap = originals.ultralytics_ap(truth, found)
+def real_ultralytics(truth, detections):
+    ap = originals.ultralytics_ap(truth, detections)
     return {"AP50-95": ap.mean(), "AP50": ap[:, 0].mean()}
 
 
@@ -66,11 +66,11 @@ REAL = {
 }
 
 
-def assert_ends_at_the_real_tool(tool, truth, found):
+def assert_ends_at_the_real_tool(tool, truth, detections):
     if not TOOLS[tool].stable:
-        found = untied(found)
-    way = vocEval.reconcile(vocEval.evaluate(truth, found, metric="area"), to=tool)
-    real, ours = REAL[tool](truth, found), way.tools[tool]
+        detections = untied(detections)
+    way = vocEval.reconcile(vocEval.evaluate(truth, detections, metric="area"), to=tool)
+    real, ours = REAL[tool](truth, detections), way.tools[tool]
     assert {label: ours.numbers[label] for label in real} == pytest.approx(real, abs=1e-6)
     assert way.result.map + sum(step.change for step in way.steps) == pytest.approx(real[ours.headline], abs=1e-6)
 
@@ -86,19 +86,19 @@ def scorable(one):
 @settings(max_examples=20)
 @given(one=scenes(zoom=2).filter(scorable), continuous=st.booleans())
 def test_small_scenes_end_at_the_real_tool(tool, one, continuous):
-    truth, found = one.truth(), one.found()
-    truth.meta = found.meta = truth.meta._replace(continuous=continuous)
-    assert_ends_at_the_real_tool(tool, truth, found)
+    truth, detections = one.truth(), one.found()
+    truth.meta = detections.meta = truth.meta._replace(continuous=continuous)
+    assert_ends_at_the_real_tool(tool, truth, detections)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("tool", REAL)
 def test_real_detections_end_at_the_real_tool(tool, data):
     with pytest.warns(vocEval.DataWarning, match="class that the ground truth lacks"):
-        truth, found = vocEval.load(data / "VOCdevkit", data / "detections" / "rounded-495k")
-    truth, found = (table.subset(images=range(150)) for table in (truth, found))
-    found.meta = found.meta._replace(path="")
-    assert_ends_at_the_real_tool(tool, truth, found)
+        truth, detections = vocEval.load(data / "VOCdevkit", data / "detections" / "rounded-495k")
+    truth, detections = (table.subset(images=range(150)) for table in (truth, detections))
+    detections.meta = detections.meta._replace(path="")
+    assert_ends_at_the_real_tool(tool, truth, detections)
 
 
 @pytest.mark.parametrize("protocol", ["voc", "matlab", "py-faster-rcnn"])

@@ -59,27 +59,27 @@ def test_the_files_hold_the_same_findings_and_no_input_changes(cli, paths, tmp_p
 
 
 def test_labels_without_findings(cli, world, tmp_path):
-    truth, found = world.labels(image_size=[(512, 384)] * 100), world.detector()
-    truth, found = truth.select(range(60)), found.select(range(60))
-    paths = writers.voc_truth(tmp_path / "VOC2007", truth), writers.class_files(tmp_path / "results", truth, found)
+    truth, detections = world.labels(image_size=[(512, 384)] * 100), world.detector()
+    truth, detections = truth.select(range(60)), detections.select(range(60))
+    paths = writers.voc_truth(tmp_path / "VOC2007", truth), writers.class_files(tmp_path / "results", truth, detections)
     assert "No likely fault among 60 labels." in cli("audit", *paths, "--out", tmp_path / "out").out
     assert len((tmp_path / "out" / "audit.csv").read_text("utf-8-sig").splitlines()) == 1
 
 
 def test_boxes_are_shown_as_the_labels_count_pixels(cli, world, tmp_path):
-    truth, found = world.faulty_labels(), world.detector()
+    truth, detections = world.faulty_labels(), world.detector()
     labels = writers.coco_truth(tmp_path / "truth.json", truth)
-    record = cli.json("audit", labels, writers.coco_results(tmp_path / "results.json", truth, found))
+    record = cli.json("audit", labels, writers.coco_results(tmp_path / "results.json", truth, detections))
     missing = next(one for one in record["findings"] if one["kind"] == "missing_object")
     assert record["first_pixel"] == 0
-    assert missing["proposal"]["box"] == (found.box[DELETED] - [1, 1, 0, 0]).tolist()
+    assert missing["proposal"]["box"] == (detections.box[DELETED] - [1, 1, 0, 0]).tolist()
 
 
 def test_results_that_were_misread_get_a_warning(cli, world, tmp_path):
-    truth, found = world.faulty_labels(), world.detector()
-    sizes = found.box.copy()
+    truth, detections = world.faulty_labels(), world.detector()
+    sizes = detections.box.copy()
     sizes[:, 2:] -= sizes[:, :2]
-    results = writers.class_files(tmp_path / "results", truth, found.with_boxes(sizes))
+    results = writers.class_files(tmp_path / "results", truth, detections.with_boxes(sizes))
     warnings = cli.json("audit", writers.voc_truth(tmp_path / "VOC2007", truth), results)["warnings"]
     assert any("xywh" in warning for warning in warnings)
     assert any("too few to learn" in warning for warning in warnings)

@@ -208,7 +208,7 @@ def test_check_lists_everything_at_once(sample, cli):
 
 
 @pytest.mark.parametrize("form", ["csv", "parquet"])
-def test_analyze_writes_a_verdict_for_every_box(form, sample, tmp_path, cli):
+def test_analyze_writes_an_outcome_for_every_box(form, sample, tmp_path, cli):
     got = cli.json(
         "analyze", sample.voc, sample.results, "--out", tmp_path / "out", "--table", form, "--precision", 0.9
     )
@@ -243,10 +243,10 @@ def test_compare(cli, tmp_path):
 
 @pytest.mark.parametrize("command", ["eval", "analyze", "compare", "report", "check"])
 @pytest.mark.parametrize(
-    ("objects", "found"), [([B], []), ([Object(0, 0, B, True)], [B]), ([B], [B]), ([B], [(9, 9, -1e300, 1e300)])]
+    ("objects", "detections"), [([B], []), ([Object(0, 0, B, True)], [B]), ([B], [B]), ([B], [(9, 9, -1e300, 1e300)])]
 )
-def test_degenerate_data(command, objects, found, on_disk, tmp_path, cli):
-    saved = on_disk(scene(objects, found))
+def test_degenerate_data(command, objects, detections, on_disk, tmp_path, cli):
+    saved = on_disk(scene(objects, detections))
     run = cli(command, saved.voc, saved.results, *([] if command == "check" else ["--out", tmp_path / "out"]))
     assert run.status == 0
     assert all(

@@ -76,19 +76,21 @@ def on_plane(table):
     return table.box - [1, 1, 0, 0]
 
 
-def chainercv_arguments(truth, found):
+def chainercv_arguments(truth, detections):
     images, y_first = len(truth.image_ids), [1, 0, 3, 2]
     return [
-        *by_image(found, images, found.box[:, y_first], found.label, found.score),
+        *by_image(detections, images, detections.box[:, y_first], detections.label, detections.score),
         *by_image(truth, images, truth.box[:, y_first], truth.label, truth.difficult),
     ]
 
 
-def mmdet_arguments(truth, found):
+def mmdet_arguments(truth, detections):
     images, classes = len(truth.image_ids), range(len(truth.class_names))
     det_results = [
         [rows[label == one] for one in classes]
-        for rows, label in zip(*by_image(found, images, np.c_[found.box, found.score], found.label), strict=True)
+        for rows, label in zip(
+            *by_image(detections, images, np.c_[detections.box, detections.score], detections.label), strict=True
+        )
     ]
     annotations = [
         {"bboxes": box[~hard], "labels": label[~hard], "bboxes_ignore": box[hard], "labels_ignore": label[hard]}
@@ -97,7 +99,7 @@ def mmdet_arguments(truth, found):
     return det_results, annotations
 
 
-def ultralytics_ap(truth, found):
+def ultralytics_ap(truth, detections):
     """The validator's AP of shape (classes with objects, 10). Its converters leave difficult objects out."""
     torch = pytest.importorskip("torch")
     pytest.importorskip("ultralytics")
@@ -107,17 +109,17 @@ def ultralytics_ap(truth, found):
     validator = DetectionValidator.__new__(DetectionValidator)  # its constructor would make a folder for a run
     validator.iouv, validator.niou = torch.linspace(0.5, 0.95, 10), 10
     truth, images = truth.select(~truth.difficult), len(truth.image_ids)
-    found = found.select(np.lexsort((-found.score, found.image)))
+    detections = detections.select(np.lexsort((-detections.score, detections.image)))
 
     def tensors(table):
         boxes, labels = by_image(table, images, on_plane(table).astype(np.float32), table.label)
         return [{"bboxes": torch.tensor(a), "cls": torch.tensor(b)} for a, b in zip(boxes, labels, strict=True)]
 
-    tp = [validator._process_batch(*image)["tp"] for image in zip(tensors(found), tensors(truth), strict=True)]
-    return ap_per_class(np.concatenate(tp), found.score, found.label, truth.label)[5]
+    tp = [validator._process_batch(*image)["tp"] for image in zip(tensors(detections), tensors(truth), strict=True)]
+    return ap_per_class(np.concatenate(tp), detections.score, detections.label, truth.label)[5]
 
 
-def pycocotools_stats(truth, found, corners=on_plane, area_offset=0, image_ids=None):
+def pycocotools_stats(truth, detections, corners=on_plane, area_offset=0, image_ids=None):
     """The twelve numbers, with difficult objects as crowds."""
     coco = pytest.importorskip("pycocotools.coco")
     cocoeval = pytest.importorskip("pycocotools.cocoeval")
@@ -134,7 +136,9 @@ def pycocotools_stats(truth, found, corners=on_plane, area_offset=0, image_ids=N
         one | {"id": number, "iscrowd": int(crowd), "area": one["bbox"][2] * one["bbox"][3] + area_offset}
         for number, (one, crowd) in enumerate(zip(records(truth), truth.crowd, strict=True), 1)
     ]
-    results = [one | {"score": score} for one, score in zip(records(found), found.score.tolist(), strict=True)]
+    results = [
+        one | {"score": score} for one, score in zip(records(detections), detections.score.tolist(), strict=True)
+    ]
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         labels = coco.COCO()
         labels.dataset = {
@@ -150,7 +154,7 @@ def pycocotools_stats(truth, found, corners=on_plane, area_offset=0, image_ids=N
     return evaluator.stats, printed.getvalue().splitlines()[-12:]
 
 
-def torchmetrics_scores(truth, found, corners):
+def torchmetrics_scores(truth, detections, corners):
     """It is given `x y w h`, so that it has no work for torchvision, which does not load beside every torch."""
     torch = pytest.importorskip("torch")
     pytest.importorskip("pycocotools")
@@ -167,12 +171,12 @@ def torchmetrics_scores(truth, found, corners):
             patch.setitem(sys.modules, name, torchvision)
         metric = pytest.importorskip("torchmetrics.detection").MeanAveragePrecision(box_format="xywh")
         metric.warn_on_many_detections = False
-        metric.update(dicts(found, scores=found.score), dicts(truth, iscrowd=truth.crowd.astype(np.int64)))
+        metric.update(dicts(detections, scores=detections.score), dicts(truth, iscrowd=truth.crowd.astype(np.int64)))
     return metric.compute()
 
 
-def untied(found):
+def untied(detections):
     """The detections with distinct scores in the same order, for the tools that leave ties to chance."""
-    found = copy(found)
-    found.score = 1 - (np.argsort(np.argsort(-found.score, kind="stable")) + 1) / (len(found) + 1)
-    return found
+    detections = copy(detections)
+    detections.score = 1 - (np.argsort(np.argsort(-detections.score, kind="stable")) + 1) / (len(detections) + 1)
+    return detections

@@ -19,9 +19,9 @@ THRESHOLDS = st.sampled_from([0.25, 0.5, 0.75])
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # ChainerCV divides by 0 where it means nan
 @given(scenes().filter(lambda scene: scene.objects), THRESHOLDS, st.booleans())
 def test_eval_detection_voc_equals_chainercv(scene, iou, use_07_metric):
-    found = untied(scene.found())
-    found = found.select((found.box[:, 2:] >= found.box[:, :2]).all(axis=1))
-    arguments = originals.chainercv_arguments(scene.truth(), found)
+    detections = untied(scene.found())
+    detections = detections.select((detections.box[:, 2:] >= detections.box[:, :2]).all(axis=1))
+    arguments = originals.chainercv_arguments(scene.truth(), detections)
     theirs = originals.chainercv_eval()(*arguments, iou, use_07_metric)
     ours = vocEval.eval_detection_voc(*map(iter, arguments), iou, use_07_metric)
     assert ours.keys() == theirs.keys()
@@ -61,12 +61,12 @@ def test_eval_map_prints_the_table_of_mmdetection(options, capsys):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_both_on_real_detections(data):
-    truth, found = vocEval.load(data / "VOCdevkit", data / "detections" / "ssd-pickle")
-    truth, found = truth.subset(images=range(800)), untied(found.subset(images=range(800)))
-    arguments = originals.chainercv_arguments(truth, found)
+    truth, detections = vocEval.load(data / "VOCdevkit", data / "detections" / "ssd-pickle")
+    truth, detections = truth.subset(images=range(800)), untied(detections.subset(images=range(800)))
+    arguments = originals.chainercv_arguments(truth, detections)
     theirs = originals.chainercv_eval()(*arguments, use_07_metric=True)["ap"]
     assert vocEval.eval_detection_voc(*arguments, use_07_metric=True)["ap"] == pytest.approx(theirs, abs=1e-12)
-    arguments = originals.mmdet_arguments(truth, found)
+    arguments = originals.mmdet_arguments(truth, detections)
     theirs, _ = originals.mmdet_eval()(*arguments, logger="silent")
     assert vocEval.eval_map(*arguments, logger="silent")[0] == pytest.approx(theirs, abs=1e-6)
 
@@ -140,15 +140,15 @@ def test_eval_detection_voc_refuses(arguments, message):
 @given(scenes(), THRESHOLDS, st.sampled_from(["area", "11points"]))
 def test_the_chainercv_protocol_equals_mmeval(scene, iou, mode):
     mmeval = pytest.importorskip("mmeval")
-    truth, found = scene.truth(), untied(scene.found())
+    truth, detections = scene.truth(), untied(scene.found())
     assume(not truth.difficult.all())
     truth = truth.select(np.argsort(truth.difficult, kind="stable"))
     images, classes = len(truth.image_ids), len(truth.class_names)
-    columns = originals.by_image(found, images, found.box, found.score, found.label)
+    columns = originals.by_image(detections, images, detections.box, detections.score, detections.label)
     predictions = [
         dict(zip(("bboxes", "scores", "labels"), image, strict=True)) for image in zip(*columns, strict=True)
     ]
     metric = mmeval.VOCMeanAP(iou, num_classes=classes, eval_mode=mode, use_legacy_coordinate=True, nproc=1)
-    theirs = metric(predictions, originals.mmdet_arguments(truth, found)[1])["mAP"]
-    ours = vocEval.evaluate(truth, found, iou, "chainercv", metric=mode.removesuffix("s"))
+    theirs = metric(predictions, originals.mmdet_arguments(truth, detections)[1])["mAP"]
+    ours = vocEval.evaluate(truth, detections, iou, "chainercv", metric=mode.removesuffix("s"))
     assert ours.map == pytest.approx(theirs, abs=1e-6)

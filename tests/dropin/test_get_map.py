@@ -54,8 +54,8 @@ def test_get_map_equals_the_reference(tmp_path):
 
 def test_the_print_out(tmp_path, capsys):
     objects = ["dog 1 1 10 10", "dog 21 21 30 30", "cat 1 1 10 10", "ant 1 1 10 10"]
-    found = ["dog 0.9 1 1 10 10", "dog 0.6 51 51 60 60", "dog 0.2 21 21 30 30", "cat 0.1 1 1 10 10"]
-    vocEval.get_map(0.5, False, 0.6, map_out(tmp_path, a=(objects, found)))
+    detections = ["dog 0.9 1 1 10 10", "dog 0.6 51 51 60 60", "dog 0.2 21 21 30 30", "cat 0.1 1 1 10 10"]
+    vocEval.get_map(0.5, False, 0.6, map_out(tmp_path, a=(objects, detections)))
     assert capsys.readouterr().out.splitlines() == [
         "0.00% = ant AP \t||\tscore_threhold=0.6 : F1=0.00 ; Recall=0.00% ; Precision=0.00%",
         "100.00% = cat AP \t||\tscore_threhold=0.6 : F1=0.00 ; Recall=0.00% ; Precision=0.00%",
@@ -72,9 +72,9 @@ def test_equal_scores_rank_by_file_name(tmp_path):
 
 def test_classes_without_an_object_to_find_are_only_counted(tmp_path):
     objects = ["dog 1 1 10 10", "cat 21 21 30 30 difficult"]
-    found = ["dog 0.1 1 1 10 10", "cat 0.9 21 21 30 30", "cup 0.9 1 1 10 10", "cup 0.8 1 1 10 10"]
+    detections = ["dog 0.1 1 1 10 10", "cat 0.9 21 21 30 30", "cup 0.9 1 1 10 10", "cup 0.8 1 1 10 10"]
     with pytest.warns(vocEval.DataWarning, match="cup"):
-        assert vocEval.get_map(0.5, False, path=map_out(tmp_path, a=(objects, found))) == 1
+        assert vocEval.get_map(0.5, False, path=map_out(tmp_path, a=(objects, detections))) == 1
     assert results(tmp_path).endswith("cat: 1 (tp:0, fp:1)\ncup: 2 (tp:0, fp:2)\ndog: 1 (tp:1, fp:0)\n")
 
 
@@ -97,9 +97,9 @@ def test_files_in_the_encoding_of_a_chinese_windows(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::vocEval.DataWarning")
-@pytest.mark.parametrize("found", [[], ["dog 0.1 90 80 -5 70"]], ids=["nothing", "a wild box"])
-def test_an_untrained_detector_scores_zero(found, tmp_path):
-    map_out(tmp_path, a=(["dog 1 1 10 10"], found))
+@pytest.mark.parametrize("detections", [[], ["dog 0.1 90 80 -5 70"]], ids=["nothing", "a wild box"])
+def test_an_untrained_detector_scores_zero(detections, tmp_path):
+    map_out(tmp_path, a=(["dog 1 1 10 10"], detections))
     assert vocEval.get_map(0.5, True, path=tmp_path) == 0
     assert vocEval.get_coco_map(["dog", "cup"], tmp_path)[:3].tolist() == [0, 0, 0]
 

@@ -12,8 +12,8 @@ from tests.reference import Object
 from tests.scenes import FAR, B, scene, scenes, seeded
 
 
-def assert_equals_the_validator(truth, found):
-    result = vocEval.evaluate(truth, found, protocol="ultralytics")
+def assert_equals_the_validator(truth, detections):
+    result = vocEval.evaluate(truth, detections, protocol="ultralytics")
     theirs = ultralytics_ap(result.truth, result.detections)
     ours = np.array([one.class_ap for one in result.by_iou.values()]).T
     np.testing.assert_allclose(ours[~np.isnan(result.class_ap)], theirs, atol=1e-12)
@@ -58,8 +58,8 @@ def test_real_projects(project, data, cli, monkeypatch):
     monkeypatch.chdir(data / "yolo-projects" / project)
     with open("case.json", encoding="utf-8") as file:
         command = json.load(file)[0]["run"].split()
-    truth, found = vocEval.load(*command[1:3], first_class_id=1 if project == "cars" else None)
-    assert_equals_the_validator(truth, untied(found))
-    theirs = ultralytics_ap(truth, untied(found))
+    truth, detections = vocEval.load(*command[1:3], first_class_id=1 if project == "cars" else None)
+    assert_equals_the_validator(truth, untied(detections))
+    theirs = ultralytics_ap(truth, untied(detections))
     printed = cli.json(*command, "--protocol", "ultralytics")["ultralytics"]
     assert printed == pytest.approx({"mAP50": theirs[:, 0].mean(), "mAP50-95": theirs.mean()}, abs=1e-12)

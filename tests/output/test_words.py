@@ -11,7 +11,7 @@ from vocEval.errors import Notice
 from vocEval.output import words
 from vocEval.output.comparison import comparison_sections
 from vocEval.output.sections import sections
-from vocEval.output.sections.findings import FIX_PHRASES, key_findings
+from vocEval.output.sections.takeaways import FIX_PHRASES, takeaways
 from vocEval.output.words import Words
 
 
@@ -36,7 +36,7 @@ def test_every_phrase_has_a_translation_with_the_same_slots():
 
     result, choices = seeded().evaluate(), {"slices": {"a": [0, 1] * 15}, "groups": {"b": ["dog"]}}
     sections(vocEval.analyze(result, **choices), recording)
-    key_findings(vocEval.analyze(result), recording)
+    takeaways(vocEval.analyze(result), recording)
     comparison_sections(vocEval.compare([result, result], **choices), recording)
 
     chinese = words.catalogue("zh")

@@ -6,13 +6,15 @@ import numpy as np
 def as_dicts(case, ids=None):
     predictions, targets = [], []
     for image in range(len(case.ids)):
-        found, objects = ([one for one in boxes if one.image == image] for boxes in (case.detections, case.objects))
+        detections, objects = (
+            [one for one in boxes if one.image == image] for boxes in (case.detections, case.objects)
+        )
         named = {} if ids is None else {"image_id": ids[image]}
         predictions.append(
             {
-                "boxes": [d.box for d in found],
-                "labels": [d.label for d in found],
-                "scores": [d.score for d in found],
+                "boxes": [d.box for d in detections],
+                "labels": [d.label for d in detections],
+                "scores": [d.score for d in detections],
                 **named,
             }
         )
@@ -42,11 +44,13 @@ def crowded(seed, images=12, dtype=np.float64):
 
         # A box that is cut to k / 20 of its width has an IoU of k / 20, but for the last digit.
         source = random.integers(count, size=4 * count) if count else np.zeros(0, int)
-        found = box[source]
-        found[:, 2] *= random.integers(8, 21, len(source)) / 20
+        detections = box[source]
+        detections[:, 2] *= random.integers(8, 21, len(source)) / 20
         strays = 330 if image == 1 else int(random.integers(3))
-        found = np.vstack([found, np.hstack([random.uniform(0, 90, (strays, 2)), random.uniform(5, 99, (strays, 2))])])
+        detections = np.vstack(
+            [detections, np.hstack([random.uniform(0, 90, (strays, 2)), random.uniform(5, 99, (strays, 2))])]
+        )
         labels = np.concatenate([label[source], random.integers(3, size=strays)])
         scores = np.concatenate([random.uniform(0.2, 1, len(source)), random.uniform(0, 0.5, strays)]).round(1)
-        predictions.append({"boxes": found.astype(dtype), "labels": labels, "scores": scores.astype(dtype)})
+        predictions.append({"boxes": detections.astype(dtype), "labels": labels, "scores": scores.astype(dtype)})
     return predictions, targets

@@ -434,9 +434,9 @@ def rotated_scene(seed=0, images=9):
 
 @pytest.mark.parametrize("loaded", [False, True])
 def test_rotated_boxes(loaded):
-    truth, found, predictions, targets = rotated_scene()
-    expected = vocEval.evaluate(truth, found, protocol="dota")
-    upright = vocEval.evaluate(truth.with_boxes(truth.box), found.with_boxes(found.box), protocol="dota")
+    truth, detections, predictions, targets = rotated_scene()
+    expected = vocEval.evaluate(truth, detections, protocol="dota")
+    upright = vocEval.evaluate(truth.with_boxes(truth.box), detections.with_boxes(detections.box), protocol="dota")
     assert 0.2 < expected.map < upright.map
     targets[3]["boxes"] = targets[3]["boxes"].reshape(-1, 4, 2)
     result = score(predictions, targets, truth.class_names, truth=truth if loaded else None, protocol="dota")

@@ -128,8 +128,8 @@ def fit_with_lightning(folder):
     images = list(torch.rand(7, 3, 96, 96))
     with torch.no_grad():
         targets = [
-            {"boxes": found["boxes"][::3] + number, "labels": found["labels"][::3], "image_id": number}
-            for number, found in enumerate(model.eval()(images))
+            {"boxes": detections["boxes"][::3] + number, "labels": detections["labels"][::3], "image_id": number}
+            for number, detections in enumerate(model.eval()(images))
         ]
     loader = torch.utils.data.DataLoader(list(zip(images, targets, strict=True)), 2, collate_fn=collate_pairs)
     checkpoint = ModelCheckpoint(folder, monitor="val/map", mode="max")
@@ -176,12 +176,12 @@ def fit_with_hugging_face(folder):
         return processor.post_process_object_detection(outputs, 0, [image.shape[1:] for image in images])
 
     dataset, targets = [], []
-    for number, (image, found) in enumerate(zip(images, predict(), strict=True)):
-        boxes = (found["boxes"][::3] + 0.7 * number).clip(torch.zeros(4), torch.tensor([240, image.shape[1]] * 2))
-        targets.append({"boxes": boxes, "labels": found["labels"][::3]})
+    for number, (image, detections) in enumerate(zip(images, predict(), strict=True)):
+        boxes = (detections["boxes"][::3] + 0.7 * number).clip(torch.zeros(4), torch.tensor([240, image.shape[1]] * 2))
+        targets.append({"boxes": boxes, "labels": detections["labels"][::3]})
         objects = [
             {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1), "category_id": label}
-            for (x1, y1, x2, y2), label in zip(boxes.tolist(), found["labels"][::3].tolist(), strict=True)
+            for (x1, y1, x2, y2), label in zip(boxes.tolist(), detections["labels"][::3].tolist(), strict=True)
         ]
         dataset.append((image, {"image_id": number, "annotations": objects}))
 
@@ -224,9 +224,9 @@ def test_supervision():
         one["boxes"] = sv.xywh_to_xyxy(one["boxes"])
     from_dicts, from_detections = vocEval.Evaluator(protocol="coco"), vocEval.Evaluator(protocol="coco")
     from_dicts.update(predictions, targets)
-    for found, objects in zip(predictions, targets, strict=True):
+    for detections, objects in zip(predictions, targets, strict=True):
         from_detections.update(
-            sv.Detections(found["boxes"], confidence=found["scores"], class_id=found["labels"]),
+            sv.Detections(detections["boxes"], confidence=detections["scores"], class_id=detections["labels"]),
             sv.Detections(
                 objects["boxes"], class_id=objects["labels"], data={k: objects[k] for k in ("iscrowd", "area")}
             ),
@@ -263,18 +263,18 @@ def test_detectron2(chosen, year, tmp_path):
     from detectron2_recipe import VocEvaluator
 
     scene = seeded(images=150, names=CLASS_NAMES)
-    truth, found = scene.truth(), scene.found()
+    truth, detections = scene.truth(), scene.found()
     # The stock evaluator rounds scores to three decimals. These stay distinct, so that the order of ties has no say.
-    scores = found.score.argsort().argsort() / 1000
-    labels = np.array([chosen.index(label) if label in chosen else -1 for label in found.label])
+    scores = detections.score.argsort().argsort() / 1000
+    labels = np.array([chosen.index(label) if label in chosen else -1 for label in detections.label])
     folder = writers.voc_truth(tmp_path / "dataset", truth)
     for path in folder.glob("Annotations/*.xml"):  # The stock evaluator insists on a pose.
         path.write_text(path.read_text("utf-8").replace("</object>", "<pose>Left</pose></object>"), encoding="utf-8")
     register_pascal_voc(tmp_path.name, str(folder), "test", year, [CLASS_NAMES[label] for label in chosen])
 
     def model(inputs):
-        rows = (found.image == truth.image_ids.index(inputs[0]["image_id"])) & (labels >= 0)
-        boxes = Boxes(torch.tensor(found.box[rows] - [1, 1, 0, 0]))
+        rows = (detections.image == truth.image_ids.index(inputs[0]["image_id"])) & (labels >= 0)
+        boxes = Boxes(torch.tensor(detections.box[rows] - [1, 1, 0, 0]))
         columns = {"scores": torch.tensor(scores[rows]), "pred_classes": torch.tensor(labels[rows])}
         return [{"instances": Instances((384, 512), pred_boxes=boxes, **columns)}]
 

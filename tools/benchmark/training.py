@@ -36,17 +36,17 @@ def streaming(inputs: Inputs) -> Rows:
 
 
 def _beside_hotcoco(inputs: Inputs, name: str, protocol: str, batch_size: int) -> Row:
-    truth, found = inputs.real(name)
-    ours = partial(_feed, truth.class_names, _dicts(truth, found, batch_size), protocol)
-    theirs = partial(_feed_hotcoco, len(truth.class_names), _coco_batches(truth, found, batch_size), protocol)
+    truth, detections = inputs.real(name)
+    ours = partial(_feed, truth.class_names, _dicts(truth, detections, batch_size), protocol)
+    theirs = partial(_feed_hotcoco, len(truth.class_names), _coco_batches(truth, detections, batch_size), protocol)
     times = race({"vocEval": ours, "hotcoco": theirs}, 5)
     check(times["vocEval"].answer, times["hotcoco"].answer, 1e-5 if protocol == "coco" else OTHER_RULE)
     return faster(f"`Evaluator`, {protocol}, batches of {batch_size}, {name}", times, 2)
 
 
 def _beside_mmeval(inputs: Inputs, name: str) -> Row:
-    truth, found = inputs.real(name)
-    batches = _dicts(truth, found, 16)
+    truth, detections = inputs.real(name)
+    batches = _dicts(truth, detections, 16)
     times = race({"vocEval": partial(_feed, truth.class_names, batches, "voc")}, 5)
     times |= race({"mmeval": partial(_feed_mmeval, len(truth.class_names), _mmeval_batches(batches))}, 1, warm_up=False)
     check(times["vocEval"].answer, inputs.expected[name]["map_11point"], 1e-4)  # Ties rank by image here.
@@ -54,11 +54,15 @@ def _beside_mmeval(inputs: Inputs, name: str) -> Row:
     return faster(f"`Evaluator`, voc, batches of 16, {name}", times, 2)
 
 
-def _dicts(truth: GroundTruth, found: Detections, batch_size: int) -> Batches:
+def _dicts(truth: GroundTruth, detections: Detections, batch_size: int) -> Batches:
     images = len(truth.image_ids)
     predictions = [
-        {"boxes": found.box[rows], "scores": found.score[rows], "labels": found.label[rows].astype(np.int64)}
-        for rows in groups(found.image, images)
+        {
+            "boxes": detections.box[rows],
+            "scores": detections.score[rows],
+            "labels": detections.label[rows].astype(np.int64),
+        }
+        for rows in groups(detections.image, images)
     ]
     targets = [
         {"boxes": truth.box[rows], "labels": truth.label[rows].astype(np.int64), "difficult": truth.difficult[rows]}
@@ -75,16 +79,16 @@ def _feed(names: tuple[str, ...], batches: Batches, protocol: str) -> float:
     return result.metrics["AP"] if protocol == "coco" else result.map_11point
 
 
-def _coco_batches(truth: GroundTruth, found: Detections, batch_size: int) -> Batches:
+def _coco_batches(truth: GroundTruth, detections: Detections, batch_size: int) -> Batches:
     images = [{"id": number} for number in range(len(truth.image_ids))]
-    image, label, box, crowd, results = peers.coco_arrays(truth, found)
+    image, label, box, crowd, results = peers.coco_arrays(truth, detections)
     columns = zip(image.tolist(), label.tolist(), box.tolist(), crowd.tolist(), strict=True)
     objects = [
         {"id": number, "image_id": i, "category_id": c, "bbox": b, "area": b[2] * b[3], "iscrowd": int(d)}
         for number, (i, c, b, d) in enumerate(columns, 1)
     ]
     starts = range(0, len(images), batch_size)
-    object_rows, result_rows = (groups(table.image // batch_size, len(starts)) for table in (truth, found))
+    object_rows, result_rows = (groups(table.image // batch_size, len(starts)) for table in (truth, detections))
     return [
         (images[start : start + batch_size], [objects[row] for row in object_rows[k]], results[result_rows[k]])
         for k, start in enumerate(starts)
@@ -108,8 +112,8 @@ def _feed_hotcoco(classes: int, batches: Batches, protocol: str) -> float:
 
 
 def _mmeval_batches(batches: Batches) -> Batches:
-    def prediction(found: Any) -> dict[str, Any]:
-        return {"bboxes": found["boxes"], "scores": found["scores"], "labels": found["labels"]}
+    def prediction(ours: Any) -> dict[str, Any]:
+        return {"bboxes": ours["boxes"], "scores": ours["scores"], "labels": ours["labels"]}
 
     def target(objects: Any) -> dict[str, Any]:
         box, label, hard = objects["boxes"], objects["labels"], objects["difficult"]

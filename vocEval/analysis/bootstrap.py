@@ -24,7 +24,7 @@ from vocEval.core.arrays import Floats, Ints, defined_mean
 from vocEval.core.evaluation import Evaluation
 from vocEval.errors import InputError, Notice, warn
 
-Results: TypeAlias = Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation]
+Evaluations: TypeAlias = Evaluation | Sequence[Evaluation] | Mapping[str, Evaluation]
 
 FEWEST_IMAGES = 20  # On fewer images, an interval cannot be trusted.
 _FEWEST_REPLICATES = 100
@@ -136,7 +136,7 @@ class Comparison:
 
 
 def compare(
-    results: Results,
+    results: Evaluations,
     *,
     slices: ImageAttributes | None = None,
     groups: Groups | None = None,
@@ -200,7 +200,7 @@ def compare(
     return Comparison(models, differences, group_classes(truth.class_names, groups), *resampling, tuple(notices))
 
 
-def name_results(results: Results) -> dict[str, Evaluation]:
+def name_results(results: Evaluations) -> dict[str, Evaluation]:
     """The results by name, checked to be comparable."""
     if isinstance(results, Mapping):
         named = {str(name): result for name, result in results.items()}

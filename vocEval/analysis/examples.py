@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.analysis.error_kinds import Verdict
+from vocEval.analysis.error_kinds import Outcome
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.images import false_negatives
 from vocEval.core.arrays import Flags, Floats, Ints
@@ -43,8 +43,8 @@ def examples(explanation: Explanation, most: int, among: Flags) -> list[Example]
     label = np.concatenate([detections.label[false], truth.label[objects]]).astype(np.int64)
     priority = np.concatenate([detections.score[false], np.nan_to_num(area(truth)[objects])])
     # An object's kind is only "missed" or not, because the gallery lists no other kinds of object.
-    object_kind = np.where(errors.gt_verdict[objects] == Verdict.missed, Verdict.missed, Verdict.hit)
-    kind = np.concatenate([errors.det_verdict[false], object_kind])
+    object_kind = np.where(errors.gt_outcome[objects] == Outcome.missed, Outcome.missed, Outcome.hit)
+    kind = np.concatenate([errors.det_outcome[false], object_kind])
 
     overall = _rank_within(priority, det_index < 0)
     in_kind = _rank_within(priority, kind)

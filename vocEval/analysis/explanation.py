@@ -14,7 +14,7 @@ from vocEval.analysis.images import Mistakes, mistakes
 from vocEval.analysis.miss_rate import MissRates, miss_rates
 from vocEval.analysis.resampling import make_resampling
 from vocEval.analysis.slices import Slices
-from vocEval.analysis.thresholds import Thresholds, thresholds
+from vocEval.analysis.thresholds import ScoreThresholds, thresholds
 from vocEval.core import checks
 from vocEval.core.evaluation import Evaluation
 from vocEval.errors import InputError
@@ -24,7 +24,7 @@ class Explanation:
     """The analyses of one result. Each is computed when it is first asked for, and `vocEval.plot` draws it.
 
     With several IoU thresholds, the breakdowns, slices and groups average over them as the headline does. All that
-    needs one verdict for each detection is at the first.
+    needs one outcome for each detection is at the first.
 
     Attributes:
         result: What is explained.
@@ -59,7 +59,7 @@ class Explanation:
         return 0.5 if best is None else self.thresholds.rounded(best.threshold)
 
     @cached_property
-    def thresholds(self) -> Thresholds:
+    def thresholds(self) -> ScoreThresholds:
         """Precision, recall and F1 at any score threshold."""
         return thresholds(self.result)
 

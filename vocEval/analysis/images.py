@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.analysis.error_kinds import FALSE_POSITIVES, ErrorKinds, Verdict
+from vocEval.analysis.error_kinds import FALSE_POSITIVES, ErrorKinds, Outcome
 from vocEval.core.arrays import Flags, Ints
 from vocEval.core.evaluation import Evaluation
 
@@ -43,7 +43,7 @@ class Mistakes:
         worst_images: The 20 images with most false positives and objects not found, the worst first.
         threshold: The score threshold.
         result: The result that has the boxes.
-        errors: The verdicts on them.
+        errors: The outcomes of them.
 
     Examples:
         >>> import vocEval
@@ -72,13 +72,13 @@ def mistakes(result: Evaluation, errors: ErrorKinds, threshold: float) -> Mistak
     """Count the errors at a score threshold, and list the images that have most."""
     truth = result.truth
     passing = result.detections.score >= threshold
-    verdict_counts = np.bincount(errors.det_verdict[passing], minlength=len(Verdict))
-    false_positives = {kind.name: int(verdict_counts[kind]) for kind in FALSE_POSITIVES}
+    outcome_counts = np.bincount(errors.det_outcome[passing], minlength=len(Outcome))
+    false_positives = {kind.name: int(outcome_counts[kind]) for kind in FALSE_POSITIVES}
 
     def per_image(images: Ints) -> Ints:
         return np.bincount(images, minlength=len(truth.image_ids))
 
-    tp = per_image(result.detections.image[passing & (errors.det_verdict == Verdict.hit)])
+    tp = per_image(result.detections.image[passing & (errors.det_outcome == Outcome.hit)])
     fn = per_image(truth.image[false_negatives(result, threshold)])
     fp = per_image(result.detections.image[passing & errors.false_positive])
     worst_images = [

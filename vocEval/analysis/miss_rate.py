@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vocEval.analysis.thresholds import Thresholds
+from vocEval.analysis.thresholds import ScoreThresholds
 from vocEval.core.arrays import Floats, defined_mean
 from vocEval.core.counting import Sweep
 
@@ -61,7 +61,7 @@ class MissRates:
         return float(defined_mean(np.array([curve.log_average for curve in self.classes.values()])))
 
 
-def miss_rates(counts: Thresholds, images: int) -> MissRates:
+def miss_rates(counts: ScoreThresholds, images: int) -> MissRates:
     """The curves of a set of `images` images."""
     classes = {name: _curve(sweep, images) for name, sweep in counts.classes.items()}
     return MissRates(_curve(counts.overall, images), classes)

@@ -116,8 +116,8 @@ def reconcile(result: Evaluation, to: str | None = None) -> Reconciliation:
     Examples:
         >>> import vocEval
         >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
-        >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 5]], score=[0.9])
-        >>> for step in vocEval.reconcile(vocEval.evaluate(truth, found), to="py-faster-rcnn").steps:
+        >>> detections = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 5]], score=[0.9])
+        >>> for step in vocEval.reconcile(vocEval.evaluate(truth, detections), to="py-faster-rcnn").steps:
         ...     print(step.difference, step.change)
         IoU test -1.0
     """

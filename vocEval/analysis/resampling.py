@@ -1,7 +1,7 @@
 """Score a resampled set of images without matching again.
 
 Matching never crosses images. So when an image is drawn twice, the copies of a detection rank next to each other
-and get its verdict, and only the counts along each curve change.
+and get its outcome, and only the counts along each curve change.
 """
 
 import math

@@ -12,7 +12,7 @@ from vocEval.dataset.pictures import catalog_of
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class DatasetSummary:
     """Counts of a data set. The arrays have an entry for each class."""
 
     class_names: tuple[str, ...]
@@ -32,7 +32,7 @@ class Summary:
         return float(self.difficult.sum() / max(self.objects.sum(), 1))
 
 
-def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summary:
+def summarise(truth: GroundTruth, detections: Detections | None = None) -> DatasetSummary:
     """Count images, objects and sizes."""
     classes, images = len(truth.class_names), len(truth.image_ids)
     known = truth.image_size[(truth.image_size > 0).all(axis=1)]
@@ -41,7 +41,7 @@ def summarise(truth: GroundTruth, detections: Detections | None = None) -> Summa
         counts = np.bincount(size_groups(shapes.area(truth)), minlength=len(SIZES))
         sizes = dict(zip(SIZES, counts.tolist(), strict=True))
         median_box = _median_sides(truth)
-    return Summary(
+    return DatasetSummary(
         class_names=truth.class_names,
         images=images,
         empty_images=int((np.bincount(truth.image, minlength=images) == 0).sum()),

@@ -53,7 +53,7 @@ def point(curve: Sweep, index: int) -> OperatingPoint:
 
 
 @dataclass(frozen=True, eq=False)
-class Thresholds:
+class ScoreThresholds:
     """The counts at every score threshold, at the result's first IoU threshold. Tied scores are never split.
 
     Attributes:
@@ -155,7 +155,7 @@ class Thresholds:
         return threshold
 
 
-def thresholds(result: Evaluation) -> Thresholds:
+def thresholds(result: Evaluation) -> ScoreThresholds:
     """Count at every threshold, for each class and for all together."""
     score = result.details.ranked_scores()
     bounds = result.details.bounds
@@ -166,4 +166,4 @@ def thresholds(result: Evaluation) -> Thresholds:
     true, false = result.details.assignment.flags()
     order, _ = rank(score)
     pooled = count(true.take(order), false.take(order), int(result.details.objects.sum()))
-    return Thresholds(sweep(pooled, score.take(order)), classes)
+    return ScoreThresholds(sweep(pooled, score.take(order)), classes)

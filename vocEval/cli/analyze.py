@@ -24,8 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     subsets.add_slices(parser)
     subsets.add_groups(parser)
     arguments.add_resampling(parser)
-    arguments.add_outputs(parser, "analysis.json, the plots, and a table of every box's verdict")
-    add("--table", choices=("csv", "parquet"), default="csv", help="that table's format (default: csv)")
+    arguments.add_outputs(parser, "analysis.json, the plots, and verdicts.csv, with every box's outcome")
+    add("--table", choices=("csv", "parquet"), default="csv", help="that file's format (default: csv)")
 
 
 def run(args: Namespace) -> None:

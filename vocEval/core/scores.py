@@ -37,8 +37,8 @@ class ClassScore:
     Examples:
         >>> import vocEval
         >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
-        >>> found = vocEval.Detections([0, 0], [0, 0], box=[[50, 50, 60, 60], [1, 1, 10, 9]], score=[0.9, 0.8])
-        >>> dog = vocEval.evaluate(truth, found)["dog"]
+        >>> detections = vocEval.Detections([0, 0], [0, 0], box=[[50, 50, 60, 60], [1, 1, 10, 9]], score=[0.9, 0.8])
+        >>> dog = vocEval.evaluate(truth, detections)["dog"]
         >>> dog.ap, dog.tp, dog.fp, dog.recall.tolist()
         (0.5, 1, 1, [0.0, 1.0])
     """
@@ -101,8 +101,8 @@ class Scores:
     Examples:
         >>> import vocEval
         >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
-        >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 7]], score=[0.9])
-        >>> scores = vocEval.evaluate(truth, found, iou=[0.5, 0.75])
+        >>> detections = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 7]], score=[0.9])
+        >>> scores = vocEval.evaluate(truth, detections, iou=[0.5, 0.75])
         >>> scores.map, scores.by_iou[0.5].map, scores["dog"].ap
         (0.5, 1.0, 0.5)
     """

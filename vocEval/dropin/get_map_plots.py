@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from vocEval.analysis.miss_rate import miss_rates
-from vocEval.analysis.thresholds import Thresholds
+from vocEval.analysis.thresholds import ScoreThresholds
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.scores import ClassScore
 from vocEval.files import file_stems
@@ -23,7 +23,7 @@ _RATE_FORMATS = {"F1": ".2f", "Recall": ".2%", "Precision": ".2%"}
 
 
 def save_plots(
-    folder: Path, result: Evaluation, classes: list[ClassScore], counts: Thresholds, threshold: float
+    folder: Path, result: Evaluation, classes: list[ClassScore], counts: ScoreThresholds, threshold: float
 ) -> None:
     """Write four curves for each class, and three bar charts."""
     names = [one.name for one in classes]
@@ -53,7 +53,12 @@ def _threshold_frame(
 
 
 def _staircase(
-    counts: Thresholds, name: str, rate: str, threshold: float, score_range: tuple[float, float], writer: TextWriter
+    counts: ScoreThresholds,
+    name: str,
+    rate: str,
+    threshold: float,
+    score_range: tuple[float, float],
+    writer: TextWriter,
 ) -> Curve:
     """One class's rate at every threshold. It changes only at a score, and is 0 above the highest."""
     sweep = counts.curve(name)
@@ -65,7 +70,7 @@ def _staircase(
     return Curve(caption, value, *thinned(np.repeat(edges, 2)[1:-1], np.repeat(levels, 2)))
 
 
-def _bar_charts(result: Evaluation, classes: list[ClassScore], counts: Thresholds) -> dict[str, BarChart]:
+def _bar_charts(result: Evaluation, classes: list[ClassScore], counts: ScoreThresholds) -> dict[str, BarChart]:
     images = len(result.truth.image_ids)
     rates = miss_rates(counts, images).classes
     aps = [Bar(one.name, one.ap, f"{one.ap:.2%}") for one in classes]

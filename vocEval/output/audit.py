@@ -68,11 +68,11 @@ def audit_text(result: Audit, top: int) -> str:
 
 def write_audit(record: Record, folder: Path, rotated: bool) -> None:
     """Write an `audit_record` as `audit.json`, and its findings as `audit.csv`."""
-    from vocEval.output.tables import Column, write_json, write_table
+    from vocEval.output.tables import ColumnValues, write_json, write_table
     from vocEval.parsing.categorical import Categorical, encode
 
     findings = record["findings"]
-    columns: dict[str, Column] = {
+    columns: dict[str, ColumnValues] = {
         key: Categorical(*encode([one[key] for one in findings])) for key in ("image", "kind")
     }
     columns["score"] = np.array([one["score"] for one in findings], float)

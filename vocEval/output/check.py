@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vocEval.analysis.summary import Summary
+from vocEval.analysis.summary import DatasetSummary
 from vocEval.core.arrays import Ints
 from vocEval.core.metadata import Metadata
 from vocEval.errors import some
@@ -12,7 +12,7 @@ from vocEval.output.text import Record
 from vocEval.parsing.problems import Problems
 
 
-def check_record(problems: Problems, summary: Summary | None, inputs: Sequence[Metadata]) -> Record:
+def check_record(problems: Problems, summary: DatasetSummary | None, inputs: Sequence[Metadata]) -> Record:
     """The JSON of `voceval check`, with every place of every problem."""
     record: Record = {"format": text.FORMAT, "ok": not problems.failed, "inputs": {}}
     if inputs:
@@ -46,7 +46,7 @@ def check_record(problems: Problems, summary: Summary | None, inputs: Sequence[M
     return record
 
 
-def check_text(problems: Problems, summary: Summary | None, inputs: Sequence[Metadata]) -> str:
+def check_text(problems: Problems, summary: DatasetSummary | None, inputs: Sequence[Metadata]) -> str:
     """What `voceval check` prints."""
     parts = [inputs_text(inputs[0], inputs[1:])] if inputs else []
     if summary is not None:
@@ -60,7 +60,7 @@ def check_text(problems: Problems, summary: Summary | None, inputs: Sequence[Met
     return "\n\n".join(parts)
 
 
-def _summary_text(summary: Summary) -> list[str]:
+def _summary_text(summary: DatasetSummary) -> list[str]:
     lines = [
         f"{summary.images:,} images ({summary.empty_images:,} without objects), {len(summary.class_names):,} classes, "
         f"{summary.objects.sum():,} objects ({summary.difficult.sum():,} difficult, {summary.difficult_share:.1%})"
@@ -79,7 +79,7 @@ def _summary_text(summary: Summary) -> list[str]:
     return ["\n".join(lines), text.table(rows)]
 
 
-def _class_columns(summary: Summary) -> dict[str, Ints]:
+def _class_columns(summary: DatasetSummary) -> dict[str, Ints]:
     columns = {"objects": summary.objects, "difficult": summary.difficult}
     if summary.detections is not None:
         columns["detections"] = summary.detections

@@ -12,7 +12,7 @@ from vocEval.output import text
 from vocEval.output.charts import MOST_BARS, Bar, BarChart, chart_of, interval_bar, interval_text
 from vocEval.output.inputs import inputs_text, joined_warnings
 from vocEval.output.scores import settings_record
-from vocEval.output.sections import Row, Section, Table, slices
+from vocEval.output.sections import Row, Section, TextTable, slices
 from vocEval.output.sections.section import bar_of, interval_meaning, section_text
 from vocEval.output.text import Record
 from vocEval.output.words import Words
@@ -69,7 +69,7 @@ def comparison_sections(comparison: Comparison, words: Words) -> list[Section]:
         Row([name, *(interval_text(model.classes[name]) for model in models)], {"class": name})
         for name in models[0].classes
     ]
-    table = Table([words("class"), *(model.name for model in models)], rows)
+    table = TextTable([words("class"), *(model.name for model in models)], rows)
     made = [Section("classes", words("AP of each class"), tables=[table])]
     if comparison.group_classes:
         made.append(_groups_section(comparison, words))
@@ -81,7 +81,7 @@ def comparison_sections(comparison: Comparison, words: Words) -> list[Section]:
         best, worst = model.rank
         rank = str(best) if best == worst else words("{low} to {high}", low=best, high=worst)
         rows.append(Row([model.name, interval_text(model.map), rank], bar=bar_of(model.map.value)))
-    table = Table([words("results"), "mAP", words("rank")], rows)
+    table = TextTable([words("results"), "mAP", words("rank")], rows)
     title = f"mAP ({models[0].result.method})"
     return [*made, Section("means", title, [interval_meaning(comparison.replicates, words)], [table])]
 
@@ -92,7 +92,7 @@ def _groups_section(comparison: Comparison, words: Words) -> Section:
         scores = [model.groups[group] for model in comparison.models]
         differences = [pair.groups[group] for pair in _pairs_with_first(comparison)]
         rows.append(Row([group, *_cells(scores, differences)], {"group": group}))
-    table = Table([words("group"), *_headings(comparison, words)], rows)
+    table = TextTable([words("group"), *_headings(comparison, words)], rows)
     return Section("groups", words("Groups of classes"), _star_note(comparison, words), [table])
 
 
@@ -107,7 +107,7 @@ def _slices_section(comparison: Comparison, words: Words) -> Section:
             differences = [pair.slices[attribute][value] for pair in _pairs_with_first(comparison)]
             cells = [slices.value_name(value, words), f"{images[value]:,}", *_cells(scores, differences)]
             rows.append(Row(cells, {"slice": (attribute, value)}))
-        tables.append(Table([attribute, words("images"), *_headings(comparison, words)], rows))
+        tables.append(TextTable([attribute, words("images"), *_headings(comparison, words)], rows))
     worst = [
         f"{name}: {slices.worst_sentence(own, attribute, words)}"
         for name, own in sliced.items()
@@ -144,13 +144,13 @@ def _star_note(comparison: Comparison, words: Words) -> list[str]:
 
 
 def comparison_text(comparison: Comparison) -> str:
-    """What `voceval compare` prints. The verdicts come last, where the terminal leaves them in view."""
+    """What `voceval compare` prints. The conclusions come last, where the terminal leaves them in view."""
     models, words = comparison.models, Words("en")
     parts = [inputs_text(models[0].result.details.inputs[0], [model.result.details.inputs[1] for model in models])]
     parts += map(section_text, comparison_sections(comparison, words))
     for pair in comparison.differences:
-        verdict = "significant" if pair.map.significant else "not significant: it could be the choice of images"
-        lines = [f"{_pair_name(pair, words)}: {interval_text(pair.map, sign='+')}, {verdict}"]
+        conclusion = "significant" if pair.map.significant else "not significant: it could be the choice of images"
+        lines = [f"{_pair_name(pair, words)}: {interval_text(pair.map, sign='+')}, {conclusion}"]
         clear = [f"{name} {estimate.value:+.3f}" for name, estimate in pair.classes.items() if estimate.significant]
         if clear:
             lines.append(f"  classes that differ (1 in 20 would by chance): {some(clear, 20)}")

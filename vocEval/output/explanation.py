@@ -10,8 +10,8 @@ from vocEval.output.charts import Bar, BarChart, chart_of
 from vocEval.output.inputs import inputs_record, inputs_text
 from vocEval.output.scores import headline_text, means_record, settings_record, undefined_text
 from vocEval.output.sections import ANALYSES, Section, sections
-from vocEval.output.sections.findings import key_findings
 from vocEval.output.sections.section import section_text
+from vocEval.output.sections.takeaways import takeaways
 from vocEval.output.sections.thresholds import Search, search_table, searches_record
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
@@ -45,7 +45,7 @@ def explanation_text(answers: Explanation, wanted: list[Search], keys: Collectio
     truth, detections = result.details.inputs
     parts = [inputs_text(truth, [detections]), "\n".join([headline_text(result), *undefined_text(result)])]
     if details:
-        parts += [_findings_text(answers, words), *map(section_text, sections(answers, words))]
+        parts += [_takeaways_text(answers, words), *map(section_text, sections(answers, words))]
     elif keys:
         for key in keys:
             section = ANALYSES[key].section(answers, words)
@@ -63,14 +63,14 @@ def _first_screen(answers: Explanation, words: Words) -> list[str]:
     tables = [section_text(section, _FIRST_SCREEN_ROWS) for section in sections(answers, words, skip=others)]
     more = text.paragraph(f"For more, add --details, or --section with one of: {', '.join(others)}.")
     more += "\nIf another tool gives another mAP, `voceval reconcile` shows why."
-    return [_findings_text(answers, words), *tables, _threshold_text(answers), more]
+    return [_takeaways_text(answers, words), *tables, _threshold_text(answers), more]
 
 
-def _findings_text(answers: Explanation, words: Words) -> str:
+def _takeaways_text(answers: Explanation, words: Words) -> str:
     lines = ["What to fix first"]
-    for finding in key_findings(answers, words):
-        gain = "" if finding.gain is None else f"{number(finding.gain, sign='+')} mAP. "
-        lines.append(text.paragraph(f"- {gain}{finding.text} {finding.advice}", indent="  "))
+    for takeaway in takeaways(answers, words):
+        gain = "" if takeaway.gain is None else f"{number(takeaway.gain, sign='+')} mAP. "
+        lines.append(text.paragraph(f"- {gain}{takeaway.text} {takeaway.advice}", indent="  "))
     return "\n".join(lines)
 
 
@@ -84,13 +84,13 @@ def _threshold_text(answers: Explanation) -> str:
 
 
 def write_explanation(answers: Explanation, record: Record, folder: Path, table_format: str, lang: str) -> None:
-    """Write the JSON, the verdicts and the plots of every section."""
+    """Write the JSON, the outcomes and the plots of every section."""
+    from vocEval.output.outcomes import write_outcomes
     from vocEval.output.plots import save_plot
     from vocEval.output.tables import write_json
-    from vocEval.output.verdicts import write_verdicts
 
     write_json(folder / "analysis.json", record)
-    write_verdicts(answers, folder / f"verdicts.{table_format}")
+    write_outcomes(answers, folder / f"verdicts.{table_format}")
     for section in sections(answers, Words(lang)):
         for stem, answer in section.plots.items():
             save_plot(folder / f"{stem}.png", answer, lang=lang)

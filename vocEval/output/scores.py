@@ -130,9 +130,9 @@ def write_scores(scores: Scores, folder: PathLike, *, lang: str = "en") -> None:
     Examples:
         >>> import os, tempfile, vocEval
         >>> truth = vocEval.GroundTruth(["a"], ["dog"], image=[0], label=[0], box=[[1, 1, 10, 10]])
-        >>> found = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 9]], score=[0.9])
+        >>> detections = vocEval.Detections(image=[0], label=[0], box=[[1, 1, 10, 9]], score=[0.9])
         >>> with tempfile.TemporaryDirectory() as folder:
-        ...     write_scores(vocEval.evaluate(truth, found), folder)
+        ...     write_scores(vocEval.evaluate(truth, detections), folder)
         ...     sorted(os.listdir(folder))
         ['PR.jpg', 'dog_pr.pkl', 'dog_pr.png', 'voceval.csv', 'voceval.json']
     """

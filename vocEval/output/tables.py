@@ -13,7 +13,7 @@ from vocEval.output.text import Record, spreadsheet_safe, to_json
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical, encode
 
-Column: TypeAlias = Categorical | NDArray[Any]
+ColumnValues: TypeAlias = Categorical | NDArray[Any]
 
 
 def write_json(path: Path, record: Record) -> None:
@@ -28,7 +28,7 @@ def write_records(path: Path, key: str, records: Mapping[str, Mapping[str, float
     write_table(path, {key: Categorical(*encode(list(records))), **columns})
 
 
-def write_table(path: Path, columns: Mapping[str, Column]) -> None:
+def write_table(path: Path, columns: Mapping[str, ColumnValues]) -> None:
     """Write Parquet, or CSV that a spreadsheet opens safely, by the path's extension.
 
     `nan` is left empty, and so is -1 among whole numbers, which are all counts or rows.
@@ -47,7 +47,7 @@ def write_table(path: Path, columns: Mapping[str, Column]) -> None:
             write_csv(table, file)
 
 
-def _column(column: Column, for_spreadsheet: bool) -> arrow.Column:
+def _column(column: ColumnValues, for_spreadsheet: bool) -> arrow.Column:
     if isinstance(column, Categorical):
         names = list(map(spreadsheet_safe, column.values)) if for_spreadsheet else column.values
         code = column.code.astype(np.int32)

@@ -99,7 +99,7 @@ def test_the_comparison_says_who_wins_and_leads_to_what_the_loser_misses(report,
     page = visit(report, "#threshold=0.5")
     difference = cli.json("compare", *INPUTS)["differences"][0]
     low, high = (-value for value in reversed(difference["interval"]))
-    assert page.inner_text(".verdict").startswith("steady wins")
+    assert page.inner_text(".conclusion").startswith("steady wins")
     assert f"steady beats hasty by {-difference['difference']:+.4f} mAP ({low:+.4f} to {high:+.4f})" in page.inner_text(
         ".lead"
     )
@@ -136,7 +136,7 @@ def test_six_detectors_are_told_apart(visit, tmp_path):
         assert len(set(styles)) == 6
         assert [line.get_attribute(attribute) for line in page.locator("#curves .key line").all()] == styles
     assert page.texts("#curves .key span") == sorted(results, key=lambda name: -results[name].map)
-    assert page.inner_text(".verdict").startswith("No clear winner")
+    assert page.inner_text(".conclusion").startswith("No clear winner")
     page.choose("second", "run 5", "#comparison")
     assert "run 5" in page.inner_text(".lead")
 

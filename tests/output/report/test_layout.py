@@ -44,9 +44,9 @@ FAULTS_OF_LAYOUT = """(root) => {
 def long_names(request, tmp_path_factory):
     case = seeded(images=400, names=CLASSES)
     case = case._replace(ids=[f"factory_line_seven_camera_north_2024-03-01T120000_{name}" for name in case.ids])
-    truth, found = case.truth(), case.found()
+    truth, detections = case.truth(), case.found()
     results = {
-        name: vocEval.evaluate(truth, found.select(np.arange(len(found)) % 7 != number))
+        name: vocEval.evaluate(truth, detections.select(np.arange(len(detections)) % 7 != number))
         for number, name in enumerate(DETECTORS)
     }
     slices = {"the_camera_that_took_the_picture_at_the_line": [CLASSES[n % 3] + "_camera" for n in range(400)]}

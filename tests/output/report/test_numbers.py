@@ -6,7 +6,7 @@ import pytest
 import vocEval
 from tests.output.report.pages import INPUTS, fixture_result, write
 from tests.scenes import FAR, B, scene, seeded
-from vocEval.output.report import verdicts
+from vocEval.output.report import boxes
 
 # Some of these tests have too few images for an interval.
 pytestmark = pytest.mark.filterwarnings("ignore:With under 100 replicates:vocEval.DataWarning")
@@ -65,9 +65,9 @@ def test_typed_thresholds_count_as_analyze_does(settings, visit, tmp_path):
 )
 def test_every_threshold_that_is_shown_reproduces_its_counts(change, visit, tmp_path):
     case = seeded(digits=17)
-    found = case.found()
+    detections = case.found()
     result = vocEval.evaluate(
-        case.truth(), vocEval.Detections(found.image, found.label, found.box, change(found.score))
+        case.truth(), vocEval.Detections(detections.image, detections.label, detections.box, change(detections.score))
     )
     page, curves = visit(write(result, tmp_path), "#class=dog"), vocEval.analyze(result).thresholds
     slide_through = """(slider) => Array.from({ length: Number(slider.max) + 1 }, (_, stop) => {
@@ -124,7 +124,7 @@ def test_the_class_table_sorts(report, visit):
 
 
 def test_a_report_that_is_cut_says_so_and_stays_exact(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(verdicts, "_SHARED_ROOM", 6000)
+    monkeypatch.setattr(boxes, "_SHARED_ROOM", 6000)
     result = seeded(images=900).evaluate()
     page = visit(write(result, tmp_path, threshold=0.8))
     assert_counts_equal(page, result)
@@ -136,7 +136,7 @@ def test_a_report_that_is_cut_says_so_and_stays_exact(visit, tmp_path, monkeypat
 
 
 def test_a_starting_threshold_that_does_not_fit_is_raised_and_says_so(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(verdicts, "_SHARED_ROOM", 6000)
+    monkeypatch.setattr(boxes, "_SHARED_ROOM", 6000)
     result = seeded(images=900).evaluate()
     page = visit(write(result, tmp_path, threshold=0))
     assert f"end at score {page.threshold()};" in page.inner_text("#mistakes .threshold output")

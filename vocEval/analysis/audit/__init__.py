@@ -1,26 +1,26 @@
 """Is the label wrong, not the detector? Rank the likely faults in the ground truth.
 
-The detectors propose objects (`ensemble`). Each disagreement with the labels is a candidate (`candidates`). Faults
-planted in a copy of the labels (`planting`) show which candidates look like faults (`suspicion`).
+The detectors propose objects (`ensemble`). Each disagreement with the labels is a suspect (`suspects`). Faults
+planted in a copy of the labels (`planting`) show which suspects look like faults (`suspicion`).
 """
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS, Candidates, auditable, find_candidates
 from vocEval.analysis.audit.ensemble import Ensemble, make_detector
-from vocEval.analysis.audit.findings import Audit, Box, Evidence, Faults, Finding
-from vocEval.analysis.audit.planting import true_objects
-from vocEval.analysis.audit.suspicion import score_candidates
+from vocEval.analysis.audit.findings import Audit, Box, Evidence, Finding, FindingColumns
+from vocEval.analysis.audit.planting import match_proposals
+from vocEval.analysis.audit.suspects import KINDS, Suspects, auditable, find_suspects
+from vocEval.analysis.audit.suspicion import score_suspects
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, Notice
 
 __all__ = ["LOWEST_SCORE", "Audit", "Box", "Evidence", "Finding", "audit"]
 
-LOWEST_SCORE = 0.02  # A candidate that scores less is not a finding.
-_ENOUGH_FOUND = 50
+LOWEST_SCORE = 0.02  # A suspect that scores less is not a finding.
+_ENOUGH_MATCHED = 50
 _MOST_DISAGREEMENT = 0.3
 
 
@@ -49,24 +49,24 @@ def audit(truth: GroundTruth, detections: Detections | Sequence[Detections] | Ma
     """
     named = _by_name(detections)
     ensemble = Ensemble([make_detector(truth, table) for table in named.values()])
-    candidates = find_candidates(truth, ensemble)
-    objects = true_objects(truth, ensemble)
-    faults = _most_likely(candidates, score_candidates(truth, ensemble, candidates, objects))
-    return Audit(truth, named, ensemble, faults, _warnings(truth, ensemble, objects))
+    suspects = find_suspects(truth, ensemble)
+    matched_gt = match_proposals(truth, ensemble)
+    columns = _most_likely(suspects, score_suspects(truth, ensemble, suspects, matched_gt))
+    return Audit(truth, named, ensemble, columns, _warnings(truth, ensemble, matched_gt))
 
 
-def _warnings(truth: GroundTruth, ensemble: Ensemble, objects: Ints) -> tuple[str, ...]:
-    """The audit needs detectors that mostly agree with the labels. `objects` is each proposal's label, or -1."""
-    found = int(np.count_nonzero(objects >= 0))
-    if found < _ENOUGH_FOUND:
+def _warnings(truth: GroundTruth, ensemble: Ensemble, matched_gt: Ints) -> tuple[str, ...]:
+    """The audit needs detectors that mostly agree with the labels. `matched_gt` is each proposal's label, or -1."""
+    matched = int(np.count_nonzero(matched_gt >= 0))
+    if matched < _ENOUGH_MATCHED:
         template = (
-            "The detections match only {found:,} of the labels. That is too few to learn what a fault looks like, "
+            "The detections match only {matched:,} of the labels. That is too few to learn what a fault looks like, "
             "so the audit's scores are rough and it may miss faults."
         )
-        return (Notice("audit_few_labels", template, found=found),)
+        return (Notice("audit_few_labels", template, matched=matched),)
     half_of_labels = np.count_nonzero(auditable(truth, ensemble)) // 2 + 1
     surest = np.argsort(-ensemble.strength, kind="stable")[:half_of_labels]
-    share = float(np.mean(objects[surest] < 0))
+    share = float(np.mean(matched_gt[surest] < 0))
     if share > _MOST_DISAGREEMENT:
         template = (
             "{share:.0%} of the surest detections match no label. Either very many labels are wrong, or the "
@@ -87,24 +87,24 @@ def _by_name(detections: object) -> dict[str, Detections]:
     return named
 
 
-def _most_likely(candidates: Mapping[str, Candidates], scores: Mapping[str, Floats]) -> Faults:
+def _most_likely(suspects: Mapping[str, Suspects], scores: Mapping[str, Floats]) -> FindingColumns:
     """All kinds in one ranking. A label or a proposal appears once, with its most likely explanation."""
-    faults = Faults(
+    columns = FindingColumns(
         np.repeat(np.arange(len(KINDS)), [len(scores[kind]) for kind in KINDS]),
         np.concatenate([scores[kind] for kind in KINDS]),
-        np.concatenate([candidates[kind].gt_index for kind in KINDS]),
-        np.concatenate([candidates[kind].proposal for kind in KINDS]),
+        np.concatenate([suspects[kind].gt_index for kind in KINDS]),
+        np.concatenate([suspects[kind].proposal for kind in KINDS]),
     )
-    order = np.argsort(-faults.score, kind="stable")
-    order = order[faults.score[order] >= LOWEST_SCORE]
+    order = np.argsort(-columns.score, kind="stable")
+    order = order[columns.score[order] >= LOWEST_SCORE]
     kept = []
     labels: set[int] = set()
     proposals: set[int] = set()
-    for row, gt_index, proposal in np.column_stack([order, faults.gt_index[order], faults.proposal[order]]).tolist():
+    for row, gt_index, proposal in np.column_stack([order, columns.gt_index[order], columns.proposal[order]]).tolist():
         label_is_taken = gt_index >= 0 and gt_index in labels
         proposal_is_taken = proposal >= 0 and proposal in proposals
         if not label_is_taken and not proposal_is_taken:
             kept.append(row)
             labels.add(gt_index)
             proposals.add(proposal)
-    return Faults._make(column[kept] for column in faults)
+    return FindingColumns._make(column[kept] for column in columns)

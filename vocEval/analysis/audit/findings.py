@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS
 from vocEval.analysis.audit.ensemble import Ensemble, maximum_by
+from vocEval.analysis.audit.suspects import KINDS
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.geometry.shapes import Table, paired_iou
 from vocEval.core.tables import Detections, GroundTruth
@@ -79,12 +79,12 @@ class Finding(NamedTuple):
     evidence: tuple[Evidence, ...]
 
 
-class Faults(NamedTuple):
+class FindingColumns(NamedTuple):
     """Findings as columns, most likely first."""
 
     kind: Ints  # This is an index into `KINDS`.
     score: Floats
-    gt_index: Ints  # These two are as in `Candidates`.
+    gt_index: Ints  # These two are as in `Suspects`.
     proposal: Ints
 
 
@@ -109,16 +109,16 @@ class Audit:
         truth: GroundTruth,
         detections: Mapping[str, Detections],
         ensemble: Ensemble,
-        faults: Faults,
+        columns: FindingColumns,
         warnings: tuple[str, ...],
     ) -> None:
         self.truth = truth
         self.detections = dict(detections)
         self.warnings = warnings
-        self._ensemble, self._faults = ensemble, faults
+        self._ensemble, self._columns = ensemble, columns
 
     def __len__(self) -> int:
-        return len(self._faults.score)
+        return len(self._columns.score)
 
     def __repr__(self) -> str:
         return f"<Audit: {len(self):,} findings among {len(self.truth):,} labels>"
@@ -131,7 +131,7 @@ class Audit:
     @property
     def image_scores(self) -> Floats:
         """Shape (images,): the score of each image's most likely finding, or 0, in the order of `truth.image_ids`."""
-        return maximum_by(self._images(self._faults), self._faults.score, len(self.truth.image_ids))
+        return maximum_by(self._images(self._columns), self._columns.score, len(self.truth.image_ids))
 
     def counts(self, min_score: float = 0) -> dict[str, int]:
         """Count the findings.
@@ -142,7 +142,7 @@ class Audit:
         Returns:
             The number of each kind.
         """
-        kinds = self._faults.kind[self._faults.score >= min_score]
+        kinds = self._columns.kind[self._columns.score >= min_score]
         return dict(zip(KINDS, np.bincount(kinds, minlength=len(KINDS)).tolist(), strict=True))
 
     def top(self, count: int) -> list[Finding]:
@@ -154,10 +154,10 @@ class Audit:
         Returns:
             The most likely findings, in order.
         """
-        faults = Faults._make(column[:count] for column in self._faults)
-        columns = [column.tolist() for column in (self._images(faults), *faults)]
+        columns = FindingColumns._make(column[:count] for column in self._columns)
+        lists = [column.tolist() for column in (self._images(columns), *columns)]
         findings = []
-        for image, kind, score, gt_index, proposal, evidence in zip(*columns, self._evidence(faults), strict=True):
+        for image, kind, score, gt_index, proposal, evidence in zip(*lists, self._evidence(columns), strict=True):
             label = None if gt_index < 0 else _box(self.truth, gt_index)._replace(row=gt_index)
             proposed = None if proposal < 0 else _box(self._ensemble.proposals, proposal)
             if label and proposed and KINDS[kind] == "wrong_class":
@@ -165,26 +165,26 @@ class Audit:
             findings.append(Finding(self.truth.image_ids[image], KINDS[kind], score, label, proposed, tuple(evidence)))
         return findings
 
-    def _images(self, faults: Faults) -> Ints:
-        has_label = faults.gt_index >= 0
-        image = np.zeros(len(faults.score), np.intp)
-        image[has_label] = self.truth.image[faults.gt_index[has_label]]
-        image[~has_label] = self._ensemble.proposals.image[faults.proposal[~has_label]]
+    def _images(self, columns: FindingColumns) -> Ints:
+        has_label = columns.gt_index >= 0
+        image = np.zeros(len(columns.score), np.intp)
+        image[has_label] = self.truth.image[columns.gt_index[has_label]]
+        image[~has_label] = self._ensemble.proposals.image[columns.proposal[~has_label]]
         return image
 
-    def _evidence(self, faults: Faults) -> list[list[Evidence]]:
-        evidence: list[list[Evidence]] = [[] for _ in faults.score]
-        proposing = np.flatnonzero(faults.proposal >= 0)
+    def _evidence(self, columns: FindingColumns) -> list[list[Evidence]]:
+        evidence: list[list[Evidence]] = [[] for _ in columns.score]
+        proposing = np.flatnonzero(columns.proposal >= 0)
         for (name, table), detector, members in zip(
             self.detections.items(), self._ensemble.detectors, self._ensemble.members, strict=True
         ):
-            seen = proposing[members[faults.proposal[proposing]] >= 0]
-            det_index, gt_index = members[faults.proposal[seen]], faults.gt_index[seen]
+            seen = proposing[members[columns.proposal[proposing]] >= 0]
+            det_index, gt_index = members[columns.proposal[seen]], columns.gt_index[seen]
             has_label = gt_index >= 0
             iou = np.zeros(len(seen))
             iou[has_label] = paired_iou(self.truth, gt_index[has_label], detector.detections, det_index[has_label])
-            columns = seen, detector.rows[det_index], detector.detections.label[det_index], iou
-            for finding, row, label, overlap in zip(*(column.tolist() for column in columns), strict=True):
+            arrays = seen, detector.rows[det_index], detector.detections.label[det_index], iou
+            for finding, row, label, overlap in zip(*(array.tolist() for array in arrays), strict=True):
                 class_name = self.truth.class_names[label]
                 evidence[finding].append(Evidence(name, row, class_name, float(table.score[row]), overlap))
         return evidence

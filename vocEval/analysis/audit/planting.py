@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS, Candidates
 from vocEval.analysis.audit.ensemble import Ensemble, best_pairs
+from vocEval.analysis.audit.suspects import KINDS, Suspects
 from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.tables import GroundTruth
 
@@ -43,24 +43,24 @@ def plant_faults(truth: GroundTruth, rows: Ints, random: np.random.Generator) ->
     return Planted(faulty, source, dict(zip(KINDS, (deleted, relabelled, redrawn, copied), strict=True)))
 
 
-def true_objects(truth: GroundTruth, ensemble: Ensemble) -> Ints:
+def match_proposals(truth: GroundTruth, ensemble: Ensemble) -> Ints:
     """The label that each proposal matches, or -1. Of several proposals on one label, the strongest counts."""
     proposal, gt_index, _ = best_pairs(truth, ensemble.proposals)
     gt_index, first = np.unique(gt_index, return_index=True)
-    objects = np.full(len(ensemble.proposals), -1)
-    objects[proposal[first]] = gt_index
-    return objects
+    matched_gt = np.full(len(ensemble.proposals), -1)
+    matched_gt[proposal[first]] = gt_index
+    return matched_gt
 
 
-def undoes_fault(kind: str, candidates: Candidates, planted: Planted, objects: Ints) -> Flags:
-    """Which candidates among the planted labels propose just what was there before."""
+def undoes_fault(kind: str, suspects: Suspects, planted: Planted, matched_gt: Ints) -> Flags:
+    """Which suspects among the planted labels propose just what was there before."""
     if kind == "no_object":
-        added: Flags = planted.source[candidates.gt_index] < 0
+        added: Flags = planted.source[suspects.gt_index] < 0
         return added
-    original = objects[candidates.proposal]
+    original = matched_gt[suspects.proposal]
     undoes = np.isin(original, planted.faults[kind])
     if kind != "missing_object":
-        undoes &= planted.source[candidates.gt_index] == original
+        undoes &= planted.source[suspects.gt_index] == original
     return undoes
 
 

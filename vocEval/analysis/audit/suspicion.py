@@ -1,12 +1,12 @@
-"""Score each candidate by how much it looks like a planted fault, and how little like the usual disagreements."""
+"""Score each suspect by how much it looks like a planted fault, and how little like the usual disagreements."""
 
 import math
 
 import numpy as np
 
-from vocEval.analysis.audit.candidates import KINDS, Candidates, auditable, find_candidates
 from vocEval.analysis.audit.ensemble import Ensemble
 from vocEval.analysis.audit.planting import plant_faults, undoes_fault
+from vocEval.analysis.audit.suspects import KINDS, Suspects, auditable, find_suspects
 from vocEval.core.arrays import Flags, Floats, Ints, blocks
 from vocEval.core.tables import GroundTruth
 
@@ -19,29 +19,29 @@ _ROWS = 512  # BLAS would spread a larger product over threads, which is many ti
 _HIGHEST_NO_OBJECT_SCORE = 0.3
 
 
-def score_candidates(
-    truth: GroundTruth, ensemble: Ensemble, candidates: dict[str, Candidates], objects: Ints
+def score_suspects(
+    truth: GroundTruth, ensemble: Ensemble, suspects: dict[str, Suspects], matched_gt: Ints
 ) -> dict[str, Floats]:
-    """A score from 0 to 1 for each candidate of each kind. `objects` is the label that each proposal matches."""
+    """A score from 0 to 1 for each suspect of each kind. `matched_gt` is the label that each proposal matches."""
     rows = np.flatnonzero(auditable(truth, ensemble))
     random = np.random.default_rng(0)
     examples: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
     copies = min(math.ceil(_LABELS_TO_PLANT_IN / max(len(rows), 1)), _MOST_COPIES)
     for _ in range(copies):
         planted = plant_faults(truth, rows, random)
-        for kind, found in find_candidates(planted.truth, ensemble).items():
-            examples[kind].append(found.features[undoes_fault(kind, found, planted, objects)])
+        for kind, of_kind in find_suspects(planted.truth, ensemble).items():
+            examples[kind].append(of_kind.features[undoes_fault(kind, of_kind, planted, matched_gt)])
 
-    return {kind: _scores(kind, np.concatenate(examples[kind]), candidates[kind].features) for kind in KINDS}
+    return {kind: _scores(kind, np.concatenate(examples[kind]), suspects[kind].features) for kind in KINDS}
 
 
 def _scores(kind: str, planted: Floats, real: Floats) -> Floats:
-    """Score the real candidates by the share of faults among candidates with their features."""
+    """Score the real suspects by the share of faults among suspects with their features."""
     if not len(planted) or not len(real):
         return np.zeros(len(real))
     is_planted = np.arange(len(planted) + len(real)) < len(planted)
     logit = _logistic_regression(np.concatenate([planted, real]), is_planted)
-    # The real candidates that look like the plainest planted faults tell how many real faults there are.
+    # The real suspects that look like the plainest planted faults tell how many real faults there are.
     as_plain = np.count_nonzero(logit[~is_planted] >= np.quantile(logit[is_planted], 1 - _PLAINEST))
     faults = min(as_plain / _PLAINEST + 1, len(real))
     share = np.exp(logit[~is_planted]) * faults / len(planted)

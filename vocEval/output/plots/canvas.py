@@ -78,9 +78,13 @@ def legend(
     ax: Axes, writer: TextWriter, entries: Sequence[tuple[Any, str]], title: str = "", *, below: bool = False
 ) -> None:
     """A legend beside the axes, or below them, where it hides nothing."""
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "ncols": 2 if len(entries) > 22 else 1}
+    position: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (1.02, 1),
+        "ncols": 2 if len(entries) > 22 else 1,
+    }
     if below:
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": len(entries)}
+        position = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": len(entries)}
     # The texts are set afterwards, because matplotlib would leave out a label that starts with "_".
     box = ax.legend(
         [handle for handle, _ in entries],
@@ -91,7 +95,7 @@ def legend(
         handlelength=2.6,
         alignment="left",
         title="x" if title else None,
-        **place,
+        **position,
     )
     for target, (_, label) in zip(box.get_texts(), entries, strict=True):
         writer.write(target, label)

@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from vocEval.analysis.error_kinds import Verdict
+from vocEval.analysis.error_kinds import Outcome
 from vocEval.analysis.images import Mistakes, false_negatives
 from vocEval.core.arrays import Floats
 from vocEval.core.geometry.shapes import outline
@@ -75,7 +75,7 @@ def _draw_image(ax: Axes, writer: TextWriter, mistakes: Mistakes, image: int, pa
     missed = truth.select(objects & false_negatives(result, mistakes.threshold))
     boxes = {
         "object that need not be found": outline(truth.select(objects & result.details.uncounted)),
-        "true positive": outline(detections.select(kept & (errors.det_verdict == Verdict.hit))),
+        "true positive": outline(detections.select(kept & (errors.det_outcome == Outcome.hit))),
         "object not found": outline(missed),
         "false positive": outline(false),
     }

@@ -1,6 +1,6 @@
 """One HTML file that opens offline and shows what a detector gets wrong.
 
-Python writes the first screen and packs a table of every verdict into the page. The scripts in `static/` count, list
+Python writes the first screen and packs a table of every outcome into the page. The scripts in `static/` count, list
 and draw from that table, at whatever threshold the reader chooses.
 """
 
@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from vocEval import __version__
 from vocEval.analysis.attributes import ImageAttributes
-from vocEval.analysis.bootstrap import Results, compare, name_results
+from vocEval.analysis.bootstrap import Evaluations, compare, name_results
 from vocEval.analysis.explanation import analyze
 from vocEval.analysis.groups import Groups
 from vocEval.core.tables import GroundTruth
@@ -22,9 +22,9 @@ from vocEval.files import PathLike, write_file
 from vocEval.output import text
 from vocEval.output.comparison import comparison_sections
 from vocEval.output.coordinates import first_pixel
-from vocEval.output.report import summary
+from vocEval.output.report import overview
+from vocEval.output.report.audit import audit_card
 from vocEval.output.report.data import filters_for, ranking, score_data, section_data
-from vocEval.output.report.faults import find_faults
 from vocEval.output.report.packing import pack_json
 from vocEval.output.report.paths import is_absolute, shown_names
 from vocEval.output.report.photos import photo_data
@@ -41,7 +41,7 @@ _LIVE_COMPARISON_SECTIONS = ("means", "classes")
 
 
 def write_report(
-    results: Results,
+    results: Evaluations,
     path: PathLike,
     *,
     images: PathLike | bool = True,
@@ -92,7 +92,7 @@ def write_report(
     explanations = [
         analyze(model.result, threshold, slices=model.slices or {}, groups=groups) for model in comparison.models
     ]
-    faults = find_faults(comparison, words)
+    faults = audit_card(comparison, words)
     photos = photo_data(explanations, faults.first, photo_paths, Path(path))
     compared = [one for one in comparison_sections(comparison, words) if one.key not in _LIVE_COMPARISON_SECTIONS]
     data = score_data(comparison, explanations, words) | photos.data
@@ -105,17 +105,17 @@ def write_report(
     page = template.render(
         lang=lang,
         version=__version__,
-        dataset=summary.describe_dataset(first, words),
-        coordinates=summary.describe_coordinates(first, words),
-        matching_note=summary.describe_matching(first, words),
+        dataset=overview.describe_dataset(first, words),
+        coordinates=overview.describe_coordinates(first, words),
+        matching_note=overview.describe_matching(first, words),
         interval_meaning=interval_meaning(replicates, words),
-        summaries=[
-            summary.summarise(model, explanation, comparison.warnings, words)
+        overviews=[
+            overview.make_overview(model, explanation, comparison.warnings, words)
             for model, explanation in zip(comparison.models, explanations, strict=True)
         ],
         comparison=comparison,
         ranking=ranking(comparison),
-        verdict=summary.describe_winner(comparison, words),
+        conclusion=overview.describe_winner(comparison, words),
         faults=faults,
         data=data,
         phrases={phrase: translation for phrase, translation in catalogue(lang).items() if f'"{phrase}"' in script},

@@ -1,4 +1,4 @@
-"""Everything that the page's scripts draw from, as one record. The tables of verdicts are in verdicts.py."""
+"""Everything that the page's scripts draw from, as one record. The tables of outcomes are in boxes.py."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 
 from vocEval.analysis.bootstrap import Comparison, Model
 from vocEval.analysis.breakdown import object_traits
-from vocEval.analysis.error_kinds import Verdict
+from vocEval.analysis.error_kinds import Outcome
 from vocEval.analysis.explanation import Explanation
 from vocEval.core.arrays import Ints
 from vocEval.output.charts import LineChart
+from vocEval.output.report.boxes import detection_columns, object_columns, objects_by_size, room_for_each
 from vocEval.output.report.packing import pack, pack_json
-from vocEval.output.report.verdicts import detection_columns, object_columns, objects_by_size, room_for_each
 from vocEval.output.sections import Section, sections
 from vocEval.output.sections.slices import value_name
 from vocEval.output.text import Record
@@ -36,8 +36,8 @@ def score_data(comparison: Comparison, explanations: Sequence[Explanation], word
     labels = {name: label for label, name in enumerate(truth.class_names)}
     return {
         "classes": truth.class_names,
-        "verdicts": [verdict.name for verdict in Verdict],
-        "verdictNames": [_verdict_name(verdict, words) for verdict in Verdict],
+        "outcomes": [outcome.name for outcome in Outcome],
+        "outcomeNames": [_outcome_name(outcome, words) for outcome in Outcome],
         "boxWidth": 4 if truth.corners is None else 8,
         "objects": object_columns(first.result, order),
         "detectors": detectors,
@@ -56,7 +56,7 @@ def ranking(comparison: Comparison) -> list[int]:
 
 
 def filters_for(about: Mapping[str, Any]) -> dict[str, str]:
-    """The filters of the gallery that show what a row or a finding is about. static/state.js lists them.
+    """The filters of the gallery that show what a row or a takeaway is about. static/state.js lists them.
 
     >>> filters_for({"slice": ("camera", "north")})
     {'slice': 'camera=north'}
@@ -119,8 +119,8 @@ def _pairs(comparison: Comparison) -> Record:
     }
 
 
-def _verdict_name(verdict: Verdict, words: Words) -> str:
-    return words("correct") if verdict == Verdict.hit else words(verdict.name.replace("_", " "))
+def _outcome_name(outcome: Outcome, words: Words) -> str:
+    return words("correct") if outcome == Outcome.hit else words(outcome.name.replace("_", " "))
 
 
 def _image_slices(explanation: Explanation, words: Words) -> list[Record]:

@@ -12,10 +12,10 @@ from vocEval.analysis.examples import examples
 from vocEval.analysis.explanation import Explanation
 from vocEval.core.arrays import Flags, Floats
 from vocEval.dataset.pictures import NOMINAL_SIDE
+from vocEval.output.report.boxes import table_boxes
 from vocEval.output.report.crops import MOST_CROPS, Subject, crop_subjects
 from vocEval.output.report.packing import pack, pack_json
 from vocEval.output.report.paths import harmless_route, shown_names, split_photo_paths
-from vocEval.output.report.verdicts import table_boxes
 from vocEval.output.text import Record
 
 _FAULTS_WITH_CROPS = 36
@@ -35,7 +35,7 @@ def photo_data(
 
     Args:
         explanations: One for each detector.
-        faults: The likely faults in the labels, as `find_faults` gives them.
+        faults: The likely faults in the labels, as `audit_card` gives them.
         paths: Each image's photograph, or None.
         report: Where the page will be written.
     """

@@ -21,7 +21,7 @@ from vocEval.output.sections import (
 )
 from vocEval.output.sections.section import Row as Row
 from vocEval.output.sections.section import Section as Section
-from vocEval.output.sections.section import Table as Table
+from vocEval.output.sections.section import TextTable as TextTable
 from vocEval.output.text import Record
 from vocEval.output.words import Words
 

@@ -3,7 +3,7 @@
 from vocEval.analysis.breakdown import Breakdown
 from vocEval.analysis.explanation import Explanation
 from vocEval.output.charts import Bar, BarChart, chart_of
-from vocEval.output.sections.section import Row, Section, Table, bar_of
+from vocEval.output.sections.section import Row, Section, TextTable, bar_of
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -16,12 +16,12 @@ def section(key: str, answers: Explanation, words: Words) -> Section | None:
     groups = list(zip(breakdown.groups, breakdown.map.tolist(), breakdown.objects.tolist(), strict=True))
     if key == "iou":
         rows = [Row([group, number(ap)], bar=bar_of(ap)) for group, ap, _ in groups]
-        table = Table(["IoU", "mAP"], [*rows, Row([words("mean"), number(breakdown.mean)])])
+        table = TextTable(["IoU", "mAP"], [*rows, Row([words("mean"), number(breakdown.mean)])])
     else:
         rows = [
             Row([words(group), number(ap), f"{objects:,}"], {key: group}, bar_of(ap)) for group, ap, objects in groups
         ]
-        table = Table([words(key), "mAP", words("objects")], rows)
+        table = TextTable([words(key), "mAP", words("objects")], rows)
     title = words(f"mAP by {breakdown.by}")
     return Section(key, title, _notes(key, answers, words), [table], plots={f"by_{key}": breakdown})
 

@@ -6,7 +6,7 @@ from vocEval.analysis.calibration import Calibration
 from vocEval.analysis.explanation import Explanation
 from vocEval.output import text
 from vocEval.output.charts import LineChart, Series, chart_of
-from vocEval.output.sections.section import Row, Section, Table, at_first_iou
+from vocEval.output.sections.section import Row, Section, TextTable, at_first_iou
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -23,7 +23,7 @@ def section(answers: Explanation, words: Words) -> Section:
             name = words("{low} to {high}", low=f"{one['low']:.1f}", high=f"{one['high']:.1f}")
             cells = [name, f"{one['detections']:,}", number(one["mean_score"]), number(one["precision"])]
             rows.append(Row(cells))
-    table = Table([words("score"), words("detections"), words("mean score"), words("precision")], rows)
+    table = TextTable([words("score"), words("detections"), words("mean score"), words("precision")], rows)
     summary = words(
         "The expected calibration error, the mean gap between score and precision, is {error} for all detections, "
         "and {passing} for those from {threshold} up.",

@@ -2,7 +2,7 @@
 
 from vocEval.analysis.explanation import Explanation
 from vocEval.output import text
-from vocEval.output.sections.section import Row, Section, Table
+from vocEval.output.sections.section import Row, Section, TextTable
 from vocEval.output.text import Record
 from vocEval.output.words import Words
 
@@ -20,7 +20,7 @@ def section(answers: Explanation, words: Words) -> Section:
     ]
     if not rows:
         return Section("confusion", title, [words("No class is taken for another.")], plots=plots)
-    table = Table([words("true class"), words("detected as"), words("count")], rows)
+    table = TextTable([words("true class"), words("detected as"), words("count")], rows)
     return Section("confusion", title, tables=[table], plots=plots)
 
 

@@ -4,7 +4,7 @@ from vocEval.analysis.error_kinds import TIDE_NAMES, ErrorKind, ErrorKinds
 from vocEval.analysis.explanation import Explanation
 from vocEval.output import text
 from vocEval.output.charts import Bar, BarChart, LineChart, chart_of
-from vocEval.output.sections.section import Row, Section, Table, at_first_iou
+from vocEval.output.sections.section import Row, Section, TextTable, at_first_iou
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -23,7 +23,7 @@ def section(answers: Explanation, words: Words) -> Section:
     at_threshold = words("at score >= {threshold}", threshold=text.threshold(answers.threshold))
     header = [words("kind (TIDE's name)"), words("mAP gained"), words("count"), at_threshold]
     title = at_first_iou(words("Kinds of error, and the gain from fixing each alone"), answers.result, words)
-    return Section("errors", title, tables=[Table(header, rows)], plots={"errors": answers.errors})
+    return Section("errors", title, tables=[TextTable(header, rows)], plots={"errors": answers.errors})
 
 
 def record(answers: Explanation) -> Record:

@@ -3,7 +3,7 @@
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.groups import Groups, group_classes, group_means
 from vocEval.core.scores import Scores
-from vocEval.output.sections.section import Row, Section, Table, bar_of, section_text
+from vocEval.output.sections.section import Row, Section, TextTable, bar_of, section_text
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -38,5 +38,5 @@ def _section(scores: Scores, groups: Groups, words: Words) -> Section:
         total, averaged = len(classes[group]), len(set(classes[group]) - undefined)
         count = f"{total:,}" if averaged == total else words("{part:,} of {total:,}", part=averaged, total=total)
         rows.append(Row([group, number(mean), count], {"group": group}, bar_of(mean)))
-    table = Table([words("group"), "mAP", words("classes")], rows)
+    table = TextTable([words("group"), "mAP", words("classes")], rows)
     return Section("groups", words("Groups of classes"), tables=[table])

@@ -2,7 +2,7 @@
 
 from vocEval.analysis.explanation import Explanation
 from vocEval.output import text
-from vocEval.output.sections.section import Row, Section, Table
+from vocEval.output.sections.section import Row, Section, TextTable
 from vocEval.output.text import Record
 from vocEval.output.words import Words
 
@@ -17,7 +17,7 @@ def section(answers: Explanation, words: Words) -> Section:
     ]
     if not rows:
         return Section("images", title, [words("No image has an error.")], plots=plots)
-    return Section("images", title, tables=[Table([words("image"), "TP", "FP", "FN"], rows)], plots=plots)
+    return Section("images", title, tables=[TextTable([words("image"), "TP", "FP", "FN"], rows)], plots=plots)
 
 
 def record(answers: Explanation) -> Record:

@@ -5,7 +5,7 @@ import numpy as np
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.miss_rate import REFERENCE_RATES, MissRates
 from vocEval.output.charts import LineChart, Series, chart_of, thinned
-from vocEval.output.sections.section import Row, Section, Table, at_first_iou
+from vocEval.output.sections.section import Row, Section, TextTable, at_first_iou
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -21,7 +21,7 @@ def section(answers: Explanation, words: Words) -> Section:
     ]
     title = at_first_iou(words("Log-average miss rate"), answers.result, words)
     note = words("It is taken from 0.01 to 1 false positives per image. Lower is better.")
-    table = Table(["", words("miss rate")], rows)
+    table = TextTable(["", words("miss rate")], rows)
     return Section("miss_rate", title, [note], [table], [_chart(rates, words)], {"miss_rate": rates})
 
 

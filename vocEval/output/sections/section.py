@@ -19,7 +19,7 @@ class Row(NamedTuple):
     bar: float | None = None  # from 0 to 1
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """Rows of text under a header."""
 
     header: list[str]
@@ -34,7 +34,7 @@ class Section:
     key: str
     title: str
     paragraphs: list[str] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[TextTable] = field(default_factory=list)
     charts: list[LineChart] = field(default_factory=list)  # for the report
     plots: dict[str, object] = field(default_factory=dict)  # what `--out` draws, by the stem of its file
 

@@ -6,7 +6,7 @@ from vocEval.analysis.bootstrap import FEWEST_IMAGES
 from vocEval.analysis.explanation import Explanation
 from vocEval.analysis.slices import Slices
 from vocEval.output.charts import MOST_BARS, BarChart, chart_of, interval_bar, interval_text
-from vocEval.output.sections.section import Row, Section, Table, bar_of, interval_meaning
+from vocEval.output.sections.section import Row, Section, TextTable, bar_of, interval_meaning
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -24,10 +24,10 @@ def section(answers: Explanation, words: Words) -> Section | None:
             counts = f"{slices.images[attribute][value]:,}", f"{slices.objects[attribute][value]:,}"
             cells = [value_name(value, words), interval_text(estimate), *counts]
             rows.append(Row(cells, {"slice": (attribute, value)}, bar_of(estimate.value)))
-        tables.append(Table([attribute, "mAP", words("images"), words("objects")], rows))
+        tables.append(TextTable([attribute, "mAP", words("images"), words("objects")], rows))
 
-    verdicts = [worst_sentence(slices, attribute, words) for attribute in slices.worst]
-    paragraphs = verdicts or [words("No slice scores lower than chance explains.")]
+    conclusions = [worst_sentence(slices, attribute, words) for attribute in slices.worst]
+    paragraphs = conclusions or [words("No slice scores lower than chance explains.")]
     paragraphs += [interval_meaning(slices.replicates, words), *small_slices_warning(slices, words)]
     return Section("slices", words("Slices of the images"), paragraphs, tables, plots={"slices": slices})
 

@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from vocEval.analysis.explanation import Explanation
-from vocEval.analysis.thresholds import OperatingPoint, Thresholds
+from vocEval.analysis.thresholds import OperatingPoint, ScoreThresholds
 from vocEval.output import text
 from vocEval.output.charts import MOST_POINTS, LineChart, Series, chart_of
-from vocEval.output.sections.section import Row, Section, Table, at_first_iou
+from vocEval.output.sections.section import Row, Section, TextTable, at_first_iou
 from vocEval.output.text import Record, number
 from vocEval.output.words import Words
 
@@ -53,7 +53,7 @@ def searches_record(answers: Explanation, searches: list[Search]) -> Record:
     }
 
 
-def search_table(answers: Explanation, search: Search, words: Words) -> Table:
+def search_table(answers: Explanation, search: Search, words: Words) -> TextTable:
     """A row for each class, and one for all pooled. Each threshold that is shown gives exactly the counts beside it."""
 
     def cells(name: str | None) -> list[str]:
@@ -67,7 +67,7 @@ def search_table(answers: Explanation, search: Search, words: Words) -> Table:
 
     rows = [Row([name, *cells(name)], {"class": name}) for name in answers.result]
     header = [words("class"), words("threshold"), "TP", "FP", "FN", words("precision"), words("recall"), "F1"]
-    return Table(header, [*rows, Row([words("all classes"), *cells(None)])], search.title)
+    return TextTable(header, [*rows, Row([words("all classes"), *cells(None)])], search.title)
 
 
 def _usual_searches(answers: Explanation, words: Words) -> list[Search]:
@@ -80,7 +80,7 @@ def _usual_searches(answers: Explanation, words: Words) -> list[Search]:
     ]
 
 
-def _chart(counts: Thresholds, words: Words) -> LineChart:
+def _chart(counts: ScoreThresholds, words: Words) -> LineChart:
     curve = counts.overall.select(counts.overall.outline(MOST_POINTS))
     best = counts.best_f1()
     rates = {words("Precision"): curve.precision, words("Recall"): curve.recall, "F1": curve.f1}

@@ -9,8 +9,8 @@ function keptRows(detector) {
   return keptAt(detector, thresholdOf(detector));
 }
 
-function isFalse(verdict) {
-  return verdict !== VERDICT.hit && verdict !== VERDICT.ignored;
+function isFalse(outcome) {
+  return outcome !== OUTCOME.hit && outcome !== OUTCOME.ignored;
 }
 
 /** Whether one of a detector's first `kept` rows has found an object. */
@@ -39,8 +39,8 @@ function countClasses(detector) {
   const fp = new Int32Array(report.classes.length);
   const kept = keptRows(detector);
   for (let row = 0; row < kept; row++) {
-    if (detector.verdict[row] === VERDICT.hit) tp[detector.label[row]] += 1;
-    else if (detector.verdict[row] !== VERDICT.ignored) fp[detector.label[row]] += 1;
+    if (detector.outcome[row] === OUTCOME.hit) tp[detector.label[row]] += 1;
+    else if (detector.outcome[row] !== OUTCOME.ignored) fp[detector.label[row]] += 1;
   }
   return {
     classes: report.classes.map((_, label) => operatingPoint(tp[label], fp[label], report.positives[label])),
@@ -57,7 +57,7 @@ function curveOf(detector, label) {
   return detector.curves(label);
 }
 
-function traceCurve({ score, label: labels, verdict }, label) {
+function traceCurve({ score, label: labels, outcome }, label) {
   const positives = label === null ? sum(report.positives) : report.positives[label];
   const steps = [];
   let [tp, fp, lastScore] = [0, 0, null];
@@ -71,13 +71,13 @@ function traceCurve({ score, label: labels, verdict }, label) {
       steps.push({ score: lastScore, tp, fp });
     }
   }
-  const { hit, ignored } = VERDICT;
+  const { hit, ignored } = OUTCOME;
   for (let row = 0; row < score.length; row++) {
-    if ((label !== null && labels[row] !== label) || verdict[row] === ignored) continue;
+    if ((label !== null && labels[row] !== label) || outcome[row] === ignored) continue;
     // A threshold never splits equal scores.
     if (score[row] !== lastScore) endStep();
     lastScore = score[row];
-    if (verdict[row] === hit) tp += 1;
+    if (outcome[row] === hit) tp += 1;
     else fp += 1;
   }
   endStep();

@@ -2,8 +2,8 @@
 
 let report;
 
-/** The number of each kind of verdict, by its name. */
-const VERDICT = {};
+/** The number of each kind of outcome, by its name. */
+const OUTCOME = {};
 
 // These are the values of a detection's `claim` when it matches no object in the confusion matrix.
 const BACKGROUND = -1;
@@ -13,7 +13,7 @@ const ARRAY_TYPES = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array,
 
 async function loadReport() {
   report = await unpack(JSON.parse(document.getElementById("data").textContent));
-  report.verdicts.forEach((name, number) => (VERDICT[name] = number));
+  report.outcomes.forEach((name, number) => (OUTCOME[name] = number));
   report.labelOf = numbersByName(report.classes);
   report.imageOf = numbersByName(report.images);
   report.positives = new Int32Array(report.classes.length);
@@ -89,6 +89,6 @@ function rowsOnImage(table, image, count = table.image.length) {
   return rows;
 }
 
-function verdictName(verdict) {
-  return report.verdictNames[verdict];
+function outcomeName(outcome) {
+  return report.outcomeNames[outcome];
 }

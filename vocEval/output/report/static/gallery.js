@@ -11,7 +11,7 @@ function describeItem(detector, item) {
 function describeDetection(detector, row) {
   const about = {
     shapes: [detectionShape(detector, row)],
-    kind: verdictName(detector.verdict[row]),
+    kind: outcomeName(detector.outcome[row]),
     title: `${report.classes[detector.label[row]]} ${formatScore(detector.score[row])}`,
     detail: "",
   };
@@ -36,12 +36,12 @@ function describeObject(detector, object) {
 }
 
 function whyNotFound(detector, object) {
-  const verdict = detector.objectVerdict[object];
+  const outcome = detector.objectOutcome[object];
   const row = detector.foundBy[object];
   if (row >= 0) return t("found only at score {score}", { score: shortThreshold(detector, detector.score[row]) });
-  if (verdict === VERDICT.hit) return t("found only below the threshold");
-  if (verdict === VERDICT.missed) return t("missed at any score");
-  return t("best attempt: {kind}", { kind: verdictName(verdict) });
+  if (outcome === OUTCOME.hit) return t("found only below the threshold");
+  if (outcome === OUTCOME.missed) return t("missed at any score");
+  return t("best attempt: {kind}", { kind: outcomeName(outcome) });
 }
 
 /** The filters in words. A drop-down list cuts a long name short, and paper has no controls. */

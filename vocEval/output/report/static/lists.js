@@ -17,11 +17,11 @@ function imageOfItem(detector, item) {
 
 /** The values of the state's `kind`, with their names. */
 function kindChoices() {
-  const falseKinds = report.verdicts.filter((name) => isFalse(VERDICT[name]) && name !== "missed");
+  const falseKinds = report.outcomes.filter((name) => isFalse(OUTCOME[name]) && name !== "missed");
   return new Map([
     ["", t("All mistakes")],
     ["false", t("False positives")],
-    ...falseKinds.map((name) => [name, `– ${verdictName(VERDICT[name])}`]),
+    ...falseKinds.map((name) => [name, `– ${outcomeName(OUTCOME[name])}`]),
     ["unfound", t("Objects not found")],
     ["missed", `– ${t("missed at any score")}`],
     ["hit", t("Correct detections")],
@@ -46,11 +46,11 @@ function boxFilter() {
 /** Two functions that tell whether a detection, and whether an object, is of the state's kind. */
 function kindFilters(detector, kept) {
   const never = () => false;
-  const falsePositive = (row) => isFalse(detector.verdict[row]);
+  const falsePositive = (row) => isFalse(detector.outcome[row]);
   const unfound = (object) => !isFound(detector, object, kept);
   if (state.kind === "") return [falsePositive, unfound];
   if (state.kind === "false") return [falsePositive, never];
-  if (state.kind === "missed") return [never, (object) => detector.objectVerdict[object] === VERDICT.missed];
+  if (state.kind === "missed") return [never, (object) => detector.objectOutcome[object] === OUTCOME.missed];
   if (state.kind === "unfound" && state.versus) {
     const other = findDetector(state.versus);
     const otherKept = keptRows(other);
@@ -66,8 +66,8 @@ function kindFilters(detector, kept) {
     const claimed = claimedObjects(detector, kept);
     return [never, (object) => report.objects.label[object] === actual && !claimed[object]];
   }
-  const verdict = VERDICT[state.kind];
-  return [(row) => detector.verdict[row] === verdict, never];
+  const outcome = OUTCOME[state.kind];
+  return [(row) => detector.outcome[row] === outcome, never];
 }
 
 /** Every item that the state selects, in its order: detections by falling score, then objects by falling size. */

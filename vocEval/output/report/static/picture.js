@@ -5,10 +5,10 @@
 const TILE_SHAPE = 4 / 3;
 
 function detectionShape(detector, row) {
-  const verdict = detector.verdict[row];
+  const outcome = detector.outcome[row];
   let style = "detection false";
-  if (verdict === VERDICT.hit) style = "detection correct";
-  if (verdict === VERDICT.ignored) style = "detection ignored";
+  if (outcome === OUTCOME.hit) style = "detection correct";
+  if (outcome === OUTCOME.ignored) style = "detection ignored";
   return { box: boxOf(detector, row), style };
 }
 

@@ -39,17 +39,17 @@ function drawViewer() {
 
 /** Put the whole photograph under the boxes once it has loaded, or else say how to get it. */
 async function addPhoto(image, key) {
-  const [found, usable] = await Promise.all([photoOf(image), usablePhoto(image)]);
+  const [onDisk, usable] = await Promise.all([photoOf(image), usablePhoto(image)]);
   if (viewer.key !== key) return;
-  dialog.querySelector(".why").textContent = whyNoPhoto(image, found);
+  dialog.querySelector(".why").textContent = whyNoPhoto(image, onDisk);
   dialog.querySelector(".no-photo").hidden = usable !== null;
   viewer.photo = usable;
   if (usable) drawStage();
 }
 
-function whyNoPhoto(image, found) {
+function whyNoPhoto(image, onDisk) {
   const file = report.files[image];
-  if (found) return t("The photograph is turned against its labels, so only its crops are shown.");
+  if (onDisk) return t("The photograph is turned against its labels, so only its crops are shown.");
   if (/\.tiff?$/i.test(file)) return t("Most browsers cannot show a TIFF file, so only its crops are shown.");
   if (toldFolders.length || pickedFiles.size) {
     return t("{name} is not in the folder that this browser was given.", { name: file || report.images[image] });

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vocEval.analysis.explanation import Explanation
-from vocEval.analysis.findings import LEAST_GAIN, Fix, findings
+from vocEval.analysis.weak_spots import LEAST_GAIN, Fix, weak_spots
 from vocEval.output import text
 from vocEval.output.sections.slices import worst_sentence
 from vocEval.output.text import number
@@ -39,7 +39,7 @@ FIX_PHRASES = {
 }
 
 
-class Finding(NamedTuple):
+class Takeaway(NamedTuple):
     """Something that stands out, in the reader's language."""
 
     text: str
@@ -48,12 +48,12 @@ class Finding(NamedTuple):
     gain: float | None = None  # in mAP, from fixing it alone
 
 
-def key_findings(answers: Explanation, words: Words) -> list[Finding]:
+def takeaways(answers: Explanation, words: Words) -> list[Takeaway]:
     """The costliest kinds of error, by falling gain, and then the weak spots."""
-    result, found = answers.result, findings(answers)
-    items = [_fix_finding(fix, words) for fix in found.fixes]
+    result, spots = answers.result, weak_spots(answers)
+    items = [_fix_takeaway(fix, words) for fix in spots.fixes]
     if not items:
-        items.append(Finding(words("No kind of error costs as much as {gain} mAP.", gain=LEAST_GAIN)))
+        items.append(Takeaway(words("No kind of error costs as much as {gain} mAP.", gain=LEAST_GAIN)))
     if len(result.thresholds) > 1:
         sentence = words(
             "The kinds of error are judged at IoU {iou:g}, where the mAP is {first}. Its mean over all the thresholds "
@@ -62,23 +62,23 @@ def key_findings(answers: Explanation, words: Words) -> list[Finding]:
             first=number(result.by_iou[result.iou].map),
             mean=number(result.map),
         )
-        items.append(Finding(sentence))
+        items.append(Takeaway(sentence))
     if answers.slices is not None:
         for attribute, value in answers.slices.worst.items():
             advice = words("Check its labels, and add training images like these.")
             items.append(
-                Finding(worst_sentence(answers.slices, attribute, words), advice, {"slice": (attribute, value)})
+                Takeaway(worst_sentence(answers.slices, attribute, words), advice, {"slice": (attribute, value)})
             )
-    if found.size_gap:
-        small, large = map(number, found.size_gap)
+    if spots.size_gap:
+        small, large = map(number, spots.size_gap)
         sentence = words("Small objects score {small}, and large ones {large}.", small=small, large=large)
-        items.append(Finding(sentence, words("Try a larger input size, or tiles."), {"size": "small"}))
-    if found.weakest:
-        classes = words(", ").join(f"{name} ({number(ap)})" for name, ap in found.weakest)
+        items.append(Takeaway(sentence, words("Try a larger input size, or tiles."), {"size": "small"}))
+    if spots.weakest:
+        classes = words(", ").join(f"{name} ({number(ap)})" for name, ap in spots.weakest)
         sentence = words("The weakest classes: {classes}.", classes=classes)
-        items.append(Finding(sentence, about={"class": found.weakest[0][0]}))
-    if found.confused:
-        true, detected, count = found.confused
+        items.append(Takeaway(sentence, about={"class": spots.weakest[0][0]}))
+    if spots.confused:
+        true, detected, count = spots.confused
         sentence = words(
             "The commonest confusion is {true} detected as {detected} ({count:,} times at score >= {threshold}).",
             true=true,
@@ -86,14 +86,14 @@ def key_findings(answers: Explanation, words: Words) -> list[Finding]:
             count=count,
             threshold=text.threshold(answers.threshold),
         )
-        items.append(Finding(sentence, about={"confusion": (true, detected)}))
+        items.append(Takeaway(sentence, about={"confusion": (true, detected)}))
     return items
 
 
-def _fix_finding(fix: Fix, words: Words) -> Finding:
+def _fix_takeaway(fix: Fix, words: Words) -> Takeaway:
     happened, advice = FIX_PHRASES[fix.kind]
     sentence = words(happened, count=fix.errors)
     if fix.classes:
         classes = words(", ").join(fix.classes)
-        sentence = words("{finding} They cost most in {classes}.", finding=sentence, classes=classes)
-    return Finding(sentence, words(advice), {"kind": fix.kind}, fix.gain)
+        sentence = words("{sentence} They cost most in {classes}.", sentence=sentence, classes=classes)
+    return Takeaway(sentence, words(advice), {"kind": fix.kind}, fix.gain)

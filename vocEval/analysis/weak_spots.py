@@ -23,7 +23,7 @@ class Fix(NamedTuple):
     classes: list[str]  # those that would gain most
 
 
-class Findings(NamedTuple):
+class WeakSpots(NamedTuple):
     """What stands out."""
 
     fixes: list[Fix]  # by falling gain
@@ -32,7 +32,7 @@ class Findings(NamedTuple):
     confused: tuple[str, str, int] | None  # the commonest confusion at the threshold
 
 
-def findings(explanation: Explanation, most: int = 3) -> Findings:
+def weak_spots(explanation: Explanation, most: int = 3) -> WeakSpots:
     """Pick out the largest gains and the weakest spots, at most `most` of each."""
     result, names = explanation.result, explanation.result.class_names
     fixes = []
@@ -50,7 +50,7 @@ def findings(explanation: Explanation, most: int = 3) -> Findings:
     for true, detected, count in explanation.confusion.mistakes(1):
         if count >= _FEWEST_CONFUSIONS:
             confused = true, detected, count
-    return Findings(fixes[:most], weakest, _size_gap(explanation), confused)
+    return WeakSpots(fixes[:most], weakest, _size_gap(explanation), confused)
 
 
 def _size_gap(explanation: Explanation) -> tuple[float, float] | None:

@@ -13,13 +13,13 @@ from vocEval.output import text
 from vocEval.output.coordinates import first_pixel
 from vocEval.output.report.data import ranking
 from vocEval.output.report.paths import dataset_name, without_folders
-from vocEval.output.sections.findings import Finding, key_findings
+from vocEval.output.sections.takeaways import Takeaway, takeaways
 from vocEval.output.words import Words
 
 _MOST_NAMED_CLASSES = 20
 
 
-class Summary(NamedTuple):
+class Overview(NamedTuple):
     """One detector's first screen. All its text is translated."""
 
     name: str
@@ -27,12 +27,12 @@ class Summary(NamedTuple):
     method: str
     metrics: dict[str, float]  # the protocol's own, such as COCO's twelve
     facts: dict[str, str]
-    findings: list[Finding]
+    takeaways: list[Takeaway]
     causes: list[str]  # of a low score
     warnings: list[str]
 
 
-def summarise(model: Model, explanation: Explanation, notices: Sequence[str], words: Words) -> Summary:
+def make_overview(model: Model, explanation: Explanation, notices: Sequence[str], words: Words) -> Overview:
     """A detector's first screen. `notices` are further warnings, which concern every detector."""
     result = model.result
     known_paths = [path for meta in result.details.inputs for path in (meta.path, meta.image_set)]
@@ -49,9 +49,16 @@ def summarise(model: Model, explanation: Explanation, notices: Sequence[str], wo
             names += " …"
         phrase = "Classes with no countable object, left out of the mean ({count}): {names}"
         warnings.append(words(phrase, count=f"{len(result.undefined):,}", names=names))
-    findings = key_findings(explanation, words)
-    facts = _facts(explanation, words)
-    return Summary(model.name, model.map, _method(result, words), result.metrics, facts, findings, causes, warnings)
+    return Overview(
+        name=model.name,
+        map=model.map,
+        method=_method(result, words),
+        metrics=result.metrics,
+        facts=_facts(explanation, words),
+        takeaways=takeaways(explanation, words),
+        causes=causes,
+        warnings=warnings,
+    )
 
 
 def _method(result: Evaluation, words: Words) -> str:
@@ -96,7 +103,7 @@ def describe_coordinates(result: Evaluation, words: Words) -> str:
 
 
 def describe_matching(result: Evaluation, words: Words) -> str:
-    """A sentence if the score is a mean over several IoUs, because verdicts are at only one of them."""
+    """A sentence if the score is a mean over several IoUs, because outcomes are at only one of them."""
     if len(result.thresholds) == 1:
         return ""
     return words("Mistakes, counts and gains are at IoU {iou}.", iou=f"{result.iou:g}")

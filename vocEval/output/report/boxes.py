@@ -1,11 +1,11 @@
-"""The table of verdicts: every object and every detection, from which the page counts and lists at any threshold."""
+"""The table of outcomes: every object and every detection, from which the page counts and lists at any threshold."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from vocEval.analysis.confusion import match_any_class
-from vocEval.analysis.error_kinds import Verdict
+from vocEval.analysis.error_kinds import Outcome
 from vocEval.analysis.explanation import Explanation
 from vocEval.core.arrays import Floats, Ints
 from vocEval.core.evaluation import Evaluation
@@ -62,12 +62,12 @@ def object_columns(result: Evaluation, order: Ints) -> Record:
 
 
 def detection_columns(explanation: Explanation, object_order: Ints, room: int) -> Record:
-    """One detector's verdicts in about `room` bytes, with the detections by falling score.
+    """One detector's outcomes in about `room` bytes, with the detections by falling score.
 
     Where room is short, the columns for drawing end first, and then those for counting. `bestLeftOut` is the next
     score below the latter, or None if they are whole.
     """
-    table = _RankedVerdicts(explanation, object_order, min(room, _MOST_ROWS))
+    table = _RankedOutcomes(explanation, object_order, min(room, _MOST_ROWS))
     passing = min(table.rows_from(explanation.threshold), table.most)
 
     # Counts down to the threshold matter most, then the boxes down to it, then the rest of the counts.
@@ -85,8 +85,8 @@ def detection_columns(explanation: Explanation, object_order: Ints, room: int) -
     return counting | drawing | {"total": len(table.score), "bestLeftOut": best_left_out}
 
 
-class _RankedVerdicts:
-    """A detector's verdicts by falling score, which can be packed down to any row up to `most`."""
+class _RankedOutcomes:
+    """A detector's outcomes by falling score, which can be packed down to any row up to `most`."""
 
     def __init__(self, explanation: Explanation, object_order: Ints, most: int) -> None:
         self.detections, self.errors = explanation.result.detections, explanation.errors
@@ -114,12 +114,12 @@ class _RankedVerdicts:
         return {
             "score": pack(self.detections.score[rows]),
             "label": pack(self.detections.label[rows]),
-            "verdict": pack(self.errors.det_verdict[rows]),
+            "outcome": pack(self.errors.det_outcome[rows]),
             "claim": pack(self.claim[rows]),
         }
 
     def for_drawing(self, count: int) -> Record:
-        """The columns that lists and pictures need too. `object` explains the verdict, and `iou` is with it."""
+        """The columns that lists and pictures need too. `object` explains the outcome, and `iou` is with it."""
         rows = self.order[:count]
         return {
             "image": pack(self.detections.image[rows]),
@@ -130,11 +130,11 @@ class _RankedVerdicts:
         }
 
     def for_objects(self, count: int) -> Record:
-        """Each object's verdict, and which of the first `count` rows finds it, or -1."""
-        verdict = self.errors.gt_verdict[self.object_order]
+        """Each object's outcome, and which of the first `count` rows finds it, or -1."""
+        outcome = self.errors.gt_outcome[self.object_order]
         row = _positions(self.order)[self.errors.det_index[self.object_order]]
-        found_by = np.where((verdict == Verdict.hit) & (row < count), row, -1)
-        return {"foundBy": pack(found_by), "objectVerdict": pack(verdict)}
+        found_by = np.where((outcome == Outcome.hit) & (row < count), row, -1)
+        return {"foundBy": pack(found_by), "objectOutcome": pack(outcome)}
 
 
 def _positions(order: Ints) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from vocEval.analysis.audit import Box, audit
 from vocEval.analysis.bootstrap import Comparison
 from vocEval.output.audit import CAVEAT, KIND_WORDS
-from vocEval.output.report.verdicts import plane_boxes
+from vocEval.output.report.boxes import plane_boxes
 from vocEval.output.text import Record
 from vocEval.output.words import Words
 
@@ -15,7 +15,7 @@ _MOST_FAULTS = 1000
 _MOST_EVIDENCE = 3  # detectors that a tile names
 
 
-class Faults(NamedTuple):
+class AuditCard(NamedTuple):
     """The card of label faults. Its text is translated."""
 
     first: list[Record]  # the most likely, as static/audit.js draws them
@@ -25,10 +25,10 @@ class Faults(NamedTuple):
     warnings: list[str]
 
 
-def find_faults(comparison: Comparison, words: Words) -> Faults:
-    """The likely faults in the labels, judged from all the detectors."""
+def audit_card(comparison: Comparison, words: Words) -> AuditCard:
+    """The likely faults in the labels, going by all the detectors."""
     truth = comparison.models[0].result.truth
-    found = audit(truth, {model.name: model.result.detections for model in comparison.models})
+    result = audit(truth, {model.name: model.result.detections for model in comparison.models})
     images = {name: number for number, name in enumerate(truth.image_ids)}
     kinds = {kind: words(name) for kind, name in KIND_WORDS.items()}
     first = [
@@ -45,9 +45,9 @@ def find_faults(comparison: Comparison, words: Words) -> Faults:
                 for one in finding.evidence[:_MOST_EVIDENCE]
             ],
         }
-        for finding in found.top(_MOST_FAULTS)
+        for finding in result.top(_MOST_FAULTS)
     ]
-    return Faults(first, len(found), kinds, words(CAVEAT), [words.message(one) for one in found.warnings])
+    return AuditCard(first, len(result), kinds, words(CAVEAT), [words.message(one) for one in result.warnings])
 
 
 def _box(box: Box | None) -> Record | None:

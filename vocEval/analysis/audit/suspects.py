@@ -18,7 +18,7 @@ _GOOD_FIT = 0.75  # From this IoU up, a label needs no better box.
 _TOUCHING = 1e-4
 
 
-class Candidates(NamedTuple):
+class Suspects(NamedTuple):
     """The possible faults of one kind."""
 
     gt_index: Ints  # This label is in doubt. It is -1 for a missing object.
@@ -32,8 +32,8 @@ def auditable(truth: GroundTruth, ensemble: Ensemble) -> Flags:
     return flags
 
 
-def find_candidates(truth: GroundTruth, ensemble: Ensemble) -> dict[str, Candidates]:
-    """The candidates of each kind."""
+def find_suspects(truth: GroundTruth, ensemble: Ensemble) -> dict[str, Suspects]:
+    """The suspects of each kind."""
     overlaps = _Overlaps(truth, ensemble)
     return {
         "missing_object": overlaps.missing_objects(),
@@ -68,7 +68,7 @@ class _Overlaps:
         self.proposals_in_image = np.bincount(self.proposals.image, minlength=len(truth.image_ids))
         self.groups = np.sort(truth.group(truth.label, truth.image))
 
-    def missing_objects(self) -> Candidates:
+    def missing_objects(self) -> Suspects:
         """Proposals that match no label of their class, and do not lie in a crowd of it."""
         area_ratio = self.label_area[self.gt_index] / self.proposal_area[self.proposal]
         covered = self.iou / (1 + self.iou) * (1 + area_ratio)  # The label covers this share of the proposal.
@@ -83,9 +83,9 @@ class _Overlaps:
             3 * self._max_per_proposal(self.iou, self.support[self.gt_index] == 0)[rows],
             self._count_labels(self.proposals.label[rows], self.proposals.image[rows]) > 0,
         ]
-        return Candidates(np.full(len(rows), -1), rows, np.column_stack(features))
+        return Suspects(np.full(len(rows), -1), rows, np.column_stack(features))
 
-    def wrong_classes(self) -> Candidates:
+    def wrong_classes(self) -> Suspects:
         """Labels that match a proposal of another class, which has no label of its own."""
         pairs = (self.iou >= SAME_OBJECT) & self.unlabelled[self.proposal] & self.auditable[self.gt_index]
         proposal, gt_index = self.proposal[pairs], self.gt_index[pairs]
@@ -98,9 +98,9 @@ class _Overlaps:
             self._count_labels(self.proposals.label[proposal], image) > 0,
             self._count_labels(self.truth.label[gt_index], image) > 1,
         ]
-        return Candidates(gt_index, proposal, np.column_stack(features))
+        return Suspects(gt_index, proposal, np.column_stack(features))
 
-    def bad_boxes(self) -> Candidates:
+    def bad_boxes(self) -> Suspects:
         """Labels that are the nearest to a proposal of their class, but fit it badly."""
         nearest = self.same_class & (self.iou == self.own_iou[self.proposal])
         pairs = nearest & (self.iou >= NEAR) & (self.iou < _GOOD_FIT) & self.auditable[self.gt_index]
@@ -120,9 +120,9 @@ class _Overlaps:
             np.abs(growth),
             *np.log(0.05 + np.sort(edge_errors, axis=0)),
         ]
-        return Candidates(gt_index, proposal, np.column_stack(features))
+        return Suspects(gt_index, proposal, np.column_stack(features))
 
-    def no_objects(self) -> Candidates:
+    def no_objects(self) -> Suspects:
         """Labels that no detector finds."""
         rows = np.flatnonzero(self.auditable & (self.support == 0))
         nearby = self.ensemble.strength[self.proposal] * self.iou
@@ -135,7 +135,7 @@ class _Overlaps:
             np.log(self.labels_in_image[image]),
             self._count_labels(self.truth.label[rows], image) > 1,
         ]
-        return Candidates(rows, np.full(len(rows), -1), np.column_stack(features))
+        return Suspects(rows, np.full(len(rows), -1), np.column_stack(features))
 
     def _proposal_features(self, rows: Ints) -> list[Floats]:
         """What makes a proposal credible: its strength and size, and how busy its surroundings are."""
