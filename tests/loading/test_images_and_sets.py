@@ -98,7 +98,7 @@ def test_a_split_column_makes_sets(project):
     rows = "1.jpg,dog,100,10,150,60,train\n2.jpg,dog,100,10,150,60,train\n1.jpg,dog,21,11,60,50,val"
     project({"gt.csv": TRUTH.replace("\n", ",split\n") + rows, "det/1.txt": HIT})
     assert project.map("gt.csv det --truth-format per-split") == 1
-    assert project.map("gt.csv det --split train") == 0
+    assert project.map("gt.csv det --split train --truth-format per-split") == 0
 
 
 def test_any_subset_is_scored_and_the_rest_counted(project):
