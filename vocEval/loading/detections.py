@@ -101,7 +101,7 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
     if lookup is not None and lookup.by_id and "by-id" not in options.switches:
         _refuse_names_as_ids(results, truth, result)
     if not is_listed:
-        (raw,) = results.parts
+        raw = results.raw
         refuse_unproven_order(truth, convert(raw, result)[0] if isinstance(raw, RawBoxes) else None, where)
     return result
 
