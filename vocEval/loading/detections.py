@@ -102,7 +102,8 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
         _refuse_names_as_ids(results, truth, result)
     if not is_listed:
         raw = results.raw
-        refuse_unproven_order(truth, convert(raw, result)[0] if isinstance(raw, RawBoxes) else None, where)
+        trial = convert(raw.select(np.arange(len(raw))), result, Problems()) if isinstance(raw, RawBoxes) else None
+        refuse_unproven_order(truth, trial, where)
     return result
 
 
