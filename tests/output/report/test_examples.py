@@ -114,6 +114,12 @@ def test_the_comparison_says_who_wins_and_leads_to_what_the_loser_misses(report,
     assert page.count() == np.count_nonzero(lost)
 
 
+def test_a_detector_compared_with_itself_asks_for_another(report, visit):
+    page = visit(report)
+    page.choose("second", "steady", card="#comparison")
+    assert "two different detectors" in page.inner_text("#comparison")
+
+
 def test_no_class_on_which_the_winner_loses_is_hidden(visit, tmp_path):
     names, box = [f"class {number}" for number in range(600)], spaced(1)[0]
     objects = [Object(label % 50, label, box) for label in range(600)]

@@ -113,6 +113,7 @@ def test_a_point_of_the_curve_can_be_read_and_chosen(report, visit):
     assert (precision, recall) == (f"{right.precision:.4f}", f"{right.recall:.4f}")
     chart.press("Enter")
     assert (page.threshold(), page.totals()) == (threshold, counts(right))
+    assert chart.evaluate("(picture) => picture === document.activeElement")
 
 
 def test_the_class_table_sorts(report, visit):

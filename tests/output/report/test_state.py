@@ -169,6 +169,12 @@ def test_back_returns_to_where_the_reader_was(report, visit):
     page.wait_for_function(f"Math.abs(document.querySelector('.matrix a').getBoundingClientRect().y - {before}) < 5")
 
 
+def test_an_address_that_is_pasted_into_the_open_page_shows_its_card(report, visit):
+    page = visit(report)
+    page.goto(report.as_uri() + "#class=tent&card=confusion")
+    page.wait_for_function("document.getElementById('confusion').getBoundingClientRect().y < 20", timeout=2000)
+
+
 def test_a_link_has_the_address_of_where_it_leads(report, visit):
     page = visit(report)
     page.click("[data-tab='1']")

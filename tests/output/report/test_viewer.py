@@ -55,13 +55,46 @@ def test_next_and_previous_walk_the_list_and_escape_closes(report, visit):
     assert (page.tiles()[0].position.split()[0], page.tiles()[0].title) == ("13", opened)
 
 
+def test_the_keys_still_work_after_a_box_in_the_list_was_clicked(report, visit):
+    page = visit(report)
+    page.locator(".tile").first.click()
+    page.locator("#viewer li button").first.click()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#viewer nav .position").startswith("3 of")
+
+
+def test_an_empty_name_opens_no_image(report, visit):
+    page = visit(report)
+    page.enter("[name=image]", " ")
+    assert not page.is_visible("#viewer")
+
+
+def test_the_wheel_zooms_by_how_far_it_turns(report, visit):
+    page = visit(report)
+    page.locator(".tile").first.click()
+    whole = view(page)[2]
+    for _ in range(20):  # A touchpad sends many small steps.
+        page.dispatch_event(".stage", "wheel", {"deltaY": -5, "clientX": 400, "clientY": 400})
+    page.dispatch_event(".stage", "wheel", {"deltaX": 50, "clientX": 400, "clientY": 400})
+    assert view(page)[2] == pytest.approx(whole / 1.25)
+
+
+def test_a_browser_that_refuses_the_clipboard_loses_the_copy_buttons(report, visit):
+    page = visit(report)
+    page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(new Error('not allowed')); }")
+    page.locator(".tile").first.click()
+    page.click("li.chosen .copy")
+    page.wait_for_selector("li.chosen .copy", state="hidden", timeout=2000)
+
+
 def test_zoom_pan_and_copy(report, visit):
     page = visit(report)
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.locator(".tile").first.click()
     whole = view(page)
     page.keyboard.press("+")
-    page.click("[data-zoom='2']")
+    page.click("[data-zoom=in]")
     zoomed = view(page)
     assert zoomed[2] == pytest.approx(whole[2] / 4)
     page.mouse.move(500, 400)
@@ -69,7 +102,7 @@ def test_zoom_pan_and_copy(report, visit):
     page.mouse.move(450, 350)
     page.mouse.up()
     assert view(page)[:2] != zoomed[:2]
-    page.click("[data-zoom='0']")
+    page.click("[data-zoom=fit]")
     assert view(page) == whole
 
     page.click("li.chosen .copy")

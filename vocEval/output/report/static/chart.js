@@ -89,7 +89,9 @@ function drawChart(container, { series, x, y, mark, diagonal }) {
   const legend = html("p", { class: "key small" });
   const named = series.filter((line) => line.name && !line.dots);
   if (named.length > 1) legend.append(...named.map((line) => html("span", {}, lineSample(line.number), line.name)));
+  const hadFocus = container.contains(document.activeElement);
   container.replaceChildren(picture, legend, readout);
+  if (hadFocus) picture.focus({ preventScroll: true });
   if (dots.length) followPointer(picture, dots, readout);
 }
 

@@ -90,8 +90,7 @@ function drawPair(card, pair) {
 
 function drawComparison(card) {
   const [first, second] = comparedPair();
-  card.querySelector("[data-state=first]").value = first.name;
-  card.querySelector("[data-state=second]").value = second.name;
+  card.querySelector(".same-detector").hidden = first !== second;
   card.querySelector(".pair").hidden = first === second;
   if (first !== second) drawPair(card, [first, second]);
 }

@@ -108,7 +108,9 @@ function setUpGallery(card) {
   const form = card.querySelector("form");
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const image = findImage(form.elements.image.value.trim());
+    const name = form.elements.image.value.trim();
+    if (name === "") return;
+    const image = findImage(name);
     say(form.querySelector("output"), image < 0 ? t("No image has that name.") : "");
     if (image >= 0) go({ image: report.images[image], card: card.id });
   });
@@ -117,6 +119,6 @@ function setUpGallery(card) {
 /** The image with this id or file name, or else the first whose id contains the text; -1 if there is none. */
 function findImage(text) {
   if (report.imageOf.has(text)) return report.imageOf.get(text);
-  if (text !== "" && report.files.includes(text)) return report.files.indexOf(text);
+  if (report.files.includes(text)) return report.files.indexOf(text);
   return report.images.findIndex((name) => name.includes(text));
 }

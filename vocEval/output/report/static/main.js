@@ -108,6 +108,7 @@ function followLinks() {
 function drawAddress() {
   clearTimeout(addressTimer);
   if (location.hash.includes("photos=")) recallFolders();
+  writeHistory("replaceState", location.href);
   const unknown = readAddress();
   const warning = t(
     "The address asks for something that this report does not have, so that part is left out: {parts}",
@@ -125,7 +126,11 @@ async function start() {
   for (const card of CARDS) card.setUp?.(document.getElementById(card.id));
   setUpViewer();
   followLinks();
-  addEventListener("popstate", drawAddress);
+  addEventListener("popstate", (event) => {
+    drawAddress();
+    // After Back, the browser itself returns to where the reader was.
+    if (!event.state?.visited) showCard();
+  });
   for (const type of ["beforeprint", "afterprint"]) {
     addEventListener(type, () => {
       // Only the long tables are drawn again. Pictures that were drawn now would not have loaded in time.
@@ -138,7 +143,7 @@ async function start() {
   document.body.classList.toggle("long-names", hasLongName(report.classes));
   document.body.classList.add("ready");
   drawAddress();
-  if (state.card) showCard();
+  showCard();
 }
 
 start();

@@ -28,7 +28,7 @@ function recallFolders() {
   if (given.has("photos")) {
     rememberFolders(given.getAll("photos"));
     given.delete("photos");
-    history.replaceState(null, "", `#${given}`);
+    writeHistory("replaceState", `#${given}`);
     return;
   }
   try {

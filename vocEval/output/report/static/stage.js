@@ -87,22 +87,27 @@ function drawLabels(view) {
 }
 
 /** The buttons and keys zoom in on the highlighted box, if there is one. */
-function zoomBy(factor) {
+function zoomIn() {
   const chosen = viewer.boxes.find((about) => about.item === viewer.highlighted);
-  if (!chosen || factor < 1) return moveView(viewer.zoom * factor, viewer.centre);
-  const [x1, y1, x2, y2] = boundsOf([chosen.shapes[0].box]);
-  return moveView(viewer.zoom * factor, [(x1 + x2) / 2, (y1 + y2) / 2]);
+  let centre = viewer.centre;
+  if (chosen) {
+    const [x1, y1, x2, y2] = boundsOf([chosen.shapes[0].box]);
+    centre = [(x1 + x2) / 2, (y1 + y2) / 2];
+  }
+  moveView(viewer.zoom * 2, centre);
 }
 
 function setUpZoom() {
-  for (const button of dialog.querySelectorAll("[data-zoom]")) {
-    button.addEventListener("click", () => zoomBy(Number(button.dataset.zoom)));
-  }
+  dialog.querySelector("[data-zoom=in]").addEventListener("click", zoomIn);
+  dialog.querySelector("[data-zoom=out]").addEventListener("click", () => moveView(viewer.zoom / 2, viewer.centre));
+  dialog.querySelector("[data-zoom=fit]").addEventListener("click", () => moveView(1, null));
   stage.addEventListener("wheel", (event) => {
     event.preventDefault();
+    // A notch of a mouse's wheel is about 100 pixels. A touchpad sends many smaller steps.
+    const notches = clamp(-event.deltaY / 100, -1, 1);
+    const zoom = clamp(viewer.zoom * 1.25 ** notches, 1, MOST_ZOOM);
     // The point under the pointer stays where it is.
     const { x, y } = pointInSvg(stage, event);
-    const zoom = clamp(viewer.zoom * (event.deltaY < 0 ? 1.25 : 0.8), 1, MOST_ZOOM);
     const shrink = viewer.zoom / zoom;
     moveView(zoom, [x + (viewer.centre[0] - x) * shrink, y + (viewer.centre[1] - y) * shrink]);
   });

@@ -97,8 +97,13 @@ function slide(changes) {
 
 function writeAddress() {
   const address = addressOf(state);
+  if (address !== (location.hash || "#")) writeHistory("pushState", address);
+}
+
+/** Add or replace an entry of the browser's history. Its `visited` tells Back apart from a pasted address. */
+function writeHistory(method, address) {
   try {
-    if (address !== (location.hash || "#")) history.pushState(null, "", address);
+    history[method]({ visited: true }, "", address);
   } catch {
     // A preview in a frame, as in a notebook or a mail program, may have no address of its own.
   }

@@ -2,6 +2,14 @@
 
 const BOXES_PER_PAGE = 100;
 
+const BUTTON_OF_KEY = {
+  ArrowLeft: "nav .previous",
+  ArrowRight: "nav .next",
+  "+": "[data-zoom=in]",
+  "=": "[data-zoom=in]",
+  "-": "[data-zoom=out]",
+};
+
 // These are not part of the state: they start afresh with each image.
 const viewer = { key: null, image: 0, boxes: [], highlighted: "", photo: null, zoom: 1, centre: null };
 
@@ -97,6 +105,18 @@ function drawBoxList() {
   dialog.querySelector("ul").replaceChildren(...page.map(([about]) => drawBoxRow(about)));
 }
 
+async function copyText(button) {
+  try {
+    await navigator.clipboard.writeText(button.dataset.copy);
+  } catch {
+    // A frame in a notebook may be refused the clipboard.
+    dialog.classList.add("without-clipboard");
+    return;
+  }
+  button.textContent = t("Copied");
+  setTimeout(() => (button.textContent = t("Copy")), 1200);
+}
+
 function setUpViewer() {
   setUpZoom();
   // A page that is served over plain HTTP has no clipboard. One click still selects a box's coordinates.
@@ -104,26 +124,17 @@ function setUpViewer() {
   dialog.addEventListener("close", () => {
     if (state.image && !dialog.open) go({ image: "" });
   });
-  dialog.addEventListener("click", async (event) => {
+  dialog.addEventListener("click", (event) => {
     const chosen = event.target.closest("[data-item]");
     if (chosen) highlight(chosen.dataset.item);
     const button = event.target.closest("[data-copy]");
-    if (!button) return;
-    await navigator.clipboard.writeText(button.dataset.copy);
-    button.textContent = t("Copied");
-    setTimeout(() => (button.textContent = t("Copy")), 1200);
+    if (button) copyText(button);
   });
-  dialog.addEventListener("keydown", (event) => {
-    if (event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey) return;
-    const zoomIn = "[data-zoom='2']";
-    const buttons = {
-      ArrowLeft: "nav .previous",
-      ArrowRight: "nav .next",
-      "+": zoomIn,
-      "=": zoomIn,
-      "-": "[data-zoom='0.5']",
-    };
-    if (event.key in buttons) dialog.querySelector(buttons[event.key]).click();
+  // The window listens, because the focus leaves the dialog when the row that had it is drawn anew.
+  addEventListener("keydown", (event) => {
+    if (!dialog.open || event.target.matches("input, select")) return;
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key in BUTTON_OF_KEY) dialog.querySelector(BUTTON_OF_KEY[event.key]).click();
   });
 
   dialog.querySelector("[type=file]").addEventListener("change", (event) => {
