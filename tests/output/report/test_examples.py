@@ -140,8 +140,8 @@ def test_six_detectors_are_told_apart(visit, tmp_path):
     for attribute in ("stroke", "stroke-dasharray"):
         styles = [line.get_attribute(attribute) for line in page.locator("#curves polyline").all()]
         assert len(set(styles)) == 6
-        assert [line.get_attribute(attribute) for line in page.locator("#curves .key line").all()] == styles
-    assert page.texts("#curves .key span") == sorted(results, key=lambda name: -results[name].map)
+        assert [line.get_attribute(attribute) for line in page.locator("#curves .legend line").all()] == styles
+    assert page.texts("#curves .legend span") == sorted(results, key=lambda name: -results[name].map)
     assert page.inner_text(".conclusion").startswith("No clear winner")
     page.choose("second", "run 5", "#comparison")
     assert "run 5" in page.inner_text(".lead")

@@ -132,7 +132,7 @@ def test_a_report_that_is_cut_says_so_and_stays_exact(visit, tmp_path, monkeypat
     page.enter("#thresholds [name=threshold]", 0.01)
     assert float(page.threshold()) > 0.01
     assert f"{len(result.detections):,} detections" in page.inner_text("#thresholds .threshold output")
-    assert "Lists and pictures end there" in page.inner_text("#mistakes .limit")
+    assert "Lists and pictures end there" in page.inner_text("#mistakes .note")
     assert_counts_equal(page, result)
 
 

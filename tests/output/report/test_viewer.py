@@ -113,10 +113,10 @@ def test_zoom_pan_and_copy(report, visit):
 def test_in_a_crowded_image_names_wait_for_the_zoom(visit, tmp_path):
     page = visit(write(scene(spaced(200), spaced(199)).evaluate(), tmp_path))
     page.locator(".tile").first.click()
-    assert page.locator(".labels text").all_text_contents() == ["dog · not found"]
+    assert page.locator(".captions text").all_text_contents() == ["dog · not found"]
     for _ in range(3):
         page.keyboard.press("+")
-    assert page.locator(".labels text").count() > 5
+    assert page.locator(".captions text").count() > 5
 
 
 def test_rotated_boxes_are_polygons(visit, tmp_path):

@@ -32,7 +32,7 @@ from vocEval.output.sections.section import interval_meaning
 from vocEval.output.words import Words, catalogue
 
 # The scripts are joined into one, in this order: first what all cards use, then each card, then the start.
-_SHARED_SCRIPTS = ("dom", "data", "state", "counts", "lists", "photos", "picture", "chart")
+_SHARED_SCRIPTS = ("dom", "data", "state", "counts", "lists", "pager", "photos", "picture", "chart")
 _CARD_SCRIPTS = ("gallery", "viewer", "stage", "thresholds", "classes", "confusion", "sections", "comparison", "audit")
 _SCRIPTS = [f"{name}.js" for name in (*_SHARED_SCRIPTS, *_CARD_SCRIPTS, "main")]
 

@@ -39,7 +39,7 @@ def audit_card(comparison: Comparison, words: Words) -> AuditCard:
             "score": round(finding.score, 4),
             "label": _box(finding.label),
             "proposal": _box(finding.proposal),
-            "witnesses": len(finding.evidence),
+            "evidenceCount": len(finding.evidence),
             "evidence": [
                 {"detector": one.detector, "name": one.class_name, "score": one.score}
                 for one in finding.evidence[:_MOST_EVIDENCE]

@@ -15,8 +15,9 @@ from vocEval.core.tables import Detections, GroundTruth
 from vocEval.output.report.packing import pack, packed_size
 from vocEval.output.text import Record
 
-# static/data.js has the same two values of `claim`.
+# static/data.js has the same values of a detection's `claim` and of an object's `flag`.
 _BACKGROUND, _IGNORED = -1, -2
+_DIFFICULT, _CROWD = 1, 2
 
 _SHARED_ROOM, _FURTHER_ROOM = 4_200_000, 300_000  # bytes: for up to three detectors, and for each further one
 _LEAST_BOX_BYTES = 8  # A box takes more than this, which bounds how many are worth packing.
@@ -47,16 +48,17 @@ def table_boxes(table: GroundTruth | Detections, rows: Ints) -> Floats:
 
 
 def object_columns(result: Evaluation, order: Ints) -> Record:
-    """The objects, in `order`. `mark` is 1 for a difficult one and 2 for a crowd; `ignored` ones need not be found."""
+    """The objects, in `order`. Those that are `ignored` need not be found."""
     truth = result.truth
-    mark = np.select([result.details.crowd, truth.difficult], [2, 1], 0)
+    flag = np.select([result.details.crowd, truth.difficult], [_CROWD, _DIFFICULT], 0)
     if truth.meta.coco_ids is None:
-        mark[truth.difficult] = 1  # COCO's rule treats these as crowds, but their labels call them difficult.
+        # COCO's rule treats these as crowds, but their labels call them difficult.
+        flag[truth.difficult] = _DIFFICULT
     return {
         "image": pack(truth.image[order]),
         "label": pack(truth.label[order]),
         "box": pack(table_boxes(truth, order), 2),
-        "mark": pack(mark[order]),
+        "flag": pack(flag[order]),
         "ignored": pack(result.details.uncounted[order]),
     }
 

@@ -17,8 +17,8 @@ function describeFault(fault) {
   if (fault.label) shapes.push({ box: fault.label.box, style: "object" });
   const names = new Set([fault.label?.name, fault.proposal?.name].filter((name) => name !== undefined));
   const evidence = fault.evidence.map(({ detector, name, score }) => `${detector}: ${name} ${score.toPrecision(3)}`);
-  if (fault.witnesses > evidence.length) {
-    evidence.push(t("and {count} more", { count: fault.witnesses - evidence.length }));
+  if (fault.evidenceCount > evidence.length) {
+    evidence.push(t("and {count} more", { count: fault.evidenceCount - evidence.length }));
   }
   const suspicion = t("suspicion {score}", { score: fault.score.toFixed(2) });
   return {
@@ -33,7 +33,7 @@ function describeFault(fault) {
 
 function drawAudit(card) {
   const faults = listFaults();
-  const page = turnTo(card.querySelector(".pager"), faults, TILES_PER_PAGE);
+  const page = paginate(card.querySelector(".pager"), faults, TILES_PER_PAGE);
   card
     .querySelector(".tiles")
     .replaceChildren(...page.map(([fault, index]) => drawTile(describeFault(fault), index, faults.length)));

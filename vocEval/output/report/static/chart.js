@@ -4,6 +4,9 @@ const PLOT = { width: 400, height: 340, left: 52, right: 384, top: 10, bottom: 2
 const UNIT_AXIS = { ticks: [0, 0.2, 0.4, 0.6, 0.8, 1], log: false };
 const MOST_CORNERS = 1500;
 
+// Each key moves the cursor by this many points.
+const STEP_OF_KEY = { ArrowRight: 1, ArrowLeft: -1, PageUp: 20, PageDown: -20, End: Infinity, Home: -Infinity };
+
 // Colour-blind readers can tell these colours apart, and the dashes do the same on paper. Seven colours and six
 // dashes give 42 different lines.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#1c2430", "#cc79a7", "#e69f00", "#56b4e9"];
@@ -29,9 +32,11 @@ function lineSample(number) {
 /** A function from a value on an axis to its position between `start` and `end`. */
 function axisScale({ ticks, log }, start, end) {
   const [low, high] = [ticks[0], ticks.at(-1)];
-  const spread = log ? Math.log10 : (value) => value;
-  return (value) =>
-    start + ((end - start) * (spread(clamp(value, low, high)) - spread(low))) / (spread(high) - spread(low));
+  const transform = log ? Math.log10 : (value) => value;
+  return (value) => {
+    const share = (transform(clamp(value, low, high)) - transform(low)) / (transform(high) - transform(low));
+    return start + share * (end - start);
+  };
 }
 
 function drawAxes(x, y, toX, toY) {
@@ -86,7 +91,7 @@ function drawChart(container, { series, x, y, mark, diagonal }) {
     ? t("Point at the curve, or focus it and use the arrow keys.")
     : t("Nothing to draw: there is no detection, or no countable object.");
   const readout = html("p", { class: "readout muted small", "aria-live": "polite" }, hint);
-  const legend = html("p", { class: "key small" });
+  const legend = html("p", { class: "legend small" });
   const named = series.filter((line) => line.name && !line.dots);
   if (named.length > 1) legend.append(...named.map((line) => html("span", {}, lineSample(line.number), line.name)));
   const hadFocus = container.contains(document.activeElement);
@@ -102,7 +107,7 @@ function followPointer(picture, dots, readout) {
   function select(index) {
     current = clamp(index, 0, dots.length - 1);
     const { x, y, line, point } = dots[current];
-    fill(cursor, { cx: x, cy: y, visibility: "visible" });
+    fillElement(cursor, { cx: x, cy: y, visibility: "visible" });
     readout.textContent = line.describe(point);
   }
   function selectNearest(event) {
@@ -118,25 +123,27 @@ function followPointer(picture, dots, readout) {
   picture.addEventListener("click", choose);
   picture.addEventListener("keydown", (event) => {
     if (event.key === "Enter") choose();
-    const step = { ArrowRight: 1, ArrowLeft: -1, PageUp: 20, PageDown: -20, End: Infinity, Home: -Infinity }[event.key];
-    if (step === undefined) return;
+    if (!(event.key in STEP_OF_KEY)) return;
     event.preventDefault();
-    select(current + step);
+    select(current + STEP_OF_KEY[event.key]);
   });
 }
 
 /** A detector's P-R curve as one of a chart's series. A long curve is thinned evenly. */
 function precisionRecallSeries(detector, label) {
-  const curve = curveOf(detector, label);
+  let curve = curveOf(detector, label);
+  // As in the plots, the line starts at the first true positive, and does not rise from precision 0.
+  if (curve.at(-1)?.tp > 0) curve = curve.filter((point) => point.tp > 0);
   const stride = Math.ceil(curve.length / MOST_CORNERS);
   const corners = curve.filter((_, index) => index % stride === 0 || index === curve.length - 1);
   return {
     name: detector.name,
     number: report.detectors.indexOf(detector),
     points: corners.map(({ score, recall, precision }) => ({ x: recall, y: precision, score })),
-    describe: (point) =>
-      `${t("{name} at score ≥ {threshold}", { name: detector.name, threshold: shortThreshold(detector, point.score) })}` +
-      ` · ${t("Precision")} ${formatRate(point.y)} · ${t("Recall")} ${formatRate(point.x)}`,
+    describe(point) {
+      const name = describeDetector(detector, shortThreshold(detector, point.score));
+      return `${name} · ${t("Precision")} ${formatRate(point.y)} · ${t("Recall")} ${formatRate(point.x)}`;
+    },
   };
 }
 

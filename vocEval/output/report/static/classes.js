@@ -22,7 +22,8 @@ function sortClasses(rows) {
     rows.sort((a, b) => sign * collator.compare(a.name, b.name));
   } else if (field) {
     // A class without a value comes last in either direction.
-    rows.sort((a, b) => Number.isNaN(a[field]) - Number.isNaN(b[field]) || sign * (a[field] - b[field]));
+    const valueOf = (row) => (Number.isNaN(row[field]) ? Number.MAX_VALUE : sign * row[field]);
+    rows.sort((a, b) => valueOf(a) - valueOf(b));
   }
 }
 
@@ -50,13 +51,25 @@ function drawClasses(card) {
     return { ...point, name: report.classes[label], ap: detector.ap[label], objects: report.positives[label] };
   });
   sortClasses(rows);
-  const page = turnTo(card.querySelector(".pager"), rows, tablePageSize());
+  const page = paginate(card.querySelector(".pager"), rows, tablePageSize());
   card.querySelector("tbody").replaceChildren(...page.map(([row]) => drawClassRow(row)));
 
-  for (const header of card.querySelectorAll("[data-sort]")) {
-    const [rising, falling] = [header.dataset.sort, `-${header.dataset.sort}`];
-    const [usual, opposite] = rising === "name" ? [rising, falling] : [falling, rising];
-    header.setAttribute("aria-sort", { [rising]: "ascending", [falling]: "descending" }[state.sort] ?? "none");
-    header.querySelector("a").dataset.go = JSON.stringify({ sort: state.sort === usual ? opposite : usual });
+  for (const header of card.querySelectorAll("[data-sort]")) drawSortHeader(header);
+}
+
+/** The first click sorts names from A to Z, and numbers from the highest down. The next turns the order round. */
+function drawSortHeader(header) {
+  const rising = header.dataset.sort;
+  const falling = `-${rising}`;
+  let direction = "none";
+  let next = rising === "name" ? rising : falling;
+  if (state.sort === rising) {
+    direction = "ascending";
+    next = falling;
+  } else if (state.sort === falling) {
+    direction = "descending";
+    next = rising;
   }
+  header.setAttribute("aria-sort", direction);
+  header.querySelector("a").dataset.go = JSON.stringify({ sort: next });
 }

@@ -78,11 +78,11 @@ function drawPair(card, pair) {
   const losses = defined.filter((lead) => lead.value < 0).sort((a, b) => a.value - b.value);
   const gains = defined.filter((lead) => lead.value >= 0).sort((a, b) => b.value - a.value);
   const slots = { winner: winner.name, count: formatCount(losses.length), total: formatCount(defined.length) };
-  card.querySelector(".losses").textContent = t(
-    "{winner} is behind on {count} of {total} classes. Those come first.",
-    slots,
-  );
-  const page = turnTo(card.querySelector(".pager"), [...losses, ...gains], clamp(losses.length, tablePageSize(), 2000));
+  let sentence = t("{winner} is behind on {count} of {total} classes. Those come first.", slots);
+  if (!losses.length) sentence = t("{winner} is behind on no class.", slots);
+  card.querySelector(".losses").textContent = sentence;
+  const pageSize = clamp(losses.length, tablePageSize(), MOST_TABLE_ROWS);
+  const page = paginate(card.querySelector(".pager"), [...losses, ...gains], pageSize);
   card.querySelector(".differences tbody").replaceChildren(...page.map(([lead]) => drawLeadRow(winner, loser, lead)));
   card.querySelector("th.winner").textContent = winner.name;
   card.querySelector("th.loser").textContent = loser.name;
@@ -100,8 +100,8 @@ function drawComparedCurves(card) {
   const series = ranking().map((detector) => precisionRecallSeries(detector, currentLabel()));
   drawPrecisionRecall(card.querySelector(".chart"), series, null);
   const cut = report.detectors.some((detector) => detector.bestLeftOut !== null);
-  say(
-    card.querySelector(".limit"),
+  showMessage(
+    card.querySelector(".note"),
     cut ? t("To stay small, the report leaves out the lowest scores, so some curves end early.") : "",
   );
 }

@@ -22,7 +22,9 @@ function countConfusions(detector) {
 /** The classes to show: the chosen one and those that it is confused with, then those that are confused most. */
 function matrixLabels(rows) {
   const chosen = currentLabel();
-  const [withChosen, withOthers, withBackground] = [0, 1, 2].map(() => new Int32Array(report.classes.length));
+  const withChosen = new Int32Array(report.classes.length);
+  const withOthers = new Int32Array(report.classes.length);
+  const withBackground = new Int32Array(report.classes.length);
   for (const [actual, cells] of rows) {
     for (const [predicted, count] of cells) {
       if (actual === predicted) continue;
@@ -36,8 +38,8 @@ function matrixLabels(rows) {
   // Sorting keeps the order of ties, so the last sort counts most.
   const labels = [...report.classes.keys()];
   for (const totals of [withBackground, withOthers, withChosen]) labels.sort((a, b) => totals[b] - totals[a]);
-  labels.sort((a, b) => (b === chosen) - (a === chosen));
-  return labels.slice(0, MOST_MATRIX_CLASSES).sort((a, b) => a - b);
+  const shown = movedToFront(labels, (label) => label === chosen).slice(0, MOST_MATRIX_CLASSES);
+  return shown.sort((a, b) => a - b);
 }
 
 function describeCell(actual, predicted) {
@@ -86,10 +88,10 @@ function drawConfusion(card) {
   card.querySelector("thead").replaceChildren(html("tr", {}, html("td", {}), ...titles));
   card.querySelector("tbody").replaceChildren(...body);
 
-  const cut = { shown: shown.length, total: formatCount(report.classes.length) };
+  const slots = { shown: shown.length, total: formatCount(report.classes.length) };
   const note = t(
     "These are the {shown} most confused of {total} classes. Choose a class to see what it is confused with.",
-    cut,
+    slots,
   );
-  say(card.querySelector(".limit"), shown.length < report.classes.length ? note : "");
+  showMessage(card.querySelector(".note"), shown.length < report.classes.length ? note : "");
 }

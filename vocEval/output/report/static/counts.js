@@ -5,11 +5,12 @@ function keptAt(detector, threshold) {
   return firstIndex(detector.score.length, (row) => detector.score[row] < threshold);
 }
 
+/** How many rows the current threshold keeps. */
 function keptRows(detector) {
   return keptAt(detector, thresholdOf(detector));
 }
 
-function isFalse(outcome) {
+function isFalsePositive(outcome) {
   return outcome !== OUTCOME.hit && outcome !== OUTCOME.ignored;
 }
 
@@ -57,31 +58,35 @@ function curveOf(detector, label) {
   return detector.curves(label);
 }
 
-function traceCurve({ score, label: labels, outcome }, label) {
-  const positives = label === null ? sum(report.positives) : report.positives[label];
-  const steps = [];
-  let [tp, fp, lastScore] = [0, 0, null];
-  function endStep() {
-    // Of a run of false positives only the end matters, so it moves the last step along.
-    const last = steps[steps.length - 1];
-    if (steps.length > 1 && steps[steps.length - 2].tp === tp) {
+function traceCurve(detector, label) {
+  const turns = [];
+  function addPoint(score, tp, fp) {
+    // Of a run of false positives only the end matters, so each of its points moves the last turn along.
+    if (turns.length > 1 && turns[turns.length - 2].tp === tp) {
+      const last = turns[turns.length - 1];
+      last.score = score;
       last.fp = fp;
-      last.score = lastScore;
-    } else if (lastScore !== null) {
-      steps.push({ score: lastScore, tp, fp });
+    } else {
+      turns.push({ score, tp, fp });
     }
   }
-  const { hit, ignored } = OUTCOME;
-  for (let row = 0; row < score.length; row++) {
-    if ((label !== null && labels[row] !== label) || outcome[row] === ignored) continue;
-    // A threshold never splits equal scores.
-    if (score[row] !== lastScore) endStep();
-    lastScore = score[row];
-    if (outcome[row] === hit) tp += 1;
+
+  let tp = 0;
+  let fp = 0;
+  let lastScore = null;
+  for (let row = 0; row < detector.score.length; row++) {
+    if (label !== null && detector.label[row] !== label) continue;
+    if (detector.outcome[row] === OUTCOME.ignored) continue;
+    // A threshold never splits equal scores, so a point is added only where the score falls.
+    if (lastScore !== null && detector.score[row] !== lastScore) addPoint(lastScore, tp, fp);
+    lastScore = detector.score[row];
+    if (detector.outcome[row] === OUTCOME.hit) tp += 1;
     else fp += 1;
   }
-  endStep();
-  return steps.map((step) => Object.assign(operatingPoint(step.tp, step.fp, positives), { score: step.score }));
+  if (lastScore !== null) addPoint(lastScore, tp, fp);
+
+  const positives = label === null ? sum(report.positives) : report.positives[label];
+  return turns.map((turn) => Object.assign(operatingPoint(turn.tp, turn.fp, positives), { score: turn.score }));
 }
 
 /** The first point of a curve with the highest value of a field, if that is above 0. */
@@ -94,10 +99,8 @@ function bestPoint(curve, field) {
 }
 
 function pointForPrecision(curve, precision) {
-  return bestPoint(
-    curve.filter((point) => point.precision >= precision),
-    "tp",
-  );
+  const preciseEnough = curve.filter((point) => point.precision >= precision);
+  return bestPoint(preciseEnough, "tp");
 }
 
 function pointForRecall(curve, recall) {

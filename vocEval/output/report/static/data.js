@@ -1,4 +1,16 @@
-// The report's data. data.py describes each field, and packing.py how the long columns are stored.
+// The report's data, as data.py, boxes.py and photos.py write it. packing.py says how long columns are stored.
+//
+// A `label` is an index into `report.classes`, an `image` one into `report.images`, and an `object` a row of
+// `report.objects`. A `row` is a detection. The two kinds of table keep an array for each column:
+//
+//   report.objects    image, label, box, flag, ignored   a row for each object, from the largest down
+//   a detector        score, label, outcome, claim       a row for each detection, by falling score
+//                     image, box, object, iou            the same rows, but a large report leaves out the last
+//                     foundBy, objectOutcome             a row for each object
+//                     ap, apLow, apHigh                  a row for each class
+//
+// `object` is the object that explains a detection's outcome. `claim` is the one that it matches when classes are
+// ignored, as in the confusion matrix. `foundBy` is the detection that finds an object. In all three, -1 is none.
 
 let report;
 
@@ -8,6 +20,10 @@ const OUTCOME = {};
 // These are the values of a detection's `claim` when it matches no object in the confusion matrix.
 const BACKGROUND = -1;
 const IGNORED = -2;
+
+// These are the values of an object's `flag`, besides 0.
+const DIFFICULT = 1;
+const CROWD = 2;
 
 const ARRAY_TYPES = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array, float64: Float64Array };
 

@@ -7,21 +7,21 @@ function t(phrase, slots = {}) {
   return (phrases[phrase] ?? phrase).replace(/\{(\w+)\}/g, (_, name) => slots[name]);
 }
 
-function fill(node, attributes, children = []) {
+function fillElement(node, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);
   return node;
 }
 
 function html(tag, attributes, ...children) {
-  return fill(document.createElement(tag), attributes, children);
+  return fillElement(document.createElement(tag), attributes, children);
 }
 
 // Asking an existing element for SVG's namespace keeps every URL out of a file that must need none.
 const SVG_NAMESPACE = document.querySelector("svg").namespaceURI;
 
 function svg(tag, attributes, ...children) {
-  return fill(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
+  return fillElement(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
 }
 
 /** Where a pointer's event happened, in the units of an SVG picture. */
@@ -30,7 +30,7 @@ function pointInSvg(picture, event) {
 }
 
 /** Show a sentence in an element, or hide the element if the sentence is empty. */
-function say(element, sentence) {
+function showMessage(element, sentence) {
   element.textContent = sentence;
   element.hidden = !sentence;
 }
@@ -79,6 +79,11 @@ function hasLongName(names) {
 function bar(share) {
   const filled = html("i", { style: `width: ${100 * (share || 0)}%` });
   return html("span", { class: "bar", "aria-hidden": "true" }, filled);
+}
+
+/** A copy of a list in which the items that pass a test come first. Otherwise the order stays. */
+function movedToFront(items, passes) {
+  return [...items.filter(passes), ...items.filter((item) => !passes(item))];
 }
 
 /** Wrap a function of one key, so that it computes each answer once. */

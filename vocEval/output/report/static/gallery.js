@@ -1,15 +1,13 @@
 // The gallery: one page of the items that lists.js selects.
 
-const TILES_PER_PAGE = 12;
-
 /** What a tile and the viewer say about an item. */
 function describeItem(detector, item) {
-  const about = item >= 0 ? describeDetection(detector, item) : describeObject(detector, objectItem(item));
-  return { ...about, image: imageOfItem(detector, item), item: itemName(item) };
+  const info = item >= 0 ? describeDetection(detector, item) : describeObject(detector, objectOfItem(item));
+  return { ...info, image: imageOfItem(detector, item), item: itemName(item) };
 }
 
 function describeDetection(detector, row) {
-  const about = {
+  const info = {
     shapes: [detectionShape(detector, row)],
     kind: outcomeName(detector.outcome[row]),
     title: `${report.classes[detector.label[row]]} ${formatScore(detector.score[row])}`,
@@ -18,21 +16,27 @@ function describeDetection(detector, row) {
   // The confusion matrix ignores classes when it matches, so it may pair a detection with another object.
   const object = state.kind === "cell" && detector.claim[row] >= 0 ? detector.claim[row] : detector.object[row];
   if (object >= 0) {
-    about.shapes.push(objectShape(object));
-    about.detail = t("object: {name}", { name: report.classes[report.objects.label[object]] });
-    if (object === detector.object[row]) about.detail += ` · IoU ${detector.iou[row].toFixed(3)}`;
+    info.shapes.push(objectShape(object));
+    info.detail = t("object: {name}", { name: report.classes[report.objects.label[object]] });
+    if (object === detector.object[row]) info.detail += ` · IoU ${detector.iou[row].toFixed(3)}`;
   }
-  return about;
+  return info;
 }
 
 function describeObject(detector, object) {
-  const about = { shapes: [objectShape(object)], title: report.classes[report.objects.label[object]], detail: "" };
-  const mark = ["", t("difficult"), t("crowd")][report.objects.mark[object]];
-  if (report.objects.ignored[object]) return { ...about, kind: mark || t("ignored"), detail: t("need not be found") };
-  if (mark) about.title += ` (${mark})`;
-  if (isFound(detector, object, keptRows(detector))) return { ...about, kind: t("found") };
-  about.shapes[0].style = "object unfound";
-  return { ...about, kind: t("not found"), detail: whyNotFound(detector, object) };
+  const info = { shapes: [objectShape(object)], title: report.classes[report.objects.label[object]], detail: "" };
+  const flag = flagName(object);
+  if (report.objects.ignored[object]) return { ...info, kind: flag || t("ignored"), detail: t("need not be found") };
+  if (flag) info.title += ` (${flag})`;
+  if (isFound(detector, object, keptRows(detector))) return { ...info, kind: t("found") };
+  info.shapes[0].style = "object unfound";
+  return { ...info, kind: t("not found"), detail: whyNotFound(detector, object) };
+}
+
+function flagName(object) {
+  if (report.objects.flag[object] === DIFFICULT) return t("difficult");
+  if (report.objects.flag[object] === CROWD) return t("crowd");
+  return "";
 }
 
 function whyNotFound(detector, object) {
@@ -46,15 +50,17 @@ function whyNotFound(detector, object) {
 
 /** The filters in words. A drop-down list cuts a long name short, and paper has no controls. */
 function describeFilters() {
-  const parts = [kindChoices().get(state.kind).replace("– ", "")];
-  if (state.kind === "cell") parts[0] = describeCell(state.actual, state.predicted);
+  const parts = [];
+  if (state.kind === "cell") parts.push(describeCell(state.actual, state.predicted));
+  else parts.push(kindChoices().get(state.kind).replace("– ", ""));
   if (state.versus && state.kind === "unfound") {
     parts.push(t("found by {name}", { name: describeDetector(findDetector(state.versus)) }));
   }
   if (state.photographed) parts.push(t("Only with a photograph"));
-  return [...parts, state.class, state.group, findSlice(state.slice)?.name ?? ""]
-    .filter((part) => part !== "")
-    .join(" · ");
+  if (state.class) parts.push(state.class);
+  if (state.group) parts.push(state.group);
+  if (state.slice) parts.push(findSlice(state.slice).name);
+  return parts.join(" · ");
 }
 
 /** What the chosen kind means, and how the list is ordered. */
@@ -75,35 +81,34 @@ function explainList() {
   return `${meanings[state.kind] ?? ""} ${orders[state.order]}`;
 }
 
-function describeDetector(detector) {
-  return t("{name} at score ≥ {threshold}", { name: detector.name, threshold: thresholdOf(detector) });
+function describeDetector(detector, threshold = thresholdOf(detector)) {
+  return t("{name} at score ≥ {threshold}", { name: detector.name, threshold });
 }
 
 function drawGallery(card) {
   const detector = currentDetector();
   const items = listItems();
-  const page = turnTo(card.querySelector(".pager"), items, TILES_PER_PAGE);
+  const page = paginate(card.querySelector(".pager"), items, TILES_PER_PAGE);
   const tiles = page.map(([item, index]) => drawTile(describeItem(detector, item), index, items.length));
   card.querySelector(".tiles").replaceChildren(...tiles);
   card.querySelector(".selection").textContent = describeFilters();
   card.querySelector(".about").textContent = explainList();
   card.querySelector("option[value=cell]").hidden = state.kind !== "cell";
   card.querySelector(".versus").hidden = state.kind !== "unfound" || report.detectors.length === 1;
-  say(card.querySelector(".limit"), boxLimitNote(detector));
+  showMessage(card.querySelector(".note"), boxLimitNote(detector));
 }
 
 function setUpGallery(card) {
-  const none = (name) => ["", name];
-  const same = (name) => [name, name];
   const select = (key) => card.querySelector(`[data-state=${key}]`);
   setOptions(select("kind"), kindChoices());
-  setOptions(select("versus"), [none("–"), ...report.detectors.map(({ name }) => same(name))]);
+  setOptions(select("versus"), [["", "–"], ...report.detectors.map(({ name }) => [name, name])]);
   const slices = report.slices.flatMap(({ keys, names }) => keys.map((key, value) => [key, names[value]]));
-  setOptions(select("slice"), [none(t("Everything")), ...slices]);
-  setOptions(select("group"), [none(t("All classes")), ...report.groups.map(({ name }) => same(name))]);
+  setOptions(select("slice"), [["", t("Everything")], ...slices]);
+  setOptions(select("group"), [["", t("All classes")], ...report.groups.map(({ name }) => [name, name])]);
   select("slice").parentElement.hidden = !report.slices.length;
   select("group").parentElement.hidden = !report.groups.length;
-  select("photographed").parentElement.hidden = !report.files.includes("") || report.files.every((file) => file === "");
+  const photographed = report.files.filter((file) => file !== "").length;
+  select("photographed").parentElement.hidden = photographed === 0 || photographed === report.files.length;
 
   const form = card.querySelector("form");
   form.addEventListener("submit", (event) => {
@@ -111,8 +116,8 @@ function setUpGallery(card) {
     const name = form.elements.image.value.trim();
     if (name === "") return;
     const image = findImage(name);
-    say(form.querySelector("output"), image < 0 ? t("No image has that name.") : "");
-    if (image >= 0) go({ image: report.images[image], card: card.id });
+    showMessage(form.querySelector("output"), image < 0 ? t("No image has that name.") : "");
+    if (image >= 0) navigate({ image: report.images[image], card: card.id });
   });
 }
 

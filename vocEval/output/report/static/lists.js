@@ -3,21 +3,26 @@
 // An item is one number, so that a list of a hundred thousand is quick to make. From 0 up it is a detection's row.
 // A negative item is an object: -1 is the first.
 
-function objectItem(object) {
+function itemOfObject(object) {
   return -1 - object;
 }
 
+function objectOfItem(item) {
+  return -1 - item;
+}
+
+/** An item as the address spells it. */
 function itemName(item) {
-  return item >= 0 ? `d${item}` : `o${objectItem(item)}`;
+  return item >= 0 ? `d${item}` : `o${objectOfItem(item)}`;
 }
 
 function imageOfItem(detector, item) {
-  return item >= 0 ? detector.image[item] : report.objects.image[objectItem(item)];
+  return item >= 0 ? detector.image[item] : report.objects.image[objectOfItem(item)];
 }
 
 /** The values of the state's `kind`, with their names. */
 function kindChoices() {
-  const falseKinds = report.outcomes.filter((name) => isFalse(OUTCOME[name]) && name !== "missed");
+  const falseKinds = report.outcomes.filter((name) => isFalsePositive(OUTCOME[name]) && name !== "missed");
   return new Map([
     ["", t("All mistakes")],
     ["false", t("False positives")],
@@ -46,17 +51,17 @@ function boxFilter() {
 /** Two functions that tell whether a detection, and whether an object, is of the state's kind. */
 function kindFilters(detector, kept) {
   const never = () => false;
-  const falsePositive = (row) => isFalse(detector.outcome[row]);
-  const unfound = (object) => !isFound(detector, object, kept);
-  if (state.kind === "") return [falsePositive, unfound];
-  if (state.kind === "false") return [falsePositive, never];
+  const isFalse = (row) => isFalsePositive(detector.outcome[row]);
+  const isUnfound = (object) => !isFound(detector, object, kept);
+  if (state.kind === "") return [isFalse, isUnfound];
+  if (state.kind === "false") return [isFalse, never];
   if (state.kind === "missed") return [never, (object) => detector.objectOutcome[object] === OUTCOME.missed];
   if (state.kind === "unfound" && state.versus) {
     const other = findDetector(state.versus);
     const otherKept = keptRows(other);
-    return [never, (object) => unfound(object) && isFound(other, object, otherKept)];
+    return [never, (object) => isUnfound(object) && isFound(other, object, otherKept)];
   }
-  if (state.kind === "unfound") return [never, unfound];
+  if (state.kind === "unfound") return [never, isUnfound];
   if (state.kind === "cell") {
     const actual = report.labelOf.get(state.actual) ?? BACKGROUND;
     const predicted = report.labelOf.get(state.predicted) ?? BACKGROUND;
@@ -87,7 +92,7 @@ function listItems() {
   for (let object = 0; object < objects.label.length; object++) {
     if (objects.ignored[object]) continue;
     if (objectFits(object) && passes(objects.image[object], objects.label[object], object)) {
-      items.push(objectItem(object));
+      items.push(itemOfObject(object));
     }
   }
   if (state.order === "reverse") return items.reverse();
@@ -117,42 +122,4 @@ function boxLimitNote(detector) {
       kept: formatCount(keptRows(detector)),
     },
   );
-}
-
-let printing = false;
-
-/**
- * Draw a pager, whose page is kept in the state under its `data-key`.
- * Returns the items of the page, each with its index in the whole list.
- */
-function turnTo(pager, items, pageSize) {
-  const key = pager.dataset.key;
-  const pages = Math.max(Math.ceil(items.length / pageSize), 1);
-  const page = clamp(Math.trunc(Number(state[key])) || 1, 1, pages);
-  const start = (page - 1) * pageSize;
-  const shown = items.slice(start, start + pageSize);
-
-  const range = {
-    first: formatCount(start + 1),
-    last: formatCount(start + shown.length),
-    total: formatCount(items.length),
-  };
-  pager.querySelector(".range").textContent = items.length ? t("{first}–{last} of {total}", range) : t("None");
-  pager.querySelector(".steps").hidden = pages === 1;
-  pager.querySelector(".pages").textContent = `/ ${formatCount(pages)}`;
-  Object.assign(pager.querySelector("input"), { value: page, max: pages });
-  setStep(pager.querySelector(".previous"), page > 1, { [key]: String(page - 1) });
-  setStep(pager.querySelector(".next"), page < pages, { [key]: String(page + 1) });
-  return shown.map((item, offset) => [item, start + offset]);
-}
-
-/** Tell a button what it changes. One that leads nowhere is not `disabled`, because it would lose the focus. */
-function setStep(button, possible, changes) {
-  button.setAttribute("aria-disabled", !possible);
-  button.dataset.go = JSON.stringify(possible ? changes : {});
-}
-
-/** How many rows a long table shows at a time. Paper has no pager, so it gets more. */
-function tablePageSize() {
-  return printing ? 2000 : 200;
 }

@@ -25,7 +25,7 @@ const CARDS = [
   { id: "audit", keys: ["fault", "faultPage"], draw: drawAudit },
 ].filter(({ id }) => document.getElementById(id));
 
-function all(selector) {
+function selectAll(selector) {
   return document.querySelectorAll(selector);
 }
 
@@ -41,7 +41,7 @@ function draw() {
   drawViewer();
   // A link that had the focus may have been drawn anew.
   if (focused && document.activeElement === document.body) {
-    [...all("[data-go]")].find((element) => element.dataset.go === focused)?.focus({ preventScroll: true });
+    [...selectAll("[data-go]")].find((element) => element.dataset.go === focused)?.focus({ preventScroll: true });
   }
 }
 
@@ -55,12 +55,12 @@ function drawControls() {
   const number = String(report.detectors.indexOf(detector));
   const [first, second] = comparedPair();
   const values = { ...state, detector: detector.name, first: first.name, second: second?.name };
-  for (const control of all("select[data-state]")) control.value = values[control.dataset.state];
-  for (const control of all("[type=checkbox][data-state]")) control.checked = state[control.dataset.state] !== "";
-  for (const control of all(".threshold")) drawThresholdControl(control);
-  for (const part of all("[data-detector]")) part.hidden = part.dataset.detector !== number;
-  for (const tab of all("[data-tab]")) tab.setAttribute("aria-current", tab.dataset.tab === number);
-  for (const caption of all(".whose")) caption.textContent = describeDetector(detector);
+  for (const control of selectAll("select[data-state]")) control.value = values[control.dataset.state];
+  for (const control of selectAll("[type=checkbox][data-state]")) control.checked = state[control.dataset.state] !== "";
+  for (const control of selectAll(".threshold")) drawThresholdControl(control);
+  for (const part of selectAll("[data-detector]")) part.hidden = part.dataset.detector !== number;
+  for (const tab of selectAll("[data-tab]")) tab.setAttribute("aria-current", tab.dataset.tab === number);
+  for (const caption of selectAll(".whose")) caption.textContent = describeDetector(detector);
 }
 
 /** The change that notes which card an element is in, so that the address leads back to it. */
@@ -86,8 +86,8 @@ function followLinks() {
     if (!element || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     const from = cardOf(element).card;
-    say(document.getElementById("unknown"), "");
-    go(changesOf(element));
+    showMessage(document.getElementById("unknown"), "");
+    navigate(changesOf(element));
     if (from !== undefined && state.card !== from) showCard();
   });
   // A link's address depends on the state, so it is brought up to date before it can be copied or opened in a tab.
@@ -101,7 +101,7 @@ function followLinks() {
     if (!target.dataset.state) return;
     let value = target.value;
     if (target.type === "checkbox") value = target.checked ? "yes" : "";
-    go({ ...cardOf(target), [target.dataset.state]: value });
+    navigate({ ...cardOf(target), [target.dataset.state]: value });
   });
 }
 
@@ -114,15 +114,15 @@ function drawAddress() {
     "The address asks for something that this report does not have, so that part is left out: {parts}",
     { parts: unknown.join(", ") },
   );
-  say(document.getElementById("unknown"), unknown.length ? warning : "");
+  showMessage(document.getElementById("unknown"), unknown.length ? warning : "");
   drawEverything();
 }
 
-async function start() {
+async function main() {
   await loadReport();
   const classChoices = [["", t("All classes")], ...report.classes.map((name) => [name, name])];
-  for (const select of all("[data-state=class]")) setOptions(select, classChoices);
-  for (const control of all(".threshold")) setUpThresholdControl(control);
+  for (const select of selectAll("[data-state=class]")) setOptions(select, classChoices);
+  for (const control of selectAll(".threshold")) setUpThresholdControl(control);
   for (const card of CARDS) card.setUp?.(document.getElementById(card.id));
   setUpViewer();
   followLinks();
@@ -146,4 +146,4 @@ async function start() {
   showCard();
 }
 
-start();
+main();

@@ -4,7 +4,7 @@
 const PICTURE_SUFFIXES = [".jpg", ".png", ".jpeg", ".JPG", ".bmp", ".webp"];
 
 let pickedFiles = new Map(); // from a file's name to the picked files of that name
-let toldFolders = [];
+let knownFolders = [];
 let photoOf = cached(loadPhoto);
 
 /** The browser keeps the folders under this key, so that they are in neither the file nor its address. */
@@ -13,10 +13,10 @@ function storageKey() {
 }
 
 function rememberFolders(folders) {
-  toldFolders = folders.filter((folder) => folder.trim() !== "");
+  knownFolders = folders.filter((folder) => folder.trim() !== "");
   photoOf = cached(loadPhoto);
   try {
-    localStorage.setItem(storageKey(), JSON.stringify(toldFolders));
+    localStorage.setItem(storageKey(), JSON.stringify(knownFolders));
   } catch {
     // The browser is set to store nothing, so the folders last until the page is closed.
   }
@@ -32,7 +32,7 @@ function recallFolders() {
     return;
   }
   try {
-    toldFolders = JSON.parse(localStorage.getItem(storageKey())) ?? [];
+    knownFolders = JSON.parse(localStorage.getItem(storageKey())) ?? [];
   } catch {
     // The browser is set to store nothing.
   }
@@ -78,7 +78,7 @@ function pickedFile(path) {
 function possibleUrls(image) {
   const paths = possibleFiles(image);
   const picked = paths.map(pickedFile).filter((file) => file !== undefined);
-  const folders = toldFolders.map(folderUrl);
+  const folders = knownFolders.map(folderUrl);
   if (report.files[image]) folders.push(...report.folders.map(encodePath));
   return [
     ...picked.map((file) => URL.createObjectURL(file)),

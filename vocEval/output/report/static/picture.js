@@ -2,7 +2,7 @@
 //
 // A shape is {box, style}. Detections are solid and objects dashed, so that colour is never needed to tell them apart.
 
-const TILE_SHAPE = 4 / 3;
+const TILE_ASPECT = 4 / 3;
 
 function detectionShape(detector, row) {
   const outcome = detector.outcome[row];
@@ -28,7 +28,8 @@ function rectangle([x1, y1, x2, y2]) {
 }
 
 function setView(picture, view) {
-  picture.setAttribute("viewBox", Object.values(rectangle(view)).join(" "));
+  const { x, y, width, height } = rectangle(view);
+  picture.setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
 }
 
 /** An image's width and height. If the labels and the photograph do not tell, it is as large as its boxes need. */
@@ -38,15 +39,15 @@ function imageSize(image, shapes, photo) {
   if (report.nominalSide) return [report.nominalSide, report.nominalSide];
   if (photo) return photo.size;
   const objects = rowsOnImage(report.objects, image).map(objectShape);
-  const [, , right, bottom] = boundsOf([[0, 0, 1, 1], ...[...objects, ...shapes].map((shape) => shape.box)]);
-  return [1.05 * right, 1.05 * bottom];
+  const [, , right, bottom] = boundsOf([...objects, ...shapes].map((shape) => shape.box));
+  return [1.05 * Math.max(right, 1), 1.05 * Math.max(bottom, 1)];
 }
 
-/** The smallest view of a given shape, as width over height, that holds some bounds. */
-function viewAround([x1, y1, x2, y2], shape) {
-  const width = Math.max(x2 - x1, (y2 - y1) * shape);
+/** The smallest view of an aspect ratio, which is width over height, that holds some bounds. */
+function viewAround([x1, y1, x2, y2], aspect) {
+  const width = Math.max(x2 - x1, (y2 - y1) * aspect);
   const [x, y] = [(x1 + x2) / 2, (y1 + y2) / 2];
-  return [x - width / 2, y - width / shape / 2, x + width / 2, y + width / shape / 2];
+  return [x - width / 2, y - width / aspect / 2, x + width / 2, y + width / aspect / 2];
 }
 
 /** The bounds of some shapes with their surroundings, inside an image of this size. */
@@ -88,7 +89,8 @@ async function usablePhoto(image) {
   const photo = await photoOf(image);
   if (!photo || report.nominalSide) return photo;
   const [width, height] = imageSize(image, [], photo);
-  const turned = (width - height) * (photo.size[0] - photo.size[1]) < 0;
+  const [photoWidth, photoHeight] = photo.size;
+  const turned = (width > height && photoWidth < photoHeight) || (width < height && photoWidth > photoHeight);
   return turned ? null : photo;
 }
 
@@ -103,7 +105,7 @@ function drawThumbnail(image, shapes) {
     let bounds = [0, 0, ...size];
     if (crop) bounds = crop.view;
     else if (photo || Math.max(x2 - x1, y2 - y1) < size[0] / 10) bounds = surroundings(shapes, size);
-    setView(picture, viewAround(bounds, TILE_SHAPE));
+    setView(picture, viewAround(bounds, TILE_ASPECT));
     picture.replaceChildren(drawBackdrop(image, size, photo), ...shapes.map(drawShape));
   }
   paint(null);
@@ -113,21 +115,21 @@ function drawThumbnail(image, shapes) {
   return picture;
 }
 
-/** A tile that opens its image. `about` is {image, item, shapes, kind, title, detail}. */
-function drawTile(about, index, total) {
-  const imageName = report.images[about.image];
+/** A tile that opens its image. `info` is {image, item, shapes, kind, title, detail}. */
+function drawTile(info, index, total) {
+  const imageName = report.images[info.image];
   return link(
-    { image: imageName, item: about.item },
+    { image: imageName, item: info.item },
     { class: "tile" },
-    drawThumbnail(about.image, about.shapes),
+    drawThumbnail(info.image, info.shapes),
     html(
       "span",
       { class: "small" },
-      html("span", { class: "kind" }, about.kind),
+      html("span", { class: "kind" }, info.kind),
       html("span", { class: "position muted" }, formatPosition(index, total)),
     ),
-    html("b", {}, about.title),
-    html("span", { class: "detail muted small" }, about.detail),
+    html("b", {}, info.title),
+    html("span", { class: "detail muted small" }, info.detail),
     html("span", { class: "image muted small" }, imageName),
   );
 }

@@ -1,8 +1,6 @@
 // The analyses that do not follow the reader's threshold. Each is a section of paragraphs, tables and charts, so a
 // new analysis shows here without any change to this file.
 
-const MOST_SECTION_ROWS = 2000;
-
 function drawSectionRow({ cells, bar: share, filters }) {
   const [name, ...values] = cells;
   const title = Object.keys(filters).length ? link(examplesOf(filters), {}, name) : name;
@@ -19,21 +17,21 @@ function drawSectionRow({ cells, bar: share, filters }) {
 }
 
 function drawSectionTable({ title, header, rows }) {
-  const body = html("tbody", {}, ...rows.slice(0, MOST_SECTION_ROWS).map(drawSectionRow));
+  const body = html("tbody", {}, ...rows.slice(0, MOST_TABLE_ROWS).map(drawSectionRow));
   const titles = header.map((text, column) => {
     const isWords = body.rows[0]?.cells[column].className === "words";
-    const title = html("th", { scope: "col" }, text);
-    title.classList.toggle("words", isWords);
-    title.classList.toggle("name", hasLongName(text.split(" ")));
-    return title;
+    const cell = html("th", { scope: "col" }, text);
+    cell.classList.toggle("words", isWords);
+    cell.classList.toggle("name", hasLongName(text.split(" ")));
+    return cell;
   });
   const parts = [
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, ...titles)), body)),
   ];
   if (title) parts.unshift(html("h3", {}, title));
-  if (rows.length > MOST_SECTION_ROWS) {
-    const range = { first: 1, last: formatCount(MOST_SECTION_ROWS), total: formatCount(rows.length) };
-    parts.push(html("p", { class: "limit" }, t("{first}–{last} of {total}", range)));
+  if (rows.length > MOST_TABLE_ROWS) {
+    const range = { first: 1, last: formatCount(MOST_TABLE_ROWS), total: formatCount(rows.length) };
+    parts.push(html("p", { class: "note" }, t("{first}–{last} of {total}", range)));
   }
   return parts;
 }
@@ -52,14 +50,8 @@ function drawSectionChart(chart) {
   const series = chart.series.map((line, number) => {
     return { ...line, number, describe, points: line.x.map((x, index) => ({ x, y: line.y[index] })) };
   });
-  const x = {
-    title: chart.xTitle,
-    log: chart.log,
-    ticks: ticksFor(
-      chart.series.flatMap((line) => line.x),
-      chart.log,
-    ),
-  };
+  const xValues = chart.series.flatMap((line) => line.x);
+  const x = { title: chart.xTitle, log: chart.log, ticks: ticksFor(xValues, chart.log) };
   const container = html("div", { class: "chart" });
   drawChart(container, { series, x, y: { ...UNIT_AXIS, title: chart.yTitle }, diagonal: chart.diagonal });
   return [container, html("p", { class: "muted small" }, chart.note)];
@@ -93,9 +85,8 @@ function drawAnalyses(container) {
 }
 
 function drawComparedSections(container) {
+  const names = report.detectors.map(({ name }) => name).join(t(", "));
   container.replaceChildren(
-    ...report.comparedSections.map((section) =>
-      drawSection(section, `compared-${section.key}`, report.detectors.map(({ name }) => name).join(t(", "))),
-    ),
+    ...report.comparedSections.map((section) => drawSection(section, `compared-${section.key}`, names)),
   );
 }

@@ -1,25 +1,27 @@
 // The viewer's picture: its boxes and their names, zooming and panning.
 
 const MOST_ZOOM = 64;
-const MOST_LABELS = 40;
-const LABEL_HEIGHT = 18; // in pixels of the screen
+const MOST_CAPTIONS = 40;
+const CAPTION_HEIGHT = 18; // in pixels of the screen
 
 const stage = dialog.querySelector(".stage");
 
 function viewerImageSize() {
-  const shapes = viewer.boxes.map((about) => about.shapes[0]);
+  const shapes = viewer.boxes.map((info) => info.shapes[0]);
   return imageSize(viewer.image, shapes, viewer.photo);
 }
 
 function drawStage() {
   // The first boxes of the list matter most, so they are drawn last, on top.
-  const outlines = viewer.boxes.map((about) => fill(drawShape(about.shapes[0]), { "data-item": about.item })).reverse();
+  const outlines = viewer.boxes
+    .map((info) => fillElement(drawShape(info.shapes[0]), { "data-item": info.item }))
+    .reverse();
   const layer = svg("g", {});
   for (const outline of outlines) layer.append(outline);
   stage.replaceChildren(
     drawBackdrop(viewer.image, viewerImageSize(), viewer.photo),
     layer,
-    svg("g", { class: "labels" }),
+    svg("g", { class: "captions" }),
   );
   highlight(viewer.highlighted);
 }
@@ -46,49 +48,50 @@ function moveView(zoom, centre) {
   const view = [x - half[0], y - half[1], x + half[0], y + half[1]];
   setView(stage, view);
   stage.classList.toggle("zoomed", viewer.zoom > 1);
-  drawLabels(view);
+  drawCaptions(view);
 }
 
 /** The boxes in view, the highlighted one first. In a crowded view it is the only one, or names would hide the rest. */
 function boxesToName(view) {
-  const inView = viewer.boxes.filter((about) => {
-    const [x1, y1, x2, y2] = boundsOf([about.shapes[0].box]);
+  const inView = viewer.boxes.filter((info) => {
+    const [x1, y1, x2, y2] = boundsOf([info.shapes[0].box]);
     return x2 >= view[0] && y2 >= view[1] && x1 <= view[2] && y1 <= view[3];
   });
-  const highlighted = inView.filter((about) => about.item === viewer.highlighted);
-  return inView.length > MOST_LABELS ? highlighted : [...new Set([...highlighted, ...inView])];
+  const isHighlighted = (info) => info.item === viewer.highlighted;
+  return inView.length > MOST_CAPTIONS ? inView.filter(isHighlighted) : movedToFront(inView, isHighlighted);
 }
 
 /** Write names beside the boxes. A name that would cover another is left to the list. */
-function drawLabels(view) {
+function drawCaptions(view) {
   const scale = stage.clientWidth / (view[2] - view[0]);
   const ruler = new OffscreenCanvas(1, 1).getContext("2d");
   ruler.font = `12px ${getComputedStyle(stage).fontFamily}`;
-  const placed = [];
-  const labels = [];
-  for (const about of boxesToName(view)) {
+  const taken = [];
+  const captions = [];
+  for (const info of boxesToName(view)) {
     // These are pixels of the screen, from the stage's corner.
-    const [x1, y1, , y2] = boundsOf([about.shapes[0].box]).map((value, index) => (value - view[index % 2]) * scale);
-    const isObject = about.item.startsWith("o");
-    const isRight = ["object", "detection correct"].includes(about.shapes[0].style);
-    const text = isRight ? about.title : `${about.title} · ${about.kind}`;
+    const [x1, y1, , y2] = boundsOf([info.shapes[0].box]).map((value, index) => (value - view[index % 2]) * scale);
+    const isObject = info.item.startsWith("o");
+    const isCorrect = ["object", "detection correct"].includes(info.shapes[0].style);
+    const text = isCorrect ? info.title : `${info.title} · ${info.kind}`;
     const width = ruler.measureText(text).width + 8;
     const x = clamp(x1, 0, stage.clientWidth - width);
-    const y = clamp(isObject ? y2 : y1 - LABEL_HEIGHT, 0, stage.clientHeight - LABEL_HEIGHT);
-    const covers = (other) => x < other.x + other.width && other.x < x + width && Math.abs(y - other.y) < LABEL_HEIGHT;
-    if (x < 0 || placed.some(covers)) continue;
-    placed.push({ x, y, width });
-    const plate = svg("rect", { x, y, width, height: LABEL_HEIGHT });
-    labels.push(svg("g", { class: about.shapes[0].style }, plate, svg("text", { x: x + 4, y: y + 13 }, text)));
+    const y = clamp(isObject ? y2 : y1 - CAPTION_HEIGHT, 0, stage.clientHeight - CAPTION_HEIGHT);
+    const covers = (other) =>
+      x < other.x + other.width && other.x < x + width && Math.abs(y - other.y) < CAPTION_HEIGHT;
+    if (x < 0 || taken.some(covers)) continue;
+    taken.push({ x, y, width });
+    const plate = svg("rect", { x, y, width, height: CAPTION_HEIGHT });
+    captions.push(svg("g", { class: info.shapes[0].style }, plate, svg("text", { x: x + 4, y: y + 13 }, text)));
   }
-  const layer = stage.querySelector(".labels");
+  const layer = stage.querySelector(".captions");
   layer.setAttribute("transform", `translate(${view[0]} ${view[1]}) scale(${1 / scale})`);
-  layer.replaceChildren(...labels);
+  layer.replaceChildren(...captions);
 }
 
 /** The buttons and keys zoom in on the highlighted box, if there is one. */
 function zoomIn() {
-  const chosen = viewer.boxes.find((about) => about.item === viewer.highlighted);
+  const chosen = viewer.boxes.find((info) => info.item === viewer.highlighted);
   let centre = viewer.centre;
   if (chosen) {
     const [x1, y1, x2, y2] = boundsOf([chosen.shapes[0].box]);

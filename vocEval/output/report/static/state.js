@@ -79,7 +79,7 @@ function stateAfter(changes) {
 }
 
 /** Change the state as one step that Back undoes, and draw the page. */
-function go(changes) {
+function navigate(changes) {
   state = stateAfter(changes);
   writeAddress();
   draw();
@@ -87,8 +87,8 @@ function go(changes) {
 
 let addressTimer;
 
-/** Like `go`, for a slider. Browsers refuse many changes of address a second, so the address waits for a pause. */
-function slide(changes) {
+/** Like `navigate`, for a slider. Browsers refuse many changes of address a second, so the address waits for a pause. */
+function navigateSoon(changes) {
   state = stateAfter(changes);
   clearTimeout(addressTimer);
   addressTimer = setTimeout(writeAddress, 150);

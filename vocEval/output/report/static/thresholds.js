@@ -36,7 +36,7 @@ function drawThresholdControl(control) {
   field.value = threshold;
   field.removeAttribute("aria-invalid");
   const tooLow = wantedThreshold(detector) < threshold;
-  say(control.querySelector("output"), tooLow ? scoreLimitNote(detector) : "");
+  showMessage(control.querySelector("output"), tooLow ? scoreLimitNote(detector) : "");
 }
 
 function scoreLimitNote(detector) {
@@ -62,18 +62,21 @@ function setUpThresholdControl(control) {
   const slider = control.querySelector("[type=range]");
   slider.addEventListener("input", () => {
     const score = sliderStops()[slider.value];
-    if (score !== undefined) slide({ ...cardOf(control), threshold: thresholdAt(score) });
+    if (score !== undefined) navigateSoon({ ...cardOf(control), threshold: thresholdAt(score) });
   });
   const field = control.querySelector("[type=text]");
   field.addEventListener("change", () => {
     const threshold = typedNumber(field);
     if (field.value.trim() === "") {
-      go({ ...cardOf(control), threshold: "" });
+      navigate({ ...cardOf(control), threshold: "" });
     } else if (Number.isFinite(threshold)) {
-      go({ ...cardOf(control), threshold: String(threshold) });
+      navigate({ ...cardOf(control), threshold: String(threshold) });
     } else {
       const slots = { threshold: thresholdOf(currentDetector()) };
-      say(control.querySelector("output"), t("That is not a number, so the threshold is still {threshold}.", slots));
+      showMessage(
+        control.querySelector("output"),
+        t("That is not a number, so the threshold is still {threshold}.", slots),
+      );
       field.setAttribute("aria-invalid", "true");
     }
   });
@@ -95,11 +98,11 @@ function drawThresholds(card) {
   }
   card.querySelector(".subject").textContent = describeSubject(detector, label);
   card.querySelector("form").reset();
-  say(card.querySelector("form output"), "");
-  say(card.querySelector(".limit"), scoreLimitNote(detector));
+  showMessage(card.querySelector("form output"), "");
+  showMessage(card.querySelector(".note"), scoreLimitNote(detector));
 
   const series = precisionRecallSeries(detector, label);
-  series.choose = (chosen) => go({ threshold: thresholdAt(chosen.score), card: card.id });
+  series.choose = (chosen) => navigate({ threshold: thresholdAt(chosen.score), card: card.id });
   const mark = point.tp + point.fp > 0 ? { x: point.recall, y: point.precision } : null;
   drawPrecisionRecall(card.querySelector(".chart"), [series], mark);
 }
@@ -107,15 +110,18 @@ function drawThresholds(card) {
 function setUpThresholds(card) {
   const answer = card.querySelector("form output");
   function goTo(point, otherwise) {
-    if (point) go({ threshold: thresholdAt(point.score), card: card.id });
-    say(answer, point ? "" : otherwise);
+    if (point) navigate({ threshold: thresholdAt(point.score), card: card.id });
+    showMessage(answer, point ? "" : otherwise);
   }
   function search(field, find) {
     const wanted = typedNumber(field);
-    if (!(wanted >= 0 && wanted <= 1)) return say(answer, t("Give a number from 0 to 1."));
+    if (Number.isNaN(wanted) || wanted < 0 || wanted > 1) {
+      showMessage(answer, t("Give a number from 0 to 1."));
+      return;
+    }
     const best = formatRate(bestPoint(currentCurve(), field.name)?.[field.name] ?? 0);
     const otherwise = t("No threshold here reaches {wanted}; the most is {best}.", { wanted, best });
-    return goTo(find(currentCurve(), wanted), otherwise);
+    goTo(find(currentCurve(), wanted), otherwise);
   }
   const { precision, recall, best } = card.querySelector("form").elements;
   precision.addEventListener("change", () => search(precision, pointForPrecision));

@@ -11,44 +11,52 @@ const BUTTON_OF_KEY = {
 };
 
 // These are not part of the state: they start afresh with each image.
-const viewer = { key: null, image: 0, boxes: [], highlighted: "", photo: null, zoom: 1, centre: null };
+const viewer = {
+  openedFor: null, // the state's image and item, as one text
+  image: 0,
+  boxes: [], // what `describeItem` says of each
+  highlighted: "", // an item's name
+  photo: null,
+  zoom: 1,
+  centre: null, // the point of the image that is in the middle of the view
+};
 
 const dialog = document.getElementById("viewer");
 
 function drawViewer() {
   if (!state.image) {
-    viewer.key = null;
+    viewer.openedFor = null;
     dialog.close();
     return;
   }
   if (!dialog.open) dialog.showModal();
   const detector = currentDetector();
   const image = report.imageOf.get(state.image);
-  const key = `${image} ${state.item}`;
-  if (key !== viewer.key) {
-    Object.assign(viewer, { key, image, highlighted: state.item, photo: null, zoom: 1, centre: null });
+  const openedFor = `${image} ${state.item}`;
+  if (openedFor !== viewer.openedFor) {
+    Object.assign(viewer, { openedFor, image, highlighted: state.item, photo: null, zoom: 1, centre: null });
   }
 
   const detections = rowsOnImage(detector, image, keptRows(detector));
-  const objects = rowsOnImage(report.objects, image).map(objectItem);
-  viewer.boxes = [...detections, ...objects].map((item) => describeItem(detector, item));
+  const objects = rowsOnImage(report.objects, image).map(itemOfObject);
+  const boxes = [...detections, ...objects].map((item) => describeItem(detector, item));
   const fault = openFault();
-  if (fault) viewer.boxes.unshift(describeFault(fault));
-  viewer.boxes.sort((a, b) => (b.item === state.item) - (a.item === state.item));
+  if (fault) boxes.unshift(describeFault(fault));
+  viewer.boxes = movedToFront(boxes, (info) => info.item === state.item);
 
   dialog.querySelector("h2").textContent = report.files[image] || state.image;
   dialog.querySelector(".name .copy").dataset.copy = report.files[image] || state.image;
-  say(dialog.querySelector("p.limit"), boxLimitNote(detector));
+  showMessage(dialog.querySelector("p.note"), boxLimitNote(detector));
   drawSteps(detector, fault);
   drawBoxList();
   drawStage();
-  addPhoto(image, key);
+  addPhoto(image, openedFor);
 }
 
 /** Put the whole photograph under the boxes once it has loaded, or else say how to get it. */
-async function addPhoto(image, key) {
+async function addPhoto(image, openedFor) {
   const [onDisk, usable] = await Promise.all([photoOf(image), usablePhoto(image)]);
-  if (viewer.key !== key) return;
+  if (viewer.openedFor !== openedFor) return;
   dialog.querySelector(".why").textContent = whyNoPhoto(image, onDisk);
   dialog.querySelector(".no-photo").hidden = usable !== null;
   viewer.photo = usable;
@@ -59,7 +67,7 @@ function whyNoPhoto(image, onDisk) {
   const file = report.files[image];
   if (onDisk) return t("The photograph is turned against its labels, so only its crops are shown.");
   if (/\.tiff?$/i.test(file)) return t("Most browsers cannot show a TIFF file, so only its crops are shown.");
-  if (toldFolders.length || pickedFiles.size) {
+  if (knownFolders.length || pickedFiles.size) {
     return t("{name} is not in the folder that this browser was given.", { name: file || report.images[image] });
   }
   if (!file) return t("The report was made without this photograph. If you have it, it can show here.");
@@ -72,13 +80,13 @@ function drawSteps(detector, fault) {
   const index = fault ? items.indexOf(fault) : items.findIndex((item) => itemName(item) === state.item);
   function changesFor(target) {
     if (target < 0 || target >= items.length) return null;
-    const about = fault ? describeFault(items[target]) : describeItem(detector, items[target]);
+    const info = fault ? describeFault(items[target]) : describeItem(detector, items[target]);
     const page = String(Math.floor(target / TILES_PER_PAGE) + 1);
-    return { image: report.images[about.image], item: about.item, [fault ? "faultPage" : "page"]: page };
+    return { image: report.images[info.image], item: info.item, [fault ? "faultPage" : "page"]: page };
   }
   const [previous, next] = [changesFor(index - 1), changesFor(index + 1)];
-  setStep(dialog.querySelector("nav .previous"), previous !== null, previous);
-  setStep(dialog.querySelector("nav .next"), next !== null, next);
+  setStepButton(dialog.querySelector("nav .previous"), previous !== null, previous);
+  setStepButton(dialog.querySelector("nav .next"), next !== null, next);
   dialog.querySelector("nav .position").textContent = index < 0 ? "" : formatPosition(index, items.length);
 }
 
@@ -87,8 +95,8 @@ function formatBox(box, image) {
   if (report.nominalSide && !report.sizes[2 * image]) {
     return box.map((value) => (value / report.nominalSide).toFixed(4)).join(" ");
   }
-  const shift = (index) => (index < 2 ? report.firstPixel : 0);
-  return box.map((value, index) => Number((value + shift(index)).toFixed(2))).join(" ");
+  const [x1, y1, ...rest] = box;
+  return [x1 + report.firstPixel, y1 + report.firstPixel, ...rest].map((value) => Number(value.toFixed(2))).join(" ");
 }
 
 function drawBoxRow({ item, shapes, kind, title, detail }) {
@@ -101,8 +109,8 @@ function drawBoxRow({ item, shapes, kind, title, detail }) {
 }
 
 function drawBoxList() {
-  const page = turnTo(dialog.querySelector(".pager"), viewer.boxes, BOXES_PER_PAGE);
-  dialog.querySelector("ul").replaceChildren(...page.map(([about]) => drawBoxRow(about)));
+  const page = paginate(dialog.querySelector(".pager"), viewer.boxes, BOXES_PER_PAGE);
+  dialog.querySelector("ul").replaceChildren(...page.map(([info]) => drawBoxRow(info)));
 }
 
 async function copyText(button) {
@@ -122,7 +130,7 @@ function setUpViewer() {
   // A page that is served over plain HTTP has no clipboard. One click still selects a box's coordinates.
   dialog.classList.toggle("without-clipboard", !navigator.clipboard);
   dialog.addEventListener("close", () => {
-    if (state.image && !dialog.open) go({ image: "" });
+    if (state.image && !dialog.open) navigate({ image: "" });
   });
   dialog.addEventListener("click", (event) => {
     const chosen = event.target.closest("[data-item]");
