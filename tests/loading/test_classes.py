@@ -224,3 +224,35 @@ def test_sets_that_number_their_categories_differently_need_a_class_list(project
     project({"r.json": results(("a", 1, ON_LEFT), ("a", 2, ON_RIGHT))})
     assert "--classes" in project.error("d r.json")
     assert project.map("d r.json --classes c.txt") == 1
+
+
+def id_table(column, *ids, score=""):
+    rows = "".join(f"a,{number},{50 * at + 1},1,{50 * at + 40},40{score}\n" for at, number in enumerate(ids))
+    return f"image,{column},x1,y1,x2,y2{',score' if score else ''}\n{rows}"
+
+
+@pytest.mark.parametrize("column", ["class_id", "label"])
+def test_ids_on_both_sides_are_the_names(column, project):
+    project({"gt.csv": id_table(column, 0, 1), "same.csv": id_table(column, 0, 1, score=",0.2")})
+    assert project.map("gt.csv same.csv") == 1
+    project({"high.csv": id_table(column, 1, 2, score=",0.2"), "names.csv": id_table("class", "dog", score=",0.2")})
+    assert "--first-class-id 1" in project.error("gt.csv high.csv")
+    assert project.map("gt.csv high.csv --first-class-id 1") == 1
+    assert "--classes" in project.error("gt.csv names.csv")
+    project({"gt.csv": id_table(column, 1, 2)})
+    assert "--first-class-id 0" in project.error("gt.csv same.csv")
+    assert project.map("gt.csv same.csv --first-class-id 0") == 1
+
+
+def test_yolos_ids_are_never_cocos_category_ids(project):
+    truth = coco({1: "a.jpg"}, {1: "cat", 2: "dog"}, [(1, 2, [20, 10, 40, 40])])
+    assert project({"gt.json": truth, "p/a.txt": f"1 {LEFT_YOLO} 0.2\n"}).map("gt.json p") == 1
+    truth = coco({1: "a.jpg"}, {0: "pets", 1: "cat", 2: "dog"}, [(1, 2, [20, 10, 40, 40])], supercategory="pets")
+    assert "--classes" in project({"gt.json": truth, "c.txt": "cat\ndog"}).error("gt.json p")
+    assert project.map("gt.json p --classes c.txt") == 1
+
+
+def test_ids_that_do_not_count_the_lists_background(project):
+    project({"xml/a.xml": xml(("dog", LEFT)), "p/a.txt": f"0 {LEFT_YOLO} 0.2\n", "c.txt": "__background__\ndog"})
+    assert "remove it from the list" in project.error("xml p --classes c.txt")
+    assert project.map("xml p --classes c.txt --first-class-id 0") == 1

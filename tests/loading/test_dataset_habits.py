@@ -133,9 +133,13 @@ def test_what_only_looks_like_names_with_ids_is_refused(project, name, content):
         read_class_list(name, None)
 
 
-def test_a_folder_of_a_set_without_any_label_file_is_named(project):
-    project(yolo("val: [images/val, images/more]") | {"ds/images/more/f.jpg": PICTURE, "ds/label/more/f.txt": LABEL})
+@pytest.mark.parametrize("misplaced", ["label/more/f.txt", "labels/more2/f.txt", "images/more/f.xml"])
+def test_pictures_without_label_files_are_backgrounds_unless_their_labels_lie_elsewhere(project, misplaced):
+    project(yolo("val: [images/val, images/more]") | {f"ds/images/more/{name}.jpg": PICTURE for name in "cf"})
+    project({"ds/runs/labels/f.txt": YOLO_HIT})
     assert project.map("ds p", warning="more") == 0.5
+    assert misplaced in project({f"ds/{misplaced}": LABEL}).error("ds/data.yaml p").replace("\\", "/")
+    assert project({"ds/labels/more/f.txt": ""}).map("ds/data.yaml p") == 0.5
 
 
 def test_data_in_a_folder_of_another_name_is_named(project):
@@ -197,3 +201,26 @@ def test_darknets_frames_are_the_set(project):
     record = project({f"xml/{name}.xml": DOG for name in "abcd"} | {"result.json": frames}).json("eval xml result.json")
     assert (record["map"], left_out(record, "truth")["images", "outside_set"]) == (0.5, 2)
     assert project.json("eval xml result.json --split all")["map"] == 0.25
+
+
+def test_loose_files_at_the_root_are_counted(project):
+    project({"voc/Annotations/a.xml": DOG, "voc/b.xml": DOG, "voc/r.csv": FOUND + "a,dog,0.2,21,11,60,50"})
+    assert left_out(project.json("eval voc voc/r.csv"), "truth") == {("files", "other_kind"): 1}
+    project(yolo("val: val.txt", val="a") | {"ds/val.txt": "./images/val/a.jpg", "ds/README.txt": "hello"})
+    assert left_out(project.json("eval ds p"), "truth") == {("files", "other_kind"): 1}
+
+
+@pytest.mark.parametrize(("name", "label"), [("obj/{}.txt", LABEL), ("annotations/{}.xml", DOG)])
+def test_lists_beside_the_annotations_are_sets(project, name, label):
+    project({f"data/{name.format(one)}": label for one in "abcde"} | {"data/obj.names": "dog", "p/a.txt": HIT})
+    project({"data/valid.txt": "data/obj/a.jpg\ndata/obj/b.jpg", "data/train.txt": "data/obj/c.jpg\ndata/obj/d.jpg"})
+    project({f"data/obj/{one}.jpg": PICTURE for one in "abcde"})
+    folder = f"data/{name.partition('/')[0]}"
+    assert project.map("data p") == project.map(f"{folder} p --split val") == 1 / 2
+    assert project.json(f"eval {folder} p")["map"] == 1 / 5
+    assert project({"p/c.txt": HIT}).json("eval data p")["map"] == 2 / 5
+
+
+def test_an_empty_set_that_the_result_files_name(project):
+    project({"voc/Annotations/a.xml": DOG, "voc/ImageSets/Main/val.txt": "a", "voc/ImageSets/Main/test.txt": ""})
+    assert project({"r/comp4_det_test_dog.txt": "a 0.2 21 11 60 50\n"}).map("voc r") == 1

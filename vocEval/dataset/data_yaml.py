@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from vocEval.dataset.folders import PICTURE_SUFFIXES, Listing, list_files, subfolders, swap_folder
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike, to_system
-from vocEval.parsing.text import read_text
+from vocEval.parsing.text import read_head, read_text
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -37,6 +38,7 @@ class YoloSet(NamedTuple):
     error: str = ""  # why the set cannot be used
     other_files: Sequence[str] = ()  # those in its folders that are neither pictures nor labels
     label_files: Sequence[str] = ()  # of a list: all those in the folders that it leads to
+    lists: Sequence[str] = ()  # the files that list its pictures
     unlabelled: Sequence[str] = ()  # its folders and lists in which no picture has a label file
     guessed: Sequence[str] = ()  # its places that were found in a folder of another name
 
@@ -59,23 +61,22 @@ def read_yaml(path: PathLike, encoding: str | None) -> Any:
 
 def find_in(folder: Path, encoding: str | None) -> tuple[Path, dict[str, YoloSet]] | None:
     """The folder's only YAML file that leads to a usable set, with its sets."""
-    found = []
+    usable = []
     for name in list_files(folder, deep=False).with_suffix(*YAML_SUFFIXES):
         with suppress(InputError):  # Any other program's settings may lie here.
-            found.append((folder / name, read_sets(folder / name, encoding)))
-    return found[0] if len(found) == 1 else None
+            usable.append((folder / name, read_sets(folder / name, encoding)))
+    return usable[0] if len(usable) == 1 else None
 
 
 def names_sets(path: Path, encoding: str | None) -> bool:
     """Whether the file has `val:` or the like, and not only class names."""
-    document = read_yaml(path, encoding)
-    return isinstance(document, dict) and bool(_entries(document))
+    return bool(_entries(read_yaml(path, encoding)))
 
 
 def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
     """The images of each set."""
     document = read_yaml(path, encoding)
-    entries = _entries(document) if isinstance(document, dict) else {}
+    entries = _entries(document)
     if not entries:
         raise InputError(f"{path} has no `val:`, `test:` or `train:`; add one, or give the folder of labels as TRUTH")
     root = _as_path(document.get("path"))
@@ -92,8 +93,8 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
     sets = {}
     for name, own in entries.items():
         try:
-            found = [_only_place(path, entry, places[entry]) for entry in own]
-            sets[name] = _read_set(found, encoding)._replace(guessed=list(map(str, found)) if is_guess else ())
+            chosen = [_only_place(path, entry, places[entry]) for entry in own]
+            sets[name] = _read_set(chosen, encoding)._replace(guessed=list(map(str, chosen)) if is_guess else ())
         except InputError as error:
             sets[name] = YoloSet([], [], str(error))
     if all(one.error for one in sets.values()):
@@ -101,11 +102,11 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
     return sets
 
 
-def _entries(document: Mapping[str, Any]) -> dict[str, list[str]]:
+def _entries(document: object) -> dict[str, list[str]]:
     """The folders and list files of each set, as written."""
     entries = {}
     for key in _SET_KEYS:
-        value = document.get(key)
+        value = document.get(key) if isinstance(document, dict) else None
         own = [_as_path(one) for one in (value if isinstance(value, list) else [value])]
         if any(own):
             entries["val" if key.startswith("val") else key] = list(filter(None, own))
@@ -149,10 +150,13 @@ def _nearby(folder: Path, root: str, entry: str, *, inside: bool = False) -> lis
     bases = [here, *here.parents[:_LEVELS_UP], Path.cwd()]
     bases += [base / "datasets" for base in bases]
     if inside:
-        bases = list(_folders_inside([here, here.parent, here.parent / "datasets", here / "datasets"]))
+        bases = []
+        for around in (here, here.parent, here.parent / "datasets", here / "datasets"):
+            with suppress(OSError):
+                bases += subfolders(around)
     for start in range(len(parts) - max(shortest, 1) + 1):
-        found = [base.joinpath(*parts[start:]) for base in bases]
-        distinct = {os.path.realpath(place): place for place in found if _exists(place)}
+        places = [base.joinpath(*parts[start:]) for base in bases]
+        distinct = {os.path.realpath(place): place for place in places if _exists(place)}
         if distinct:
             return list(distinct.values())
     return []
@@ -170,12 +174,6 @@ def _named_parts(path: str) -> list[str]:
     return [part for part in path.split("/") if part not in ("", ".", "..")]
 
 
-def _folders_inside(folders: Sequence[Path]) -> Iterator[Path]:
-    for folder in folders:
-        with suppress(OSError):
-            yield from subfolders(folder)
-
-
 def _only_place(path: Path, entry: str, places: Sequence[Path]) -> Path:
     if not places:
         raise InputError(f"{path} names {entry!r}, which is neither there nor nearby. Correct that path, or `path:`.")
@@ -189,17 +187,43 @@ def _only_place(path: Path, entry: str, places: Sequence[Path]) -> Path:
 
 def _read_set(places: Sequence[Path], encoding: str | None) -> YoloSet:
     parts = [_read_entry(place, encoding) for place in places]
-    labelled = [
-        place.suffix.lower() in PICTURE_SUFFIXES or any(image.labels for image in part.images)
+    unlabelled = {
+        str(place): part.images
         for place, part in zip(places, parts, strict=True)
-    ]
+        if not any(image.labels for image in part.images) and place.suffix.lower() not in PICTURE_SUFFIXES
+    }
+    if any(image.labels for part in parts for image in part.images):  # A set without any label is never scored.
+        for place, images in unlabelled.items():
+            _refuse_misplaced_labels(place, images)
     return YoloSet(
         sorted((one for part in parts for one in part.images), key=lambda image: image.path),
         [one for part in parts for one in part.unused],
         other_files=[one for part in parts for one in part.other_files],
         label_files=[one for part in parts for one in part.label_files],
-        unlabelled=[str(place) for place, has_labels in zip(places, labelled, strict=True) if not has_labels],
+        lists=[str(place) for place in places if place.is_file()],
+        unlabelled=list(unlabelled),
     )
+
+
+def _refuse_misplaced_labels(place: str, images: Sequence[YoloImage]) -> None:
+    """Pictures without label files are backgrounds, unless the data set has annotations that no other picture takes."""
+    folder = Path(images[0].path).parent
+    root = next((one for one in (folder, *folder.parents) if one.name == "images"), folder).parent
+    listing = list_files(root)
+    own = {image.path for image in images}
+    names = {Path(path).stem for path in own}
+    pictures = listing.paths(listing.with_suffix(*PICTURE_SUFFIXES))
+    taken = Counter(Path(path).stem for path in pictures if os.path.normpath(path) not in own)
+    for path in listing.paths(listing.with_suffix(".txt", ".xml", ".json")):
+        name = Path(path).stem
+        # A row of labels has an odd number of fields, and with a score an even one.
+        if name in names and (not path.endswith(".txt") or len(read_head(path, None).partition("\n")[0].split()) % 2):
+            taken[name] -= 1
+            if taken[name] < 0:
+                raise InputError(
+                    f"no picture of {place} has a label file at its own path with `labels` for `images`, but {path} is "
+                    "named after one. Put the labels there, or an empty label file if the pictures have no objects."
+                )
 
 
 def _read_entry(place: Path, encoding: str | None) -> YoloSet:
@@ -235,12 +259,12 @@ def _read_entry(place: Path, encoding: str | None) -> YoloSet:
 
 def _other_files(pictures: Listing, labels: Listing) -> list[str]:
     """What lies among the pictures and labels, and the cache that Ultralytics keeps beside the labels."""
-    found = list(filter(os.path.isfile, [f"{labels.folder}.cache"]))
-    found += labels.paths(name for name in labels.names if name.rpartition("/")[2] == "classes.txt")
+    files = list(filter(os.path.isfile, [f"{labels.folder}.cache"]))
+    files += labels.paths(name for name in labels.names if name.rpartition("/")[2] == "classes.txt")
     for listing in (pictures, labels):
         read = set(listing.with_suffix(".txt", *PICTURE_SUFFIXES))
-        found += listing.paths([*listing.hidden, *(name for name in listing.names if name not in read)])
-    return found
+        files += listing.paths([*listing.hidden, *(name for name in listing.names if name not in read)])
+    return files
 
 
 def _listed_pictures(path: Path, encoding: str | None) -> list[str]:

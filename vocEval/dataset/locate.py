@@ -28,6 +28,7 @@ class Dataset(NamedTuple):
     year: int | None = None
     yaml_sets: Mapping[str, data_yaml.YoloSet] | None = None
     passed_over: Sequence[Path] = ()  # folders of other annotations under the path that was given
+    loose: Sequence[str] = ()  # the files beside the data set's folders
 
 
 def locate(
@@ -51,7 +52,16 @@ def locate(
     # A data.yaml leads to the folder `labels` by itself.
     kinds = [name for name in _ANNOTATION_FOLDERS if name != "labels" or dataset.yaml_sets is None]
     others += [one for name in kinds if (one := subfolder(voc, name)) and one != dataset.path]
-    return dataset._replace(passed_over=[one for one in others if os.path.realpath(one) not in but])
+    others = [one for one in others if os.path.realpath(one) not in but]
+    return dataset._replace(passed_over=others, loose=_loose_files(dataset, voc, but))
+
+
+def _loose_files(dataset: Dataset, root: Path, but: Collection[str]) -> list[str]:
+    """The files directly in the data set's folder that are neither annotations nor results."""
+    listed = set(dataset.listing.names) if dataset.listing.folder == root else set()
+    listing = list_files(root, deep=False)
+    paths = listing.paths(name for name in listing.names if name not in listed)
+    return [path for path in paths if os.path.realpath(path) not in but]
 
 
 def _of_folder(root: Path, voc: Path, split: PathLike | None, encoding: str | None, but: Collection[str]) -> Dataset:
@@ -61,8 +71,8 @@ def _of_folder(root: Path, voc: Path, split: PathLike | None, encoding: str | No
             missing = voc / "Annotations"
             return Dataset(missing, Listing(missing, [], []), sets=sets_folder(voc), whole=False)
         return _of_annotations(annotations, but)._replace(whole=False)
-    if (found := data_yaml.find_in(voc, encoding)) is not None:
-        file, sets = found
+    if (own_yaml := data_yaml.find_in(voc, encoding)) is not None:
+        file, sets = own_yaml
         if split in (None, EVERY_SET) or find_set(str(split), list(sets)):
             return _of_yaml(file, sets)
     if annotations := subfolder(voc, *_ANNOTATION_FOLDERS):
@@ -78,8 +88,8 @@ def year_of(folder: Path) -> int | None:
     """The year that a folder such as `VOC2007` names, also for the annotations inside it."""
     folder = Path(os.path.abspath(folder))
     inside = folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS)
-    found = _YEAR.match(folder.parent.name if inside else folder.name)
-    return int(found[1]) if found else None
+    match = _YEAR.match(folder.parent.name if inside else folder.name)
+    return int(match[1]) if match else None
 
 
 def voc_folder(root: Path, split: PathLike | None, named: Sequence[str]) -> Path:
@@ -112,5 +122,5 @@ def _of_annotations(path: Path, but: Collection[str]) -> Dataset:
         pictures.append(subfolder(beside, path.stem.rpartition("_")[2]))  # COCO's instances_val2017.json
     if folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS):
         pictures.append(subfolder(beside, *_PICTURE_FOLDERS))
-    found = [one for one in pictures if one is not None and one.is_dir()]
-    return Dataset(path, list_files(path, but=but), found[:1], sets_folder(beside), year=year_of(folder))
+    existing = [one for one in pictures if one is not None and one.is_dir()]
+    return Dataset(path, list_files(path, but=but), existing[:1], sets_folder(beside), year=year_of(folder))

@@ -10,7 +10,7 @@ from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.dataset.known_classes import COCO_CLASSES, COCO_IDS, COCO_SPELLINGS, VOC_CLASSES
 from vocEval.errors import InputError, some
 from vocEval.parsing.numbers import whole_number
-from vocEval.raw.boxes import FROM_ONE, ONLY_BOXES, Schema
+from vocEval.raw.boxes import DROPS_FOLDERS, FROM_ONE, ONLY_BOXES, Schema
 
 NEEDS_CLASSES = "pass --classes FILE (classes= in Python) with the class names in id order"
 
@@ -121,16 +121,27 @@ def name_classes(
     numbers = [whole_number(value) or 0 for value in values]
     if category_ids and first_id is None and _are_category_ids(numbers, schema, category_ids, class_ids, where):
         return [category_ids.get(number, f"category {number}") for number in numbers]
-    if class_ids is None:
-        # Without a list, numbers can only be names. They are, where the other side has such names.
-        are_names = schema.classes != "index" if truth_names is None else are_ids(truth_names)
-        if are_names:
-            return list(map(str, numbers))
+    as_names = list(map(str, numbers))
+    if class_ids is not None:
+        known = {*class_ids.values(), *(truth_names or ())}
+        if schema.classes == "name" and first_id is None and known.issuperset(as_names):
+            return as_names
+    elif truth_names is None and (schema.classes != "index" or _is_table(schema)):
+        return as_names
+    elif truth_names and are_ids(truth_names):
+        # Both sides have only numbers. These are the names, unless they fit only when they are shifted by one.
+        class_ids = {whole_number(name) or 0: name for name in truth_names}
+        fits = [all(number - shift in class_ids for number in numbers) for shift in (0, 1, -1)]
+        if first_id is None and FROM_ONE not in schema.notes and (fits[0] or not any(fits)):
+            return as_names
+    else:
         raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
-    known_names = {*class_ids.values(), *(truth_names or ())}
-    if schema.classes == "name" and first_id is None and known_names.issuperset(map(str, numbers)):
-        return list(map(str, numbers))
     return _by_list(numbers, schema, class_ids, first_id, where)
+
+
+def _is_table(schema: Schema) -> bool:
+    """Whether ids are a table's, which may be anything. YOLO's are always places in a class list."""
+    return schema.notes & {ONLY_BOXES, DROPS_FOLDERS} == {ONLY_BOXES}
 
 
 def _are_category_ids(
@@ -143,10 +154,9 @@ def _are_category_ids(
     """Whether the numbers are the COCO truth's own ids, and not places in the class list. If both fit, ask."""
     all_known = set(numbers) <= set(category_ids)
     if schema.classes != "category":
-        is_table = ONLY_BOXES in schema.notes
-        if not is_table or not all_known or are_ids(list(category_ids.values())):
+        if not _is_table(schema) or not all_known or are_ids(list(category_ids.values())):
             return False
-        as_places = [(class_ids or {}).get(number) for number in numbers]
+        as_places = list(map((class_ids or dict(enumerate(category_ids.values()))).get, numbers))
         if None in as_places or as_places == [category_ids[number] for number in numbers]:
             return True
         raise InputError(
@@ -176,9 +186,10 @@ def _by_list(
         and list(map(loose, class_ids.values())) == list(map(loose, COCO_CLASSES))
         and set(numbers) <= set(COCO_IDS)
     )
+    first_class = min((number for number, name in class_ids.items() if name != BACKGROUND), default=low)
     shift = 0
     if first_id is not None:
-        shift = first_id - min((number for number, name in class_ids.items() if name != BACKGROUND), default=low)
+        shift = first_id - first_class
     elif may_be_cocos and max(numbers) > len(COCO_CLASSES):
         class_ids = dict(zip(COCO_IDS, class_ids.values(), strict=True))
     elif schema.classes == "category" and low == 0 and class_ids[0] != BACKGROUND and min(numbers) > 0:
@@ -189,11 +200,19 @@ def _by_list(
                 f"whether they count from 0 or from 1. Pass --first-class-id 0 or --first-class-id 1.{cocos}"
             )
         shift = 1
+    elif class_ids[low] == BACKGROUND and low in numbers and all(number + 1 in class_ids for number in numbers):
+        raise InputError(
+            f"{where} has the class id {low}, which is the background's in the class list. If the ids do not count the "
+            "background, as YOLO's do not, remove it from the list. If they do, pass --first-class-id 1."
+        )
     strays = sorted({number for number in numbers if number - shift not in class_ids})
     if strays:
         remedy = "Check that --classes lists all the detector's classes, in its order; COCO's are --classes coco."
-        if all(number - shift - 1 in class_ids for number in numbers):
-            remedy = "The class ids seem to be off by one: if they count from 1, pass --first-class-id 1."
+        for first in (0, 1):
+            if all(number - first + first_class in class_ids for number in numbers):
+                remedy = (
+                    f"The class ids seem to be off by one: if they count from {first}, pass --first-class-id {first}."
+                )
         raise InputError(
             f"{where} has the class id {some(strays)}, but the ids of the {len(class_ids)} classes run from "
             f"{low + shift} to {high + shift}. {remedy}"

@@ -10,7 +10,7 @@ from vocEval.core.arrays import Flags, Ints
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import Notice, some
-from vocEval.loading.classes import ClassFinder, class_finder, name_classes, refuse_twins
+from vocEval.loading.classes import NEEDS_CLASSES, ClassFinder, are_ids, class_finder, name_classes, refuse_twins
 from vocEval.loading.result_names import classes_of_files
 from vocEval.loading.results import Results
 from vocEval.parsing.problems import Problems, Reason
@@ -129,12 +129,15 @@ def _report_unknown(
         elif labels.rows[at]:
             unknown.append(repr(name))
     if unknown and (labels.label == DETECTOR_ONLY).all():
-        own = some(truth.class_names) or "no objects"
-        problems.error(
-            f"No class in {results.path} is a class of the ground truth, which has {own}. "
+        remedy = (
             "--rename OLD=NEW gives a class another name. If the lines have other fields than those of their format, "
-            f"spell them, as in --detection-format image,class,score,x1,y1,x2,y2."
-            f"{gbk_hint([*truth.class_names, *labels.names])}",
+            "spell them, as in --detection-format image,class,score,x1,y1,x2,y2."
+        )
+        if are_ids(truth.class_names):
+            remedy = f"To name those numeric ids, {NEEDS_CLASSES}."
+        problems.error(
+            f"No class in {results.path} is a class of the ground truth, which has "
+            f"{some(truth.class_names) or 'no objects'}. {remedy}{gbk_hint([*truth.class_names, *labels.names])}",
             *unknown,
         )
     elif unknown:

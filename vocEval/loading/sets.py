@@ -1,10 +1,11 @@
 """Which set of a data set is scored."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vocEval.dataset.catalog import ImageSet
-from vocEval.dataset.image_sets import EVERY_SET, find_set, list_files_in
+from vocEval.dataset.image_sets import EVERY_SET, STANDARD_SETS, find_set, list_files_in
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.loading.annotations import Annotations
@@ -17,15 +18,18 @@ _HOW = "Pass --split with a set's name, `all`, a list file or a folder of pictur
 
 def set_before_reading(annotations: Annotations, split: PathLike | None, named: Sequence[str]) -> ImageSet | None:
     """The set that was asked for, that the result files name, or that is the only one; otherwise None."""
+    if annotations.format.per_file and not (annotations.default_sets or annotations.dataset.sets):
+        _add_lists_nearby(annotations)
     if split is not None:
         return _asked_for(annotations, str(split))
-    names = annotations.default_sets
+    names, sets = annotations.default_sets, annotations.catalog.sets
     if not names:
         return annotations.all_images()
+    if annotations.is_one_set:
+        return None
     if len(names) == 1:
-        return annotations.catalog.sets[names[0]]
-    own = [found for name in named if (found := find_set(name, names))]
-    return _usual(annotations, own) if own else None
+        return sets[names[0]]
+    return _usual(annotations, [own for name in named if (own := find_set(name, names)) and sets[own].images])
 
 
 def set_without_detections(annotations: Annotations) -> ImageSet:
@@ -34,12 +38,12 @@ def set_without_detections(annotations: Annotations) -> ImageSet:
         return annotations.all_images()
     sets = annotations.catalog.sets
     usable = [name for name in annotations.default_sets if sets[name].images]
-    found = _usual(annotations, usable)
-    if found is None:
+    usual = _usual(annotations, usable)
+    if usual is None:
         raise InputError(
             f"{annotations.dataset.path} has no image set 'test' or 'val'. Its sets: {some(usable, 20)}. {_HOW}"
         )
-    return _not_for_want_of_val(annotations, found)
+    return _not_for_want_of_val(annotations, usual)
 
 
 def set_of_detections(
@@ -85,6 +89,22 @@ def seen_by_detectors(image_set: ImageSet, lookups: Sequence[ImageLookup]) -> Im
     if len(images) in (0, len(image_set.images)):
         return image_set
     return ImageSet("listed in the results", images, image_set.problems)
+
+
+def _add_lists_nearby(annotations: Annotations) -> None:
+    """Make sets of lists such as `valid.txt` in or beside a folder of annotations, as darknet and Paddle keep them."""
+    catalog, dataset = annotations.catalog, annotations.dataset
+    for folder in (dataset.path, dataset.path / os.pardir):
+        for name in (*STANDARD_SETS, "valid"):
+            path = Path(os.path.normpath(folder / f"{name}.txt"))
+            if name in catalog.sets or not os.path.isfile(path) or name in catalog.finder.plain:
+                continue
+            listed = catalog.read_set(name, path, annotations.options.encoding, complete=annotations.lists_every_image)
+            catalog.sets[name] = listed
+            # A folder of annotations that was given by itself is scored whole.
+            if not listed.problems.failed and (folder == dataset.path or dataset.loose):
+                annotations.default_sets.append(name)
+                annotations.is_one_set = True
 
 
 def _unreadable_sets(annotations: Annotations) -> dict[str, str]:

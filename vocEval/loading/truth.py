@@ -1,5 +1,6 @@
 """Resolve raw annotations into the table of ground truth."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from vocEval.dataset.class_lists import BACKGROUND, OwnClasses
 from vocEval.dataset.pictures import picture_sizes, pictures_of
 from vocEval.errors import InputError, Notice, some
 from vocEval.loading.annotations import UNANNOTATED, Annotations
+from vocEval.loading.choose import OTHER_FILES
 from vocEval.loading.classes import ClassFinder, are_ids, implied_ids, name_classes
 from vocEval.loading.frames import Conversion, is_turned, settle_conversion
 from vocEval.parsing.categorical import encode
@@ -31,7 +33,7 @@ NO_PICTURE = Notice("labels_without_picture", "A label file has no picture, and 
 
 OTHER_IMAGES = Reason("images", "outside_set", "image", "outside the set")
 OTHER_CLASSES = Reason("rows", "other_class", "object", "of classes that are not scored")
-_OTHER_FILES = Reason("files", "outside_set", "annotation file", "outside the set")
+_FILES_OUTSIDE = Reason("files", "outside_set", "annotation file", "outside the set")
 _OTHER_ROWS = Reason("rows", "outside_set", "object", "outside the set")
 _IN_FRACTIONS = "An object's corners lie in 0..1, but are read as pixels. Multiply them by the image's size."
 _IN_TWO_SETS = (
@@ -69,6 +71,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     own = annotations.own_classes if _may_have_own_list(annotations, raw) else None
     if own is not None and _is_stale(own, raw, options, where):
         own = own._replace(named=False)
+    _count_loose_files(annotations, own, problems)
     classes = _settle_classes(raw, own, options, where, problems)
     conversion = settle_conversion(raw.schema, raw.box, is_turned(raw), options, "devkit", where, False)
     size = np.zeros((len(ids), 2))
@@ -159,8 +162,18 @@ def _count_others(annotations: Annotations, image_set: ImageSet, problems: Probl
     if annotations.whole is not None or not len(others):
         return annotations.files
     files = len({catalog.annotations[image] for image in image_set.images} - {None})
-    problems.leave_out(_OTHER_FILES, annotations.files - files)
+    problems.leave_out(_FILES_OUTSIDE, annotations.files - files)
     return files
+
+
+def _count_loose_files(annotations: Annotations, own: OwnClasses | None, problems: Problems) -> None:
+    """Count the files beside the data set's folders, except the lists of its images and classes."""
+    dataset = annotations.dataset
+    if dataset.loose:
+        read = [one.path for one in annotations.catalog.sets.values()] + [own.path if own else ""]
+        read += [path for one in (dataset.yaml_sets or {}).values() for path in one.lists]
+        unread = set(map(os.path.realpath, dataset.loose)).difference(map(os.path.realpath, read))
+        problems.leave_out(OTHER_FILES, len(unread), sorted(map(os.path.basename, unread)))
 
 
 def _in_set(raw: RawBoxes, position: Ints, problems: Problems) -> tuple[RawBoxes, Ints]:

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 # Each role's spellings, without case or punctuation. The earlier wins where a table has several.
 SPELLINGS = {
-    "image": "filename imageid imagename image imgid imgname img imagepath "
-    "imagefile imgpath imgfile filepath file path frame 图片 图像 文件名 id",
+    "image": "filename imageid imagename image imgid imgname img imagepath imagefile imgpath imgfile filepath file "
+    "path frame 图片 图片名 图片名称 图片路径 图像 图像名称 文件名 id",
     "class": "predclass predictedclass predlabel predictedlabel classname categoryname labelname name class label "
-    "category cls classid labelid categoryid labels 类别 标签 pred prediction",
-    "score": "score confidence conf scores probability prob predscore predconf predconfidence 置信度 得分 分数",
+    "category cls classid labelid categoryid labels 类别 类别名称 标签 pred prediction",
+    "score": "score confidence conf scores probability prob confidencescore predscore predconf predconfidence "
+    "置信度 得分 分数",
     "x0": "x0",
     "y0": "y0",
     "x1": "x1 xmin minx xtl left bboxleft bboxx1",
