@@ -219,6 +219,19 @@ def test_category_ids_without_their_names(tmp_path):
         score([HIT | {"labels": [5], "image_id": 7}], truth=truth)
 
 
+def test_classes_that_are_numbers_are_not_taken_by_position():
+    truth = GroundTruth(["a"], ["1", "2", "10"], [0], [0], [B])
+    with pytest.raises(InputError, match="number or its position"):
+        Evaluator(truth=truth)
+    evaluator = Evaluator({int(name): name for name in truth.class_names}, truth=truth)
+    evaluator.update([{"image_id": "a", "boxes": [B], "labels": [1], "scores": [0.1]}])
+    assert evaluator.compute()["1"].ap == 1
+
+    evaluator = Evaluator(truth=GroundTruth(["a"], ["0", "1"], [0], [1], [B]))
+    evaluator.update([{"image_id": "a", "boxes": [B], "labels": [1], "scores": [0.1]}])
+    assert evaluator.compute()["1"].ap == 1
+
+
 def test_relative_predictions_take_their_size_from_a_loaded_truth(tmp_path):
     coco = coco_file(tmp_path / "truth.json", [TARGET | {"iscrowd": [0], "area": [100]}], [7])
     prediction = HIT | {"image_id": 7, "boxes": [[1 / 400, 1 / 200, 11 / 400, 11 / 200]]}

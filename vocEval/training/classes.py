@@ -34,7 +34,15 @@ def names_of_truth(truth: GroundTruth) -> dict[int, str]:
             "some of the ground truth's classes were left out or renamed, so the labels could index the old list or "
             "the new one. Pass class_names, the detector's classes in label order."
         )
-    return dict(enumerate(listed if BACKGROUND in listed else truth.class_names))
+    names = dict(enumerate(listed if BACKGROUND in listed else truth.class_names))
+    numbered = not truth.meta.class_ids and all(name.isdecimal() for name in truth.class_names)
+    if numbered and any(name != str(label) for label, name in without_background(names).items()):
+        raise InputError(
+            f"the ground truth's classes are numbers ({some(truth.class_names, 4)}), so a label could be a class's "
+            "number or its position among them. For the former, pass class_names={int(name): name for name in "
+            "truth.class_names}; for the latter, pass truth.class_names."
+        )
+    return names
 
 
 def without_background(names: Mapping[int, str]) -> dict[int, str]:

@@ -4,14 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 from vocEval.core import checks
 from vocEval.core.arrays import Floats
 from vocEval.core.tensors import on_host
-from vocEval.errors import InputError, some
+from vocEval.errors import InputError
 from vocEval.training.box_formats import check_width, to_pixels
 from vocEval.training.frameworks import Entry, SupervisionEntry
+
+_FLOAT64, _INT64 = np.dtype(np.float64), np.dtype(np.int64)
+_NAN = np.float64(np.nan).tobytes()
 
 
 @dataclass(slots=True)
@@ -45,15 +49,12 @@ def read_prediction(entry: Entry, box_format: str, image_size: Floats | None) ->
         entry: The prediction.
         box_format: The format that the user named, or "".
         image_size: The image's height and width if the format is relative, and otherwise None.
+
+    Raises:
+        KeyError: If the entry lacks one of the three.
     """
-    try:
-        boxes = _read_boxes(entry, "labels", box_format, image_size)
-        score = on_host(entry["scores"])
-    except KeyError as error:
-        raise _missing(error, entry) from None
-    if type(score) is not np.ndarray or score.shape != (boxes.rows,) or score.dtype.kind != "f":
-        score = checks.numbers("scores", score, (boxes.rows,))
-    boxes.score = np.asarray(score, np.float64).tobytes()
+    boxes = _read_boxes(entry, "labels", box_format, image_size)
+    boxes.score = _read_floats("scores", entry["scores"], boxes.rows)
     return boxes
 
 
@@ -64,18 +65,13 @@ def read_target(entry: Entry, box_format: str, image_size: Floats | None, with_a
     which must not stop a protocol that has no use for it.
     """
     label_key = "class_labels" if "class_labels" in entry and "labels" not in entry else "labels"
-    try:
-        boxes = _read_boxes(entry, label_key, box_format, image_size)
-    except KeyError as error:
-        raise _missing(error, entry) from None
-    boxes.difficult = _read_flags("difficult", entry.get("difficult"), boxes.rows)
-    if entry.get("iscrowd") is None:
-        boxes.crowd = boxes.difficult
-    else:
+    boxes = _read_boxes(entry, label_key, box_format, image_size)
+    boxes.difficult = boxes.crowd = _read_flags("difficult", entry.get("difficult"), boxes.rows)
+    if entry.get("iscrowd") is not None:
         boxes.crowd = _read_flags("iscrowd", entry["iscrowd"], boxes.rows)
         boxes.difficult = _either(boxes.difficult, boxes.crowd)
     if with_area:
-        boxes.area = _read_area(entry, boxes.rows, image_size).tobytes()
+        boxes.area = _read_area(entry, boxes.rows, image_size)
     return boxes
 
 
@@ -89,24 +85,29 @@ def check_values(boxes: Boxes, classes: int | None) -> None:
 
 
 def _read_boxes(entry: Entry, label_key: str, box_format: str, image_size: Floats | None) -> Boxes:
-    """The columns that predictions and targets share."""
+    """The columns that predictions and targets share.
+
+    Here and below, the usual arrays pass a short test. That is far quicker than the checks that say what is wrong.
+    """
     box, label = entry["boxes"], entry[label_key]
-    class_names = None
-    if type(box) is not np.ndarray or type(label) is not np.ndarray:
+    if type(box) is not ndarray or type(label) is not ndarray:
         box, label = on_host(box), on_host(label)
+    class_names = None
     if type(entry) is SupervisionEntry:
         box_format, image_size, class_names = "xyxy", None, entry.class_names
-    # The usual arrays pass this test, which is far quicker than the checks that explain what is wrong.
-    usual_label = type(label) is np.ndarray and label.ndim == 1 and label.dtype.kind == "i"
-    usual = usual_label and type(box) is np.ndarray and box.shape == (len(label), 4) and box.dtype.kind in "fi"
-    if not usual:
+    usual_label = type(label) is ndarray and label.ndim == 1 and label.dtype.kind == "i"
+    if not (usual_label and type(box) is ndarray and box.shape == (len(label), 4) and box.dtype.kind in "fi"):
         box = _checked_boxes(box, box_format)
         label = checks.indices(label_key, label, len(box))
     rows, width = box.shape
     if image_size is not None and rows:
         box = to_pixels(box, image_size)
-    box_bytes, label_bytes = np.asarray(box, np.float64).tobytes(), np.asarray(label, np.int64).tobytes()
-    boxes = Boxes(rows, box_format, width, box.dtype.type is np.float32, box_bytes, label_bytes)
+    float32 = box.dtype.type is np.float32
+    if box.dtype is not _FLOAT64:
+        box = box.astype(_FLOAT64)
+    if label.dtype is not _INT64:
+        label = label.astype(_INT64)
+    boxes = Boxes(rows, box_format, width, float32, box.tobytes(), label.tobytes())
     if class_names is not None:
         boxes.names = tuple(set(zip(label.tolist(), map(str, class_names), strict=True)))
     return boxes
@@ -122,11 +123,23 @@ def _checked_boxes(box: Any, box_format: str) -> NDArray[Any]:
     return given
 
 
+def _read_floats(key: str, values: Any, rows: int) -> bytes:
+    if type(values) is not ndarray:
+        values = on_host(values)
+    if type(values) is not ndarray or values.shape != (rows,) or values.dtype.kind != "f":
+        values = checks.numbers(key, values, (rows,))
+    if values.dtype is not _FLOAT64:
+        values = values.astype(_FLOAT64)
+    content: bytes = values.tobytes()
+    return content
+
+
 def _read_flags(key: str, flags: Any, rows: int) -> bytes:
     if flags is None:
         return bytes(rows)
-    flags = on_host(flags)
-    if type(flags) is np.ndarray and flags.shape == (rows,):
+    if type(flags) is not ndarray:
+        flags = on_host(flags)
+    if type(flags) is ndarray and flags.shape == (rows,):
         if flags.dtype.kind == "b":
             return flags.tobytes()
         if flags.dtype.kind in "iu" and not np.count_nonzero(flags):
@@ -141,13 +154,14 @@ def _either(first: bytes, second: bytes) -> bytes:
     return bytes(map(max, first, second))
 
 
-def _read_area(entry: Entry, rows: int, image_size: Floats | None) -> Floats:
+def _read_area(entry: Entry, rows: int, image_size: Floats | None) -> bytes:
     if entry.get("area") is None:
-        return np.full(rows, np.nan)
-    area = checks.numbers("area", on_host(entry["area"]), (rows,)).astype(np.float64)
+        return _NAN * rows
+    area = _read_floats("area", entry["area"], rows)
     if image_size is not None and "size" in entry and rows:
         # Hugging Face and DETR measure areas in the resized image, but the boxes are now in the original.
-        area *= image_size.prod() / read_size("size", entry["size"]).prod()
+        scale = image_size.prod() / read_size("size", entry["size"]).prod()
+        area = np.multiply(np.frombuffer(area), scale).tobytes()
     return area
 
 
@@ -157,7 +171,3 @@ def read_size(name: str, given: Any) -> Floats:
     if size.min() <= 0:
         raise InputError(f"{name} must be a height and a width in pixels; got {size.tolist()}")
     return size
-
-
-def _missing(error: KeyError, entry: Entry) -> InputError:
-    return InputError(f"the key {error} is missing; there are {some(list(entry)) or 'none'}")

@@ -103,6 +103,9 @@ class BatchReader:
                 box_format = HUGGING_FACE if is_hugging_face(target) else self._box_format
             size = self._image_size(prediction, target, image_id) if box_format in RELATIVE else None
             return SeenImage(image_id, predicted, read_target(target, box_format, size, self._with_area))
+        except KeyError as error:
+            keys = some(list(target if side == "targets" else prediction)) or "none"
+            raise InputError(f"{side}[{index}]: the key {error} is missing; there are {keys}") from None
         except InputError as error:
             raise InputError(f"{side}[{index}]: {error}") from None
 
