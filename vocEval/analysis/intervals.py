@@ -1,7 +1,7 @@
 """95% intervals from the replicates of a resampling.
 
 An AP's interval is for its average over test sets of the same size. That is not its value on an endless test set,
-because few objects lift an AP.
+because AP runs high where a class has few objects.
 """
 
 from typing import NamedTuple

@@ -65,8 +65,8 @@ def interval_meaning(replicates: int, words: Words) -> str:
     """What the intervals are for."""
     return words(
         "Each 95% interval is for the average score on test sets of this size, and comes from {replicates:,} "
-        "resamplings of the images. It shows the luck of the test set, not the luck of training. Few objects lift an "
-        "AP, so a much larger test set may score lower.",
+        "resamplings of the images. It shows the luck of the test set, not the luck of training. AP runs high on "
+        "small sets, so a much larger test set may score lower.",
         replicates=replicates,
     )
 
