@@ -250,5 +250,5 @@ def test_spelled_parts_of_two_models_are_not_merged(project):
     project({"xml/a.xml": xml(("dog", LEFT))})
     project({f"out/model={name}/part-0.csv": "a,dog,0.2,21,11,60,50" for name in "ab"})
     fields = "--detection-format image,class,score,x1,y1,x2,y2"
-    assert "model=a" in project.error(f"xml out {fields}")
+    assert "`model`" in project.error(f"xml out {fields}")
     assert project.map(f"xml out/model=a {fields}") == 1

@@ -170,3 +170,13 @@ def test_generated_layouts_against_ultralytics(seed, tmp_path, tmp_path_factory,
         right = np.hstack([one["cls"], (centre - size / 2) * scale + 1, (centre + size / 2) * scale])
         got = np.column_stack([truth.label[rows], truth.box[rows]])
         np.testing.assert_allclose(got[np.argsort(got[:, 1])], right[np.argsort(right[:, 1])], atol=1e-3)
+
+
+@pytest.mark.parametrize("misplaced", ["labels/val/b.txt", "labels/val/night/b.jpg.txt", "images/val/night/b.txt"])
+def test_a_label_file_that_its_picture_does_not_find(misplaced, project):
+    project(dogs("images/val/night/a.jpg") | {"data.yaml": "val: images/val\nnames: [dog]"})
+    project({"images/val/night/b.jpg": PICTURE})
+    assert project.map("data.yaml pred") == 1
+    assert misplaced in project({misplaced: DOG}).error("data.yaml pred").replace("\\", "/")
+    os.renames(misplaced, "labels/val/night/b.txt")
+    assert project.map("data.yaml pred") == 0.5

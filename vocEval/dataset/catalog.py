@@ -17,18 +17,6 @@ from vocEval.parsing.problems import UNREADABLE, Problems, Reason
 
 LISTED_TWICE = Notice("listed_twice", "The image set lists an id twice or more; each is counted once.")
 NO_ANNOTATION = Notice("no_annotation", "A picture has no annotation, and counts as an image without objects.")
-NO_PICTURE = Notice("no_picture", "A label file has no picture. It is left out, as Ultralytics leaves it out.")
-NO_FILES = Notice("no_files", "A listed picture is missing, and has no label file. It is left out.")
-NO_LABELS = Notice(
-    "entry_without_labels",
-    "No picture of a folder or list in the data.yaml has a label file, so all count as images without objects. "
-    "Their labels belong at the same path, with `labels` for `images`.",
-)
-GUESSED = Notice(
-    "data_elsewhere",
-    "The data.yaml's paths lead nowhere, so data in a folder of another name is scored. Check that it is the right "
-    "data, and correct `path:`.",
-)
 NOT_LISTED = Reason("files", "not_listed", "label file", "outside the lists of the data.yaml")
 WITHOUT_PICTURE = Reason("files", "no_picture", "label file", "without a picture")
 
@@ -41,6 +29,10 @@ class ImageSet(NamedTuple):
     problems: Problems  # what is wrong with it, which matters only if it is scored
     lines: Sequence[int] = ()  # the image of each line of its list, if one is listed again
     path: str = ""  # of that list
+
+    def has_length(self, length: int) -> bool:
+        """Whether it has so many images, or its list so many lines."""
+        return length > 0 and length in (len(self.images), len(self.lines))
 
 
 @dataclass
@@ -159,19 +151,6 @@ class Catalog:
         catalog = cls([], [], [])
         index: dict[str, int] = {}
         for name, one in sets.items():
-            own = Problems()
-            if one.error:
-                own.error(one.error)
-            gone = [image.path for image in one.images if not image.has_picture and image.labels is None]
-            if gone and any(image.has_picture for image in one.images):
-                own.warning(NO_FILES, *gone)
-                one = one._replace(images=[image for image in one.images if image.has_picture or image.labels])
-            if one.guessed:
-                own.warning(GUESSED, *one.guessed)
-            if one.unlabelled:
-                own.warning(NO_LABELS, *one.unlabelled)
-            if one.unused:
-                own.warning(NO_PICTURE, *(str(image.labels) for image in one.unused))
             ids = short_ids([from_system(image.path) for image in one.images])
             for image, image_id in zip(one.images, ids, strict=True):
                 if image.path not in index:
@@ -181,8 +160,8 @@ class Catalog:
                     catalog.ids.append(image_id)
                     catalog.paths.append(from_system(image.path))
                     catalog.annotations.append(image.labels)
-            catalog.sets[name] = catalog._set_of_lines(name, [index[image.path] for image in one.images], own)
-        unused = {str(image.labels) for one in sets.values() for image in one.unused} - set(catalog.annotations)
+            catalog.sets[name] = catalog._set_of_lines(name, [index[image.path] for image in one.images], one.problems)
+        unused = {file for one in sets.values() for file in one.unused} - set(catalog.annotations)
         problems.leave_out(WITHOUT_PICTURE, len(unused), sorted(unused))
         unlisted = {file for one in sets.values() for file in one.label_files}.difference(unused, catalog.annotations)
         problems.leave_out(NOT_LISTED, len(unlisted), sorted(unlisted))

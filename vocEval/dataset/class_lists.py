@@ -68,7 +68,7 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
         return own
     start = Path(os.path.abspath(labels if labels.is_dir() else labels.parent))
     for folders in _places(start, labels.is_dir()):
-        found: list[OwnClasses] = []
+        yamls: list[OwnClasses] = []
         lists: list[OwnClasses] = []
         for folder in folders:
             listing = list_files(folder, deep=False)
@@ -77,17 +77,15 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
             for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
                 with suppress(InputError):  # Any other program's settings may lie here.
                     if own := _of_data_yaml(path, encoding):
-                        found.append(own)
+                        yamls.append(own)
             lists += [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
-        keypoints = max((one.keypoints for one in found), default=0)
-        found = [one for one in found if one.named] or lists or found
-        found = [one for one in found if one.names == given] or found
-        if any(other.names != found[0].names for other in found):
-            raise InputError(
-                f"the class lists {' and '.join(one.path for one in found)} differ; choose one with --classes"
-            )
-        if found:
-            return found[0]._replace(keypoints=keypoints)
+        choices = [one for one in yamls if one.named] or lists or yamls
+        choices = [one for one in choices if one.names == given] or choices
+        if any(other.names != choices[0].names for other in choices):
+            paths = " and ".join(one.path for one in choices)
+            raise InputError(f"the class lists {paths} differ; choose one with --classes")
+        if choices:
+            return choices[0]._replace(keypoints=max((one.keypoints for one in yamls), default=0))
     return None
 
 
@@ -149,7 +147,7 @@ def _from_lines(text: str, path: Path) -> dict[int, str]:
     lines, numbers = list(filled.values()), list(filled)
     if lines[:1] == ["__ignore__"]:  # LabelMe gives it the id -1.
         del lines[0], numbers[0]
-    labels = [found[1] for found in map(_CVAT_LINE.fullmatch, lines) if found]
+    labels = [match[1] for match in map(_CVAT_LINE.fullmatch, lines) if match]
     if len(labels) == len(lines):
         return {number: BACKGROUND if name == "background" else name for number, name in enumerate(labels)}
     if len(lines) == 1:
@@ -158,7 +156,7 @@ def _from_lines(text: str, path: Path) -> dict[int, str]:
     if lines and _HEADER.fullmatch(lines[0]) and (path.suffix.lower() == ".csv" or not lines[0].isalpha()):
         del lines[0], numbers[0]
     for form in _NUMBERED:
-        numbered = {int(found["id"]): found["name"].strip('"') for found in map(form.fullmatch, lines) if found}
+        numbered = {int(match["id"]): match["name"].strip('"') for match in map(form.fullmatch, lines) if match}
         if len(numbered) == len(lines) > 1 and min(numbered) < 2 and max(numbered) - min(numbered) < len(lines):
             return numbered
 

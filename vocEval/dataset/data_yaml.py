@@ -5,13 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vocEval.dataset.folders import PICTURE_SUFFIXES, Listing, list_files, subfolders, swap_folder
-from vocEval.errors import InputError, some
+from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, subfolders, swap_folder, without_suffix
+from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike, to_system
+from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_head, read_text
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -20,6 +22,19 @@ _SET_KEYS = ("train", "validation", "valid", "val", "test", "minival")
 _NOTHING = ("", "null", "~", "None")
 _ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
 _LEVELS_UP = 3
+
+_NO_PICTURE = Notice("no_picture", "A label file has no picture. It is left out, as Ultralytics leaves it out.")
+_NO_FILES = Notice("no_files", "A listed picture is missing, and has no label file. It is left out.")
+_NO_LABELS = Notice(
+    "entry_without_labels",
+    "No picture of a folder or list in the data.yaml has a label file, so all count as images without objects. "
+    "Their labels belong at the same path, with `labels` for `images`.",
+)
+_ELSEWHERE = Notice(
+    "data_elsewhere",
+    "The data.yaml's paths lead nowhere, so data in a folder of another name is scored. Check that it is the right "
+    "data, and correct `path:`.",
+)
 
 
 class YoloImage(NamedTuple):
@@ -30,17 +45,17 @@ class YoloImage(NamedTuple):
     labels: str | None
 
 
-class YoloSet(NamedTuple):
+@dataclass
+class YoloSet:
     """What one set holds."""
 
-    images: list[YoloImage]
-    unused: list[YoloImage]  # label files that belong to no picture
     error: str = ""  # why the set cannot be used
-    other_files: Sequence[str] = ()  # those in its folders that are neither pictures nor labels
-    label_files: Sequence[str] = ()  # of a list: all those in the folders that it leads to
-    lists: Sequence[str] = ()  # the files that list its pictures
-    unlabelled: Sequence[str] = ()  # its folders and lists in which no picture has a label file
-    guessed: Sequence[str] = ()  # its places that were found in a folder of another name
+    problems: Problems = field(default_factory=Problems)
+    images: list[YoloImage] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)  # the files that list its pictures
+    label_files: list[str] = field(default_factory=list)  # all those in the folders that the lists lead to
+    unused: list[str] = field(default_factory=list)  # the label files in its folders that belong to no picture
+    other_files: list[str] = field(default_factory=list)  # the files there that are neither pictures nor labels
 
 
 def is_yaml(path: Path) -> bool:
@@ -94,9 +109,12 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, YoloSet]:
     for name, own in entries.items():
         try:
             chosen = [_only_place(path, entry, places[entry]) for entry in own]
-            sets[name] = _read_set(chosen, encoding)._replace(guessed=list(map(str, chosen)) if is_guess else ())
+            sets[name] = _read_set(chosen, encoding)
+            if is_guess:
+                sets[name].problems.warning(_ELSEWHERE, *map(str, chosen))
         except InputError as error:
-            sets[name] = YoloSet([], [], str(error))
+            sets[name] = YoloSet(str(error))
+            sets[name].problems.error(str(error))
     if all(one.error for one in sets.values()):
         raise InputError((sets.get("val") or next(iter(sets.values()))).error)
     return sets
@@ -186,85 +204,88 @@ def _only_place(path: Path, entry: str, places: Sequence[Path]) -> Path:
 
 
 def _read_set(places: Sequence[Path], encoding: str | None) -> YoloSet:
-    parts = [_read_entry(place, encoding) for place in places]
-    unlabelled = {
-        str(place): part.images
-        for place, part in zip(places, parts, strict=True)
-        if not any(image.labels for image in part.images) and place.suffix.lower() not in PICTURE_SUFFIXES
-    }
-    if any(image.labels for part in parts for image in part.images):  # A set without any label is never scored.
-        for place, images in unlabelled.items():
-            _refuse_misplaced_labels(place, images)
-    return YoloSet(
-        sorted((one for part in parts for one in part.images), key=lambda image: image.path),
-        [one for part in parts for one in part.unused],
-        other_files=[one for part in parts for one in part.other_files],
-        label_files=[one for part in parts for one in part.label_files],
-        lists=[str(place) for place in places if place.is_file()],
-        unlabelled=list(unlabelled),
+    """The set of some folders of pictures, files that list pictures, or single pictures."""
+    result = YoloSet()
+    unlabelled = []
+    for place in places:
+        images = _read_list(place, encoding, result) if place.is_file() else _read_folder(place, result)
+        result.images += images
+        if not any(image.labels for image in images) and place.suffix.lower() not in PICTURE_SUFFIXES:
+            result.problems.warning(_NO_LABELS, str(place))
+            unlabelled.append(images)
+    if any(image.labels for image in result.images):  # A set without any label is never scored.
+        for images in unlabelled:
+            _refuse_misplaced_labels(images, _spare_annotations(images))
+    gone = {image for image in result.images if not image.has_picture and image.labels is None}
+    if gone and any(image.has_picture for image in result.images):
+        result.problems.warning(_NO_FILES, *sorted(image.path for image in gone))
+        result.images = [image for image in result.images if image not in gone]
+    result.images.sort(key=lambda image: image.path)
+    return result
+
+
+def _read_list(path: Path, encoding: str | None, into: YoloSet) -> list[YoloImage]:
+    """The images that a file lists, or the one that it is. The files around them are noted in `into`."""
+    pictures = [os.path.abspath(path)] if path.suffix.lower() in PICTURE_SUFFIXES else _listed_pictures(path, encoding)
+    labels, label_files = _labels_of(pictures)
+    into.lists.append(str(path))
+    into.label_files += label_files
+    return list(map(YoloImage, pictures, map(os.path.isfile, pictures), labels))
+
+
+def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
+    """The images of a folder of pictures, or without pictures those of its labels. Other files are noted in `into`."""
+    folder = os.path.abspath(path)
+    among_pictures, among_labels = list_files(Path(folder)), list_files(_labels_folder(folder))
+    pictures = list(map(os.path.normpath, among_pictures.paths(among_pictures.with_suffix(*PICTURE_SUFFIXES))))
+    labels, _ = _labels_of(pictures)
+    used = {*pictures, *labels}
+    listed = [one for own in (among_pictures, among_labels) for one in own.paths([*own.names, *own.hidden])]
+    others = set(map(os.path.normpath, listed)) - used
+    texts = among_labels.paths(
+        name for name in among_labels.with_suffix(".txt") if not f"/{name}".endswith("/classes.txt")
     )
+    unused = sorted(others.intersection(map(os.path.normpath, texts)))
+    into.other_files += [*others.difference(unused), *filter(os.path.isfile, [f"{among_labels.folder}.cache"])]
+    if not pictures and not unused:
+        raise InputError(f"{folder} holds no pictures; correct the path in the data.yaml")
+    if not pictures:
+        start = len(str(among_labels.folder))
+        return [YoloImage(folder + file[start : -len(".txt")], False, file) for file in unused]
+    images = [YoloImage(picture, True, own) for picture, own in zip(pictures, labels, strict=True)]
+    _refuse_misplaced_labels(images, sorted(file for file in others if file.endswith(".txt")))
+    if unused:
+        into.unused += unused
+        into.problems.warning(_NO_PICTURE, *unused)
+    return images
 
 
-def _refuse_misplaced_labels(place: str, images: Sequence[YoloImage]) -> None:
-    """Pictures without label files are backgrounds, unless the data set has annotations that no other picture takes."""
+def _spare_annotations(images: Sequence[YoloImage]) -> list[str]:
+    """The annotations in these images' data set, except one for each other picture of the same name."""
     folder = Path(images[0].path).parent
-    root = next((one for one in (folder, *folder.parents) if one.name == "images"), folder).parent
-    listing = list_files(root)
-    own = {image.path for image in images}
-    names = {Path(path).stem for path in own}
-    pictures = listing.paths(listing.with_suffix(*PICTURE_SUFFIXES))
-    taken = Counter(Path(path).stem for path in pictures if os.path.normpath(path) not in own)
-    for path in listing.paths(listing.with_suffix(".txt", ".xml", ".json")):
-        name = Path(path).stem
-        # A row of labels has an odd number of fields, and with a score an even one.
-        if name in names and (not path.endswith(".txt") or len(read_head(path, None).partition("\n")[0].split()) % 2):
-            taken[name] -= 1
-            if taken[name] < 0:
-                raise InputError(
-                    f"no picture of {place} has a label file at its own path with `labels` for `images`, but {path} is "
-                    "named after one. Put the labels there, or an empty label file if the pictures have no objects."
-                )
+    listing = list_files(next((one for one in (folder, *folder.parents) if one.name == "images"), folder).parent)
+    pictures = set(map(os.path.normpath, listing.paths(listing.with_suffix(*PICTURE_SUFFIXES))))
+    wanted = Counter(map(_name, pictures.difference(image.path for image in images)))
+    files = listing.paths(listing.with_suffix(".txt", ".xml", ".json"))
+    present = Counter(map(_name, files))
+    return [file for file in files if present[_name(file)] > wanted[_name(file)]]
 
 
-def _read_entry(place: Path, encoding: str | None) -> YoloSet:
-    """The images of a folder of pictures, of a file that lists pictures, or of one picture."""
-    label_files = cache(_label_files)
-
-    def image_of(picture: str, exists: bool) -> YoloImage:
-        folder, name = os.path.split(picture)
-        return YoloImage(picture, exists, label_files(folder).get(name.rpartition(".")[0]))
-
-    if place.is_file():
-        is_picture = place.suffix.lower() in PICTURE_SUFFIXES
-        pictures = [os.path.abspath(place)] if is_picture else _listed_pictures(place, encoding)
-        images = [image_of(picture, os.path.isfile(picture)) for picture in pictures]
-        folders = {picture.rpartition(os.sep)[0] for picture in pictures}
-        return YoloSet(images, [], label_files=[file for folder in folders for file in label_files(folder).values()])
-
-    place = Path(os.path.abspath(place))
-    listing = list_files(place)
-    images = [image_of(os.path.normpath(one), True) for one in listing.paths(listing.with_suffix(*PICTURE_SUFFIXES))]
-    labels = list_files(_labels_folder(str(place)))
-    used = {image.labels for image in images}
-    others = [
-        YoloImage(str(place / name[:-4]), False, os.path.normpath(labels.folder / name))
-        for name in labels.with_suffix(".txt")
-        if os.path.normpath(labels.folder / name) not in used and name.rpartition("/")[2] != "classes.txt"
-    ]
-    if not images and not others:
-        raise InputError(f"{place} holds no pictures; correct the path in the data.yaml")
-    other_files = _other_files(listing, labels)
-    return YoloSet(images, others, "", other_files) if images else YoloSet(others, [], "", other_files)
+def _refuse_misplaced_labels(images: Sequence[YoloImage], spare_files: Sequence[str]) -> None:
+    """A picture without a label file is a background, unless a file that no picture takes holds its labels."""
+    backgrounds = {_name(image.path): image.path for image in images if image.labels is None}
+    for file in spare_files:
+        picture = backgrounds.get(_name(file))
+        # A row of labels has an odd number of fields, and a row with a score an even one.
+        if picture and (not file.endswith(".txt") or len(read_head(file, None).partition("\n")[0].split()) % 2):
+            raise InputError(
+                f"{picture} has no label file, but {file} is named after it. Put each picture's labels at its own "
+                "path, with `labels` for `images` and .txt for its extension; an empty file if it has no objects."
+            )
 
 
-def _other_files(pictures: Listing, labels: Listing) -> list[str]:
-    """What lies among the pictures and labels, and the cache that Ultralytics keeps beside the labels."""
-    files = list(filter(os.path.isfile, [f"{labels.folder}.cache"]))
-    files += labels.paths(name for name in labels.names if name.rpartition("/")[2] == "classes.txt")
-    for listing in (pictures, labels):
-        read = set(listing.with_suffix(".txt", *PICTURE_SUFFIXES))
-        files += listing.paths([*listing.hidden, *(name for name in listing.names if name not in read)])
-    return files
+def _name(path: str) -> str:
+    return without_suffix(Path(path).stem).casefold()
 
 
 def _listed_pictures(path: Path, encoding: str | None) -> list[str]:
@@ -290,7 +311,15 @@ def _labels_folder(pictures: str) -> Path:
     return next((twin for twin in twins if twin is not None and twin.is_dir()), Path(pictures))
 
 
-def _label_files(pictures: str) -> dict[str, str]:
-    """The label file for each name of a picture in a folder."""
-    listing = list_files(_labels_folder(pictures), deep=False)
-    return {name[:-4]: os.path.join(listing.folder, name) for name in listing.with_suffix(".txt")}
+def _labels_of(pictures: Sequence[str]) -> tuple[list[str | None], list[str]]:
+    """Each picture's label file, and all the label files in the folders of those."""
+    folders: dict[str, dict[str, str]] = {}
+    labels = []
+    for folder, file in map(os.path.split, pictures):
+        if folder not in folders:
+            listing = list_files(_labels_folder(folder), deep=False)
+            names = listing.with_suffix(".txt")
+            # As in Ultralytics, letter case does not matter on Windows.
+            folders[folder] = {os.path.normcase(one[:-4]): os.path.join(listing.folder, one) for one in names}
+        labels.append(folders[folder].get(os.path.normcase(file.rpartition(".")[0])))
+    return labels, [file for own in folders.values() for file in own.values()]

@@ -44,10 +44,10 @@ def find_pictures(truth: GroundTruth, folder: PathLike | None = None) -> list[st
 
 def pictures_of(catalog: Catalog, images: Sequence[int], folder: PathLike | None = None) -> list[str | None]:
     """The pictures of some images of a catalog."""
-    found = [None if folder else catalog.pictures.get(image) for image in images]
+    paths = [None if folder else catalog.pictures.get(image) for image in images]
     bases = [Path(folder)] if folder else catalog.picture_folders
     for base in bases:
-        if all(found):
+        if all(paths):
             break
         # The folder around an annotation file may be anything, even a home folder, so it is not searched deeply.
         listing = list_files(base) if base.is_dir() else list_files(base.parent, deep=False)
@@ -56,13 +56,13 @@ def pictures_of(catalog: Catalog, images: Sequence[int], folder: PathLike | None
         finder = ImageFinder([without_suffix(name) for name in written], paths=written)
         for at, image in enumerate(images):
             path = catalog.paths[image]
-            if found[at] is None and _is_inside(listing.folder, path):
-                found[at] = os.path.join(listing.folder, to_system(path))
-            picture = finder.find(path) if found[at] is None else -1
+            if paths[at] is None and _is_inside(listing.folder, path):
+                paths[at] = os.path.join(listing.folder, to_system(path))
+            picture = finder.find(path) if paths[at] is None else -1
             # A picture named `b` belongs to the image `b`, if there is one, and not to `night/b`.
             if picture >= 0 and catalog.finder.find(written[picture]) in (-1, image):
-                found[at] = os.path.join(listing.folder, names[picture])
-    return found
+                paths[at] = os.path.join(listing.folder, names[picture])
+    return paths
 
 
 def picture_sizes(paths: Sequence[str | None]) -> Floats:

@@ -17,7 +17,7 @@ _BOX = re.compile(rf"({NUMBER}),({NUMBER}),({NUMBER}),({NUMBER}),([^,]+)")
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """A line with only a path is an image without objects."""
     for path in source.paths:
-        found = ObjectList()
+        objects = ObjectList()
         for number, line in enumerate(read_text(path, source.options.encoding).split("\n"), 1):
             words, boxes = line.split(), []
             while words and (box := _BOX.fullmatch(words[-1])):
@@ -25,10 +25,10 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
                 words.pop()
             picture = " ".join(words).strip('"')
             if picture.lower().endswith(PICTURE_SUFFIXES):
-                found.add_image(picture, f"{path}, line {number}")
+                objects.add_image(picture, f"{path}, line {number}")
                 for box in reversed(boxes):
-                    found.add(box[5], [float(corner) for corner in box.groups()[:4]])
+                    objects.add(box[5], [float(corner) for corner in box.groups()[:4]])
             elif line.strip() and not line.startswith("#"):
                 kind = "A line is not a picture's path followed by boxes of `x1,y1,x2,y2,class`. Correct it."
                 problems.error(kind, f"{path}, line {number}: {quoted(line.strip())}")
-        yield found.raw(Schema("one line an image of `path x1,y1,x2,y2,class ...`"))
+        yield objects.raw(Schema("one line an image of `path x1,y1,x2,y2,class ...`"))

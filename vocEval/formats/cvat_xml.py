@@ -19,10 +19,10 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         root = xml.read_tree(path, source.options.xml_encoding, _LARGEST_FILE)
         if root.find("track") is not None:
             raise InputError(f'{path} holds the tracks of a video. Export the task as "CVAT for images".')
-        found = ObjectList()
+        objects = ObjectList()
         for image in root.findall("image"):
             name = image.get("name", "")
-            found.add_image(
+            objects.add_image(
                 in_set(image.get("subset", ""), name),
                 f"{path}, image {name!r}",
                 image.get("width"),
@@ -30,12 +30,12 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
             )
             for shape in image:
                 with problems.catching():
-                    _add(found, shape, path, problems)
+                    _add(objects, shape, path, problems)
         labels = [str(name.text).strip() for name in root.findall("meta/*/labels/label/name")]
-        yield found.raw(Schema("CVAT XML", frame="continuous", categories=dict(enumerate(labels)) or None))
+        yield objects.raw(Schema("CVAT XML", frame="continuous", categories=dict(enumerate(labels)) or None))
 
 
-def _add(found: ObjectList, shape: xml.Element, path: str, problems: Problems) -> None:
+def _add(objects: ObjectList, shape: xml.Element, path: str, problems: Problems) -> None:
     box = _box(shape, path)
     if box is None:
         problems.leave_out(_NO_BOX, 1, [f"<{shape.tag!s}>"])
@@ -43,7 +43,7 @@ def _add(found: ObjectList, shape: xml.Element, path: str, problems: Problems) -
         raise xml.refusal("A shape has no label. Give it its class.", path, shape)
     else:
         flags = {str(one.get("name")).lower(): flag(one.text) is True for one in shape.findall("attribute")}
-        found.add(str(shape.get("label")), box, flags.get("difficult", False), flags.get("truncated", False))
+        objects.add(str(shape.get("label")), box, flags.get("difficult", False), flags.get("truncated", False))
 
 
 def _box(shape: xml.Element, path: str) -> Sequence[float] | None:

@@ -32,18 +32,18 @@ class _Annotation(msgspec.Struct, rename="camel"):
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Polygons and circles give their enclosing box. The polygons of one group and class are one object."""
-    found = ObjectList()
+    objects = ObjectList()
     for name, path in zip(source.names, source.paths, strict=True):
-        size, objects = (None, None), []
+        size, shapes = (None, None), []
         with problems.catching(path):
             annotation = read_json(path, source.options.encoding, _Annotation, "LabelMe's JSON, with `shapes`")
-            objects = _objects(annotation, path, problems)
+            shapes = _objects(annotation, path, problems)
             size = (annotation.image_width, annotation.image_height)
-        found.add_image(name, path, *size)
-        for shape in objects:
+        objects.add_image(name, path, *size)
+        for shape in shapes:
             flags = shape.flags or {}
-            found.add(shape.label, _box(shape), difficult=bool(shape.difficult or flags.get("difficult")))
-    yield found.raw(Schema("LabelMe JSON", frame="continuous"))
+            objects.add(shape.label, _box(shape), difficult=bool(shape.difficult or flags.get("difficult")))
+    yield objects.raw(Schema("LabelMe JSON", frame="continuous"))
 
 
 def _objects(annotation: _Annotation, path: str, problems: Problems) -> list[_Shape]:

@@ -53,9 +53,9 @@ def split(source: Source) -> Iterator[Source]:
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Spelled fields without `image` are one file an image, and without `class` one file a class."""
-    spelled = bool(source.options.fields)
-    parts = [source] if spelled and source.row_groups is None else _each_file(source)
-    for part in parts:
+    # Spelled text is read all at once, unless its folders give columns.
+    is_one = source.options.fields and source.row_groups is None and not partition_values(source.names[0])
+    for part in [source] if is_one else _each_file(source):
         columns = _columns(part)
         names, others = columns.names, columns.others
         schema = _schema(part, columns)
@@ -142,8 +142,6 @@ def _varies(column: Categorical, within: Categorical) -> Flags:
 
 def _refuse_mixed_images(source: Source) -> None:
     """Stop if a column such as `model` or `video` divides the rows of an image. They may lie in any of the parts."""
-    if source.scored and source.options.fields:  # Spelled text is read without the columns that its folders give.
-        _refuse_mixed_folders(source)
     images: dict[str, list[Categorical]] = {}
     values: dict[str, list[Categorical]] = {}
     with suppress(InputError):  # A file that cannot be read is reported when its boxes are read.
@@ -175,15 +173,6 @@ def _refuse_mixed_images(source: Source) -> None:
                 f"values of `{name}`: {some(value.select(image.code == first).values)}. {remedy}. To score the rows "
                 "together, remove the column."
             )
-
-
-def _refuse_mixed_folders(source: Source) -> None:
-    """Stop at folders such as `model=a` and `model=b`."""
-    seen: dict[str, str] = {}
-    for name, path in zip(source.names, source.paths, strict=True):
-        for key, value in partition_values(name).items():
-            if _OF_THE_RUN.fullmatch(plain(key)) and seen.setdefault(key, value) != value:
-                raise InputError(f"{path} lies beside the results of {key}={seen[key]}; name the subfolder of one")
 
 
 def _refuse_two_classes(source: Source, cells: Cells, columns: Columns, rival: int) -> None:

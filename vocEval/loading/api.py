@@ -75,9 +75,9 @@ def load(
         images=images,
         cache_dir=cache_dir,
     )
-    objects, (found,) = load_inputs(inputs)
-    warn(objects.meta.warnings + found.meta.warnings)
-    return objects, found
+    objects, (results,) = load_inputs(inputs)
+    warn(objects.meta.warnings + results.meta.warnings)
+    return objects, results
 
 
 def load_ground_truth(

@@ -45,9 +45,12 @@ def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format,
         listing = listing.keep(name for name in listing.names if not _OWN_OUTPUT.fullmatch(name))
     if options.fields or options.format:
         chosen = _as_told(options, scored)
-        return _without_empty({chosen: _files_as_told(listing, chosen, options)})
+        files = max((_data_files(listing, (suffix,), options) for suffix in chosen.suffixes), key=len)
+        if len(listing.names) == 1:  # A single file may have any extension.
+            files = listing.names
+        return {chosen: files} if files else {}
     able = [one for one in FORMATS if scored in one.sides]
-    found: dict[Format, list[str]] = {}
+    recognised: dict[Format, list[str]] = {}
     fallback: dict[Format, list[str]] = {}
     for suffixes in dict.fromkeys(one.suffixes for one in able):
         own = [one for one in able if one.suffixes == suffixes]
@@ -55,24 +58,25 @@ def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format,
         heads = sample_heads(listing.keep(files), options.encoding)
         votes = Counter(filter(None, (_format_of(head, own, options, scored) for head in heads)))
         if votes and (usual := votes.most_common(1)[0][0]).per_file:
-            found[usual] = files
+            recognised[usual] = files
             continue
         if votes:
             for name, path in zip(files, listing.paths(files), strict=True):
                 one = _format_of(read_head(path, options.encoding), own, options, scored)
                 if one is not None and (one.name != "pickle" or _USUAL_PICKLES.fullmatch(name)):
-                    found.setdefault(one, []).append(name)
+                    recognised.setdefault(one, []).append(name)
         # Where nothing is recognised, the commonest format of that extension can say what is wrong.
         usual = next(one for one in own if one.name in ("voc", "coco", "pickle", "table", "text"))
-        fallback[usual] = files
-    return found or _without_empty(fallback)
+        if files:
+            fallback[usual] = files
+    return recognised or fallback
 
 
 def format_of_labels(options: Options) -> Format:
     """The format of the label files that a `data.yaml` leads to. Unless an option says otherwise, it is YOLO's."""
-    if options.fields or options.format:
-        return _as_told(options, False)
-    return _as_told(options._replace(format="text", layout=options.layout or YOLO), False)
+    if not (options.fields or options.format):
+        options = options._replace(format="text", layout=options.layout or YOLO)
+    return _as_told(options, False)
 
 
 def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
@@ -202,17 +206,6 @@ def _as_told(options: Options, scored: bool) -> Format:
             f"one of each with a comma between, or fields such as class,x1,y1,x2,y2; got {options.format!r}"
         )
     return format_named(name, scored)
-
-
-def _files_as_told(listing: Listing, chosen: Format, options: Options) -> list[str]:
-    if len(listing.names) == 1:
-        return listing.names
-    groups = [_data_files(listing, (suffix,), options) for suffix in chosen.suffixes]
-    return max(groups, key=len)
-
-
-def _without_empty(found: dict[Format, list[str]]) -> dict[Format, list[str]]:
-    return {one: files for one, files in found.items() if files}
 
 
 def _format_names(scored: bool) -> str:

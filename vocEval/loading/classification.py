@@ -86,10 +86,10 @@ def _choose_set(folder: Path, split: str | None, named: list[str]) -> str:
     sets = labelled(list(list_sets(folder))) or labelled([*filter(None, [split]), *named, *STANDARD_SETS])
     own = [name for name in sets if name in named]
     wanted = split or (own[0] if len(own) == 1 else "test")
-    found = find_set(wanted, sets)
-    if found is None:
+    name = find_set(wanted, sets)
+    if name is None:
         raise InputError(f"{folder} has no image set {wanted!r}. Its sets: {some(sets, 20) or 'none'}. Pass --split.")
-    return found
+    return name
 
 
 def _assign_files(files: dict[str, str], names: list[str], split: str, problems: Problems) -> dict[str, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Ints
+from vocEval.core.arrays import Ints
 from vocEval.dataset.catalog import Catalog, ImageSet
 from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stems, without_suffix
 from vocEval.dataset.image_sets import is_set_name
@@ -48,11 +48,11 @@ class ImageLookup:
         self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
         self.several: dict[int, Sequence[int]] = {}
         for at in np.flatnonzero(self.image < 0).tolist():
-            found = find(finder, self.names[at])
-            if len(found) == 1:
-                self.image[at] = found[0]
-            elif found:
-                self.several[at] = found
+            fitting = find(finder, self.names[at])
+            if len(fitting) == 1:
+                self.image[at] = fitting[0]
+            elif fitting:
+                self.several[at] = fitting
 
     @property
     def any_known(self) -> bool:
@@ -61,8 +61,9 @@ class ImageLookup:
 
     def count_in(self, image_set: ImageSet) -> int:
         """How many of the names fit an image of the set."""
-        inside = self._inside(image_set.images)
-        return int(inside[self.image].sum()) + sum(bool(inside[list(found)].any()) for found in self.several.values())
+        inside = np.zeros(len(self.catalog) + 1, bool)  # The last entry stands for UNKNOWN.
+        inside[image_set.images] = True
+        return int(inside[self.image].sum()) + sum(bool(inside[list(own)].any()) for own in self.several.values())
 
     def held_by(self, image_set: ImageSet) -> bool:
         """Whether the set holds every image that the data set knows."""
@@ -78,8 +79,8 @@ class ImageLookup:
             return result
         has_folders = any(len(path_parts(name)) > 1 for name in self.names)
         drops_folders = not has_folders and self._drops_folders()
-        for at, found in self.several.items():
-            inside = [image for image in found if position[image] >= 0]
+        for at, fitting in self.several.items():
+            inside = [image for image in fitting if position[image] >= 0]
             image = self.catalog.finder.only(inside, self.names[at])
             # In results without folders, `a` may be the image `night/a` just as well as the image `a`.
             if len(inside) > 1 and image >= 0 and not has_folders:
@@ -154,20 +155,15 @@ class ImageLookup:
             return None
         for folder in filter(Path.is_dir, self.catalog.picture_folders):
             pictures = list_files(folder).with_suffix(*PICTURE_SUFFIXES)
-            for found in ImageFinder(stems(pictures)).candidates(name):
-                first = pictures[found].partition("/")[0]
-                return folder / first if is_set_name(first) and "/" in pictures[found] else folder
+            for at in ImageFinder(stems(pictures)).candidates(name):
+                first = pictures[at].partition("/")[0]
+                return folder / first if is_set_name(first) and "/" in pictures[at] else folder
         return None
 
     def _drops_folders(self) -> bool:
         """Whether the tool is known to name images without their folders, or has done so for some image."""
         ids = self.catalog.ids
         return DROPS_FOLDERS in self.schema.notes or any("/" in ids[image] for image in self.image[self.image >= 0])
-
-    def _inside(self, images: Sequence[int]) -> Flags:
-        inside = np.zeros(len(self.catalog) + 1, bool)  # The last entry stands for UNKNOWN.
-        inside[images] = True
-        return inside
 
     @staticmethod
     def _by_id(finder: ImageFinder, name: str) -> Sequence[int]:

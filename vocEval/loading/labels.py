@@ -109,8 +109,8 @@ def _detectors_classes(results: Results, labels: Labels, truth: GroundTruth, fin
     is_one_file = results.sample.schema.classes == "file" and results.path.is_file()
     has_class = np.zeros(len(truth.class_names), bool)
     if given is not None or is_one_file or results.only_class:
-        found = [*labels.label.tolist(), *map(finder.find, (given or {}).values())]
-        has_class[[label for label in found if 0 <= label < len(has_class)]] = True
+        own_labels = [*labels.label.tolist(), *map(finder.find, (given or {}).values())]
+        has_class[[label for label in own_labels if 0 <= label < len(has_class)]] = True
     return has_class if has_class.any() else np.ones_like(has_class)
 
 

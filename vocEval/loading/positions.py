@@ -130,8 +130,7 @@ def _sets_holding(truth: GroundTruth, count: int) -> list[ImageSet]:
     own_list = [one for one in catalog.sets.values() if one.path and one.path == scored.path]
     everything = ImageSet(None, range(len(catalog)), Problems())
     for sets in (own_list, [scored], catalog.sets.values(), [everything]):
-        fitting = [one for one in sets if count and count in (len(one.images), len(one.lines))]
-        if holding := [one for one in fitting if set(images).issubset(one.images)]:
+        if holding := [one for one in sets if one.has_length(count) and set(images).issubset(one.images)]:
             return holding
     return []
 
@@ -148,7 +147,5 @@ def _positions(truth: GroundTruth, image_set: ImageSet, count: int, sorted_ids: 
 
 def sets_of_that_length(raw: RawBoxes, sets: Sequence[ImageSet]) -> list[ImageSet]:
     """The sets with as many images as one of a pickle's two dimensions; the inner one goes first."""
-    for length in (len(raw.image.values), len(raw.label.values)):
-        if found := [one for one in sets if length and length in (len(one.images), len(one.lines))]:
-            return found
-    return []
+    inner, outer = len(raw.image.values), len(raw.label.values)
+    return [one for one in sets if one.has_length(inner)] or [one for one in sets if one.has_length(outer)]

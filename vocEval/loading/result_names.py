@@ -74,8 +74,8 @@ def _file(name: str) -> str:
 
 def _after_task(file: str, task: str) -> str | None:
     """What follows `det_` or `cls_`: the set and the class."""
-    found = re.search(f"(?:^|_){task}_(.*)", file, re.IGNORECASE | re.DOTALL)
-    return found[1] if found else None
+    match = re.search(f"(?:^|_){task}_(.*)", file, re.IGNORECASE | re.DOTALL)
+    return match[1] if match else None
 
 
 def _spelled(written: str, classes: ClassFinder) -> str:

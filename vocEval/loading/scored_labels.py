@@ -78,8 +78,8 @@ def _choose(label_column: str, score_column: str, header: Sequence[str]) -> tupl
     typed = [name.strip() for name in header]
     columns = []
     for asked, usual in ((label_column, _LABELS), (score_column, f"{_SCORES} {_PREDICTIONS}")):
-        found = header_roles(header, {"column": plain(asked) or usual})
-        columns.append(typed.index(asked) if asked and asked in typed else found.get("column"))
+        roles = header_roles(header, {"column": plain(asked) or usual})
+        columns.append(typed.index(asked) if asked and asked in typed else roles.get("column"))
     label, score = columns
     return None if label is None or score is None or label == score else (label, score)
 

@@ -48,18 +48,18 @@ def load_with_templates(
     truth, name = _with_class(truth, classname, results_of)
 
     path = results_of(classname) if results_of else os.fspath(detpath)
-    found = Problems()
+    of_reading = Problems()
     problems = Problems()
     if not os.path.isfile(path):
         others = (spelling for other in truth.class_names for spelling in (other, fold(other)))
         if not (results_of and any(os.path.isfile(results_of(other)) for other in others)):
             raise InputError(f"the result file {path} does not exist; check detpath")
         text = "The class {name!r} has no result file, {path}, and scores 0."
-        found.warning(Notice("no_result_file", text, name=classname, path=path))
+        of_reading.warning(Notice("no_result_file", text, name=classname, path=path))
         path = os.devnull
     source = Source([name], [path], options._replace(layout=CORNERS if format == "dota" else None), True)
     with problems.catching():
-        results = read_results(Path(path), format_named("voc", True), source, found)
+        results = read_results(Path(path), format_named("voc", True), source, of_reading)
         results.only_class = name
         _add_other_images(truth.meta.catalog, results.sample.image.values, annotation_of)
         detections = load_results(results, truth, problems)

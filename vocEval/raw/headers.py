@@ -44,8 +44,6 @@ class Columns(NamedTuple):
 def table_columns(source: Source) -> Columns:
     """The columns of the first file."""
     fields, folders = source.options.fields, partition_values(source.names[0])
-    if fields and not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
-        folders = {}  # Such files are read all at once.
     header = _spelled_header(source) if fields else _find_header(source, list(folders))
     folders = {key: value for key, value in folders.items() if key not in header.names}
     names = [*(fields or header.names), *folders]
