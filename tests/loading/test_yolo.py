@@ -177,6 +177,6 @@ def test_a_label_file_that_its_picture_does_not_find(misplaced, project):
     project(dogs("images/val/night/a.jpg") | {"data.yaml": "val: images/val\nnames: [dog]"})
     project({"images/val/night/b.jpg": PICTURE})
     assert project.map("data.yaml pred") == 1
-    assert misplaced in project({misplaced: DOG}).error("data.yaml pred").replace("\\", "/")
+    assert misplaced in project({misplaced: DOG}).error(". pred").replace("\\", "/")
     os.renames(misplaced, "labels/val/night/b.txt")
     assert project.map("data.yaml pred") == 0.5

@@ -23,6 +23,10 @@ _NOTHING = ("", "null", "~", "None")
 _ABSOLUTE = re.compile(r"([A-Za-z]:)?/")
 _LEVELS_UP = 3
 
+_MISPLACED = (
+    "A picture has no label file, but a file elsewhere is named after it. Put each picture's labels at its own path, "
+    "with `labels` for `images` and .txt for its extension; an empty file if it has no objects."
+)
 _NO_PICTURE = Notice("no_picture", "A label file has no picture. It is left out, as Ultralytics leaves it out.")
 _NO_FILES = Notice("no_files", "A listed picture is missing, and has no label file. It is left out.")
 _NO_LABELS = Notice(
@@ -215,7 +219,7 @@ def _read_set(places: Sequence[Path], encoding: str | None) -> YoloSet:
             unlabelled.append(images)
     if any(image.labels for image in result.images):  # A set without any label is never scored.
         for images in unlabelled:
-            _refuse_misplaced_labels(images, _spare_annotations(images))
+            _refuse_misplaced_labels(images, _spare_annotations(images), result.problems)
     gone = {image for image in result.images if not image.has_picture and image.labels is None}
     if gone and any(image.has_picture for image in result.images):
         result.problems.warning(_NO_FILES, *sorted(image.path for image in gone))
@@ -253,7 +257,7 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
         start = len(str(among_labels.folder))
         return [YoloImage(folder + file[start : -len(".txt")], False, file) for file in unused]
     images = [YoloImage(picture, True, own) for picture, own in zip(pictures, labels, strict=True)]
-    _refuse_misplaced_labels(images, sorted(file for file in others if file.endswith(".txt")))
+    _refuse_misplaced_labels(images, sorted(file for file in others if file.endswith(".txt")), into.problems)
     if unused:
         into.unused += unused
         into.problems.warning(_NO_PICTURE, *unused)
@@ -271,17 +275,14 @@ def _spare_annotations(images: Sequence[YoloImage]) -> list[str]:
     return [file for file in files if present[_name(file)] > wanted[_name(file)]]
 
 
-def _refuse_misplaced_labels(images: Sequence[YoloImage], spare_files: Sequence[str]) -> None:
+def _refuse_misplaced_labels(images: Sequence[YoloImage], spare_files: Sequence[str], problems: Problems) -> None:
     """A picture without a label file is a background, unless a file that no picture takes holds its labels."""
     backgrounds = {_name(image.path): image.path for image in images if image.labels is None}
     for file in spare_files:
         picture = backgrounds.get(_name(file))
         # A row of labels has an odd number of fields, and a row with a score an even one.
         if picture and (not file.endswith(".txt") or len(read_head(file, None).partition("\n")[0].split()) % 2):
-            raise InputError(
-                f"{picture} has no label file, but {file} is named after it. Put each picture's labels at its own "
-                "path, with `labels` for `images` and .txt for its extension; an empty file if it has no objects."
-            )
+            problems.error(_MISPLACED, f"{file}, for {picture}")
 
 
 def _name(path: str) -> str:

@@ -47,7 +47,7 @@ def read_split(dataset: Path, split: str, options: Options, *, unannotated_ok: b
             raise
     ids = dict.fromkeys(read_image_set(listing, options.encoding, lambda name: False))
     class_ids = options.classes or KNOWN_LISTS["voc"]
-    meta = Metadata(str(dataset), year=year_of(dataset), split=split, class_ids=class_ids)
+    meta = Metadata(str(dataset), year=year_of(dataset), split=split, class_ids=class_ids, image_set=str(listing))
     return GroundTruth(ids, [name for name in class_ids.values() if name != BACKGROUND], [], [], [], meta=meta), False
 
 
