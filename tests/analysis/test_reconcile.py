@@ -87,6 +87,8 @@ def scorable(one):
 @given(one=scenes(zoom=2).filter(scorable), continuous=st.booleans())
 def test_small_scenes_end_at_the_real_tool(tool, one, continuous):
     truth, detections = one.truth(), one.found()
+    if tool == "chainercv":  # An inverted box can give ChainerCV an IoU of 0 / 0, which it takes for a match.
+        detections = detections.select((detections.box[:, 2:] >= detections.box[:, :2]).all(axis=1))
     truth.meta = detections.meta = truth.meta._replace(continuous=continuous)
     assert_ends_at_the_real_tool(tool, truth, detections)
 

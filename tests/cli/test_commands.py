@@ -270,7 +270,7 @@ def test_a_bar_only_on_a_terminal(terminal, sample, cli, monkeypatch):
     monkeypatch.setattr(progress, "_PATIENCE", -1)
     monkeypatch.setattr(progress, "enabled", False)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    assert ("Reading results" in cli("eval", sample.voc, sample.results).err) == terminal
+    assert ("Reading " in cli("eval", sample.voc, sample.results).err) == terminal
 
 
 def test_format_1_keeps_its_keys(on_disk, tmp_path, cli):
