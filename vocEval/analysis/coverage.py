@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Ints, blocks
+from vocEval.core.arrays import BLOCK, Flags, Ints, blocks
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import Notice, some
 
@@ -22,7 +22,7 @@ class Coverage(NamedTuple):
 def coverage_of(detections: Detections, images: int) -> Coverage:
     """The summary of some detections on a set of `images` images."""
     per_image = np.zeros(images, np.int64)
-    for block in blocks(len(detections), 1 << 21):
+    for block in blocks(len(detections), max(BLOCK, 4 * images)):
         per_image += np.bincount(detections.image[block], minlength=images)
     return Coverage(per_image, float(detections.score.min(initial=np.inf)))
 
@@ -90,9 +90,9 @@ def interrupted(truth: GroundTruth, objects: Ints, coverage: Coverage) -> Notice
 def written_twice(sample: Detections, class_names: tuple[str, ...]) -> Notice | None:
     """A warning if many detections of the sample, or of one class in it, repeat another exactly."""
     # Rows that differ get different sums, but for a coincidence that is too rare to matter to a share.
-    box, score = sample.box.clip(-1e100, 1e100), sample.score.clip(-1e100, 1e100)
-    key = (box * (np.pi, np.e, np.sqrt(2), np.sqrt(3))).sum(axis=1) + score * np.sqrt(5)
-    key += sample.image * np.sqrt(7) + sample.label * np.sqrt(11)
+    key = sample.image * np.sqrt(7) + sample.label * np.sqrt(11)
+    for column, weight in zip([*sample.box.T, sample.score], np.sqrt([2, 3, 5, 13, 17]), strict=True):
+        key += column.clip(-1e100, 1e100) * weight
     if not (np.diff(np.sort(key)) == 0).any():
         return None
     again = np.ones(len(sample), bool)

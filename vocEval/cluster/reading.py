@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import getitem
@@ -23,6 +23,8 @@ from vocEval.loading.results import Results, ResultSummary, summarize
 from vocEval.parsing.categorical import Categorical, unify
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import RawBoxes, Source, concatenate
+
+_SMALLEST_PART = 1 << 19  # bytes
 
 
 class RemoteDetections(NamedTuple):
@@ -106,7 +108,7 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
 
 
 def _read_on_workers(client: Any, path: Path, format: Format, source: Source, problems: Problems) -> Results:
-    reads = [submit(client, partial(_read, format, part)) for part in format.split(source)]
+    reads = [submit(client, partial(_read, format, part)) for part in _split(format, source)]
     parts, summaries = [], []
     reports = client.gather([submit(client, getitem, read, 1) for read in reads])
     for read, (found, own) in zip(reads, reports, strict=True):
@@ -130,6 +132,19 @@ def _read_on_workers(client: Any, path: Path, format: Format, source: Source, pr
     return Results(path, format, source, problems, remote, concatenate(samples), class_rows, turned)
 
 
+def _split(format: Format, source: Source) -> Iterator[Source]:
+    """The format's own parts. Per-class files have a part each, or one for a run of small ones."""
+    if format.module != "per_class":
+        yield from format.split(source)
+        return
+    start = held = 0
+    for stop, path in enumerate(source.paths, 1):
+        held += os.path.getsize(path) if os.path.isfile(path) else 0
+        if held >= _SMALLEST_PART or stop == len(source.paths):
+            yield source.part(slice(start, stop))
+            start, held = stop, 0
+
+
 def _plan_of_part(whole: Plan, part: _Part) -> Plan:
     """The plan in terms of one part's own distinct images and classes."""
     images, classes = (part.classes, part.images) if whole.transposed else (part.images, part.classes)
@@ -147,7 +162,7 @@ def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[Result
 
 def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, _Tally]:
     problems = Problems()
-    detections = convert(concatenate([raw]), part_plan, problems)  # Dask may run a task again, so it gets a copy.
+    detections = convert(raw.copy(), part_plan, problems)  # Dask may run a task again, so it gets a copy.
     per_image = np.bincount(detections.image)
     images = np.flatnonzero(per_image)
     per_class = np.bincount(detections.label, minlength=classes)

@@ -18,7 +18,7 @@ PICTURE_SUFFIXES = (
 _HIDDEN_STARTS = (".", "~$")  # Office locks a file with the second.
 # Spark's unfinished parts, the shadows in a zip file from macOS, and what the scripts of Cartucho's mAP set aside.
 _HIDDEN_NAMES = frozenset(("_temporary", "__MACOSX", "backup", "backup_no_matches_found"))
-_SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)$", re.IGNORECASE)
+_SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

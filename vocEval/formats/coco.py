@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -11,11 +12,11 @@ import numpy as np
 from vocEval.core.arrays import Floats
 from vocEval.core.checks import repeated
 from vocEval.errors import InputError, Notice
-from vocEval.parsing.categorical import Categorical, encode, join
+from vocEval.parsing.categorical import Categorical, encode
 from vocEval.parsing.json import read_json
 from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import DROPS_FOLDERS, EXACT_XYWH, FROM_ONE, ROOT_CATEGORY, RawBoxes, Schema, Source
+from vocEval.raw.boxes import DROPS_FOLDERS, EXACT_XYWH, FROM_ONE, ROOT_CATEGORY, RawBoxes, Schema, Source, concatenate
 from vocEval.raw.layouts import CORNERS, Layout
 from vocEval.raw.objects import image_size
 
@@ -124,7 +125,7 @@ def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
 
 def _read_regular_results(path: str, source: Source) -> RawBoxes | None:
     """The usual list of results, by a quicker way than `_read_results`; None for any other file."""
-    from vocEval.parsing.json_rows import find_template, read_pieces
+    from vocEval.parsing.json_rows import IrregularRows, Piece, find_template, read_pieces
 
     with open(path, "rb") as file:
         template = None if source.options.encoding else find_template(file.read(1 << 13))
@@ -133,18 +134,20 @@ def _read_regular_results(path: str, source: Source) -> RawBoxes | None:
     if [len(template.values[key]) for key in ("image_id", "category_id", "bbox", "score")] != [1, 1, 4, 1]:
         return None
     image_key = "file_name" if "file_name" in template.values else "image_id"
-    pieces = []
-    for piece in read_pieces(path, template, [image_key, "category_id"], ["bbox", "score"]):
-        if piece is None:
-            return None
-        pieces.append(piece)
-    image, label = (_decoded(join(piece.text[key] for piece in pieces)) for key in (image_key, "category_id"))
+    schema = _schema(path, source)
+
+    def raw_of(piece: Piece) -> RawBoxes:
+        columns = {"score": piece.numbers["score"][:, 0]}
+        return RawBoxes(schema, piece.text[image_key], piece.text["category_id"], piece.numbers["bbox"], str, columns)
+
+    try:
+        raw = concatenate(map(raw_of, read_pieces(path, template, [image_key, "category_id"], ["bbox", "score"])))
+    except IrregularRows:
+        return None
+    image, label = _decoded(raw.image), _decoded(raw.label)
     if image is None or label is None:
         return None
-    box, score = (np.concatenate([piece.numbers[key] for piece in pieces]) for key in ("bbox", "score"))
-    raw = RawBoxes(
-        _schema(path, source), image, label, box, lambda row: f"{path}: results[{row}]", {"score": score[:, 0]}
-    )
+    raw = replace(raw, image=image, label=label, place=lambda row: f"{path}: results[{row}]")
     return _named_by_file(raw, image) if image_key == "file_name" else raw
 
 
@@ -157,7 +160,8 @@ def _decoded(column: Categorical) -> Categorical | None:
     if not all(type(value) is int or (type(value) is str and " " not in value) for value in values):
         return None
     names = encode(list(map(str, values)))
-    return Categorical(names.values, names.code.take(column.code))
+    is_merged = len(names.values) < len(values)  # 7 and "7" are one id.
+    return Categorical(names.values, names.code.take(column.code) if is_merged else column.code)
 
 
 def _named_by_file(raw: RawBoxes, files: Categorical) -> RawBoxes:

@@ -1,6 +1,5 @@
 """Detections as one file a class: the devkit's `image score x1 y1 x2 y2`, or DOTA's with four corners."""
 
-import os
 from collections.abc import Iterator
 
 from vocEval.parsing.categorical import Categorical
@@ -9,18 +8,6 @@ from vocEval.parsing.words import Rows
 from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.layouts import XYXY, check_headers, refuse_relative_files, refuse_scores_in_boxes
 from vocEval.raw.lines import rows_of
-
-_PART = 1 << 19  # bytes; smaller files share a part
-
-
-def split(source: Source) -> Iterator[Source]:
-    """A part for each file, or for a run of small ones."""
-    start = held = 0
-    for stop, path in enumerate(source.paths, 1):
-        held += os.path.getsize(path) if os.path.isfile(path) else 0
-        if held >= _PART or stop == len(source.paths):
-            yield source.part(slice(start, stop))
-            start, held = stop, 0
 
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:

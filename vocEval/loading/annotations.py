@@ -1,7 +1,7 @@
 """Open a data set: recognise its annotations, list its images and sets, and read the raw columns of one set."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -76,23 +76,18 @@ class Annotations:
         files = [self.catalog.annotations[image] for image in images]
         annotated = np.flatnonzero(np.array(files, bool))
         if not len(annotated):
-            raise InputError(f"{self.dataset.path} has no annotation for any image of the split; check both paths")
+            remedy = "check both paths"
+            if self.dataset.yaml_sets is not None:
+                remedy = "labels belong at the pictures' path, with `labels` for `images`"
+            raise InputError(f"{self.dataset.path} has no annotation for any image of the split; {remedy}")
         source = Source(list(compress(ids, files)), list(filter(None, files)), self.options, False)
         if self.format.name == "yolo" and self.own_classes is not None:
             source = source._replace(keypoints=self.own_classes.keypoints)
         return read_files(self.format, source, problems, self.mapper), annotated.astype(np.int32)
 
 
-def open_annotations(
-    path: PathLike,
-    split: PathLike | None,
-    options: Options,
-    named_sets: Sequence[str] = (),
-    results: Collection[str] = (),
-    mapper: Mapper = map,
-) -> Annotations:
-    """Find and list a data set. `results` are the real paths of the detections, which are no part of it."""
-    dataset = locate(path, split, named_sets, options.encoding, results)
+def open_annotations(dataset: Dataset, split: PathLike | None, options: Options, mapper: Mapper = map) -> Annotations:
+    """List the images and the sets of a data set."""
     problems = Problems()
     if dataset.yaml_sets is not None:
         catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)

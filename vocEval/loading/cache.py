@@ -1,13 +1,14 @@
 """A disposable cache of the raw columns of XML files, which notices any change to those files.
 
-An entry is a checksum, one line of JSON and the arrays' raw bytes. Reading one runs nothing.
+An entry is the names and the state of the files, a checksum, one line of JSON and the arrays' raw bytes.
+The state is only compared, so reading an entry runs nothing.
 """
 
-import hashlib
 import json
 import marshal
 import os
 import time
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
@@ -22,8 +23,8 @@ from vocEval.raw.boxes import RawBoxes, Schema, Source
 from vocEval.raw.layouts import Layout
 from vocEval.raw.objects import object_place
 
-_LAYOUT = 2  # Raise it when what is stored, or how it is parsed, changes.
-_DIGEST_SIZE = 32
+_LAYOUT = 3  # Raise it when what is stored, or how it is parsed, changes.
+_CHECKSUM_SIZE = 4
 _SECOND = 10**9
 
 
@@ -33,12 +34,11 @@ class CacheEntry:
     def __init__(self, source: Source) -> None:
         self._source, paths = source, source.paths
         start = "" if os.path.isabs(paths[0]) else os.getcwd()
-        names = "\0".join([start, source.options.xml_encoding or "", *paths])
-        key = hashlib.sha256(names.encode(errors="backslashreplace")).hexdigest()[:32]
-        self._path = Path(source.options.cache_dir or _default_folder(), f"voceval-{key}.cache")
+        names = "\0".join([start, source.options.xml_encoding or "", *paths]).encode(errors="backslashreplace")
+        self._path = Path(source.options.cache_dir or _default_folder(), f"voceval-{_checksum(names).hex()}.cache")
         self._state: bytes | None = None
         with suppress(OSError, ValueError):  # The reader will name the file.
-            self._state = f"{_LAYOUT} {key}".encode() + _fingerprint(paths)
+            self._state = marshal.dumps((_LAYOUT, names, *_state_of(paths)), 2)
 
     def load(self) -> RawBoxes | None:
         """The columns that were saved, if the files have not changed since."""
@@ -46,10 +46,13 @@ class CacheEntry:
             stored = self._path.read_bytes()
         except OSError:
             return None
-        if self._state is None or stored[:_DIGEST_SIZE] != self._checksum(memoryview(stored)[_DIGEST_SIZE:]):
+        if self._state is None or not stored.startswith(self._state):
             return None
-        at = stored.index(b"\n", _DIGEST_SIZE) + 1
-        (reading, shape, frame), labels, layout = json.loads(stored[_DIGEST_SIZE:at])
+        start = len(self._state) + _CHECKSUM_SIZE
+        if stored[len(self._state) : start] != _checksum(memoryview(stored)[start:]):
+            return None
+        at = stored.index(b"\n", start) + 1
+        (reading, shape, frame), labels, layout = json.loads(stored[start:at])
         arrays = {}
         for name, dtype, size in layout:
             arrays[name] = np.frombuffer(stored, dtype, int(np.prod(size)), at).reshape(size).copy()
@@ -75,12 +78,11 @@ class CacheEntry:
         head = json.dumps([schema, list(raw.label.values), layout]).encode()
         body = b"".join([head, b"\n", *(array.tobytes() for array in arrays.values())])
         with suppress(OSError):
-            write_file(self._path, self._checksum(body) + body)
+            write_file(self._path, self._state + _checksum(body) + body)
 
-    def _checksum(self, body: bytes | memoryview) -> bytes:
-        digest = hashlib.sha256(self._state or b"")
-        digest.update(body)
-        return digest.digest()
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_SIZE, "big")
 
 
 def _default_folder() -> str:
@@ -91,10 +93,10 @@ def _default_folder() -> str:
     return platformdirs.user_cache_dir("voceval", appauthor=False)
 
 
-def _fingerprint(paths: Sequence[str]) -> bytes:
+def _state_of(paths: Sequence[str]) -> tuple[list[int], list[bytes]]:
+    """What the system says about the files, and the checksums of those that were written a moment ago."""
     now = time.time_ns()
-    facts = _facts(paths)
-    digest = hashlib.sha256(marshal.dumps(facts, 2))
+    facts, checksums = _facts(paths), []
     # File times advance in ticks, of two seconds on FAT. A second edit within the tick of the first
     # would not show, so a file that is that fresh is known by its contents.
     if max(facts[0::4] + facts[1::4]) > now - 3 * _SECOND:
@@ -103,8 +105,8 @@ def _fingerprint(paths: Sequence[str]) -> bytes:
             tick = _SECOND // 20 if modified % _SECOND else 3 * _SECOND
             if abs(now - modified) < tick or abs(now - changed) < tick:
                 with open(path, "rb") as file:
-                    digest.update(file.read(min(size, 1 << 24)))
-    return digest.digest()
+                    checksums.append(_checksum(file.read(min(size, 1 << 24))))
+    return facts, checksums
 
 
 def _facts(paths: Sequence[str]) -> list[int]:

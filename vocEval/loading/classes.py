@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.class_lists import BACKGROUND
@@ -15,11 +16,13 @@ from vocEval.raw.boxes import DROPS_FOLDERS, FROM_ONE, ONLY_BOXES, Schema
 NEEDS_CLASSES = "pass --classes FILE (classes= in Python) with the class names in id order"
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """A name without the differences that typing makes: letter case, and the width and number of spaces and letters."""
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
+@lru_cache(maxsize=1024)
 def loose(name: str) -> str:
     """A name without letter case, spaces, `_` and `-`, and in COCO's spelling if it is one of VOC's.
 

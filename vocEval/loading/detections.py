@@ -22,7 +22,7 @@ from vocEval.loading.frames import Conversion, settle_conversion
 from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, ImageLookup
 from vocEval.loading.labels import DETECTOR_ONLY, REASONS, settle_labels
 from vocEval.loading.positions import arrange, refuse_unproven_order
-from vocEval.loading.results import ResultFiles, Results, choose_results, read_results
+from vocEval.loading.results import ResultFiles, Results, TruthHints, choose_results, read_results
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
 from vocEval.raw.boxes import RawBoxes
 from vocEval.raw.options import Options
@@ -101,9 +101,7 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
     if lookup is not None and lookup.by_id and "by-id" not in options.switches:
         _refuse_names_as_ids(results, truth, result)
     if not is_listed:
-        raw = results.raw
-        trial = convert(raw.select(np.arange(len(raw))), result, Problems()) if isinstance(raw, RawBoxes) else None
-        refuse_unproven_order(truth, trial, where)
+        refuse_unproven_order(truth, _tried(results.raw, result) if isinstance(results.raw, RawBoxes) else None, where)
     return result
 
 
@@ -142,6 +140,11 @@ def convert(raw: RawBoxes, plan: Plan, problems: Problems) -> Detections:
         attributes=None if radians is None else {"angle": radians[usable]},
         meta=Metadata("a part"),
     )
+
+
+def _tried(raw: RawBoxes, plan: Plan) -> Detections:
+    """What a plan would make of some rows, which stay as they are."""
+    return convert(raw.copy(), plan, Problems())
 
 
 def _account_for(
@@ -214,9 +217,9 @@ def load_files(files: ResultFiles, truth: GroundTruth, options: Options) -> Dete
         InputError: With every problem that was found.
     """
     found, problems = Problems(), Problems()
-    chosen, source = choose_results(
-        files, options, catalog_of(truth)[0], truth.meta.year, lambda: class_finder(truth), found
-    )
+    catalog = catalog_of(truth)[0]
+    hints = TruthHints(truth.meta.year, lambda: catalog.finder, lambda: class_finder(truth))
+    chosen, source = choose_results(files, options, hints, found)
     source = source._replace(keypoints=truth.meta.keypoints, images=len(truth.image_ids))
     results = read_results(files.path, chosen, source, found)
     with problems.catching():
@@ -268,7 +271,7 @@ def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> N
         return
 
     def on_objects(reading: Plan) -> int:
-        found = convert(sample.select(np.arange(len(sample))), reading, Problems())
+        found = _tried(sample, reading)
         return len(find_targets(truth, found, np.arange(len(found)), 0.5, by_class=False).det_index)
 
     if on_objects(by_name) > on_objects(by_id):

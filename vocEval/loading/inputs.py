@@ -5,14 +5,15 @@ The results say which set is meant, and the truth says what the results' names s
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 from vocEval.core.tables import Detections, GroundTruth, pair
 from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.folders import stem
 from vocEval.dataset.image_sets import find_set
+from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.formats import Format
@@ -23,7 +24,7 @@ from vocEval.loading.images import ImageLookup
 from vocEval.loading.parts import Mapper
 from vocEval.loading.positions import sets_of_that_length
 from vocEval.loading.result_names import ends_in_class, named_sets
-from vocEval.loading.results import Results, choose_results, list_results, read_results
+from vocEval.loading.results import ResultFiles, Results, TruthHints, choose_results, list_results, read_results
 from vocEval.loading.sets import seen_by_detectors, set_before_reading, set_of_detections, set_without_detections
 from vocEval.loading.truth import OTHER_CLASSES, load_truth
 from vocEval.parsing.problems import Problems
@@ -94,32 +95,25 @@ def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = ma
     listed = [list_results(path, [os.path.realpath(inputs.truth)]) for path in inputs.detections]
     named = named_sets(stem(name) for one in listed for name in one.listing.with_suffix(".txt"))
     elsewhere = [os.path.realpath(path) for path in inputs.detections]
-    annotations = open_annotations(inputs.truth, inputs.split, inputs.for_truth, named, elsewhere, mapper)
-    catalog = annotations.catalog
-    truths = _Truths(annotations)
-    image_set = set_before_reading(annotations, inputs.split, named)
+    dataset = locate(inputs.truth, inputs.split, named, inputs.for_truth.encoding, elsewhere)
 
-    def classes() -> ClassFinder:
-        sets = [catalog.sets[name] for name in annotations.default_sets]
-        return class_finder(truths.of(image_set or max(sets, key=lambda one: len(one.images)))[0])
+    # The ground truth is read in the background. The results wait for it only where their reading depends on it.
+    with ThreadPoolExecutor(1) as background:
+        opening = background.submit(_Truths, dataset, inputs, named, mapper)
+        loading = background.submit(lambda: opening.result().load_ahead())
 
-    def read_all() -> list[Results]:
-        return [read(one.path, format, source, problems) for one, (format, source), problems in chosen]
+        def classes() -> ClassFinder:
+            loading.result()
+            return opening.result().classes()
 
-    chosen = []
-    for one in listed:
-        problems = Problems()
-        format, source = choose_results(
-            one, inputs.for_detections, catalog, annotations.dataset.year, classes, problems
-        )
-        if format.name == "yolo" and annotations.format.name == "yolo" and annotations.own_classes is not None:
-            source = source._replace(keypoints=annotations.own_classes.keypoints)
-        chosen.append((one, (format, source._replace(images=len(catalog))), problems))
-    if image_set is None:
-        results = read_all()
-    else:  # Neither side needs the other to be read.
-        known = image_set
-        results = _side_by_side(read_all, lambda: truths.of(known))
+        hints = TruthHints(dataset.year, lambda: opening.result().annotations.catalog.finder, classes)
+        try:
+            chosen = [_choose(files, inputs.for_detections, hints, opening) for files in listed]
+            results = [read(files.path, *choice) for files, choice in zip(listed, chosen, strict=True)]
+        finally:
+            loading.result()  # If both sides fail, the error is the ground truth's.
+    truths = opening.result()
+    annotations, catalog, image_set = truths.annotations, truths.annotations.catalog, truths.known_set
 
     lookups = [None if one.sample.schema.images == "position" else look_up_images(one, catalog) for one in results]
     by_name = [one for one in lookups if one is not None]
@@ -167,6 +161,20 @@ def _over_all_classes(detections: Detections, truth: GroundTruth) -> Detections:
     return detections
 
 
+def _choose(
+    files: ResultFiles, options: Options, hints: TruthHints, opening: "Future[_Truths]"
+) -> tuple[Format, Source, Problems]:
+    """The format of a result set and its files, with what its reader must know about the data set."""
+    problems = Problems()
+    format, source = choose_results(files, options, hints, problems)
+    if format.name in ("yolo", "pickle"):
+        annotations = opening.result().annotations
+        source = source._replace(images=len(annotations.catalog))
+        if format.name == annotations.format.name == "yolo" and annotations.own_classes is not None:
+            source = source._replace(keypoints=annotations.own_classes.keypoints)
+    return format, source, problems
+
+
 def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
     """A pickle names no image, so only a set's length can tell."""
     sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
@@ -180,33 +188,30 @@ def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
 
 
 class _Truths:
-    """Loads the ground truth of each set at most once."""
+    """Opens a data set, and loads the ground truth of each set at most once."""
 
-    def __init__(self, annotations: Annotations) -> None:
-        self._annotations = annotations
+    def __init__(self, dataset: Dataset, inputs: Inputs, named: Sequence[str], mapper: Mapper) -> None:
+        self.annotations = open_annotations(dataset, inputs.split, inputs.for_truth, mapper)
+        self.known_set = set_before_reading(self.annotations, inputs.split, named)
         self._loaded: dict[str | None, tuple[GroundTruth, Problems]] = {}
+
+    def load_ahead(self) -> None:
+        if self.known_set is not None:
+            self.of(self.known_set)
+
+    def classes(self) -> ClassFinder:
+        """The classes of the set that is known to be meant, or else of the largest."""
+        sets = [self.annotations.catalog.sets[name] for name in self.annotations.default_sets]
+        return class_finder(self.of(self.known_set or max(sets, key=lambda one: len(one.images)))[0])
 
     def of(self, image_set: ImageSet) -> tuple[GroundTruth, Problems]:
         if image_set.name not in self._loaded:
             problems = Problems()
             with problems.catching():
-                self._loaded[image_set.name] = load_truth(self._annotations, image_set, problems), problems
+                self._loaded[image_set.name] = load_truth(self.annotations, image_set, problems), problems
             if image_set.name not in self._loaded:
                 problems.raise_errors()
         return self._loaded[image_set.name]
 
     def same_labels(self, first: ImageSet, second: ImageSet) -> bool:
         return self.of(first)[0].same_as(self.of(second)[0])
-
-
-_T = TypeVar("_T")
-
-
-def _side_by_side(work: Callable[[], _T], other: Callable[[], object]) -> _T:
-    """The result of `work`, with `other` done meanwhile. If both fail, the error is `other`'s."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(other)
-        try:
-            return work()
-        finally:
-            running.result()

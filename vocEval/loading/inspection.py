@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from vocEval.core.tables import Detections, GroundTruth, pair
 from vocEval.dataset.catalog import ImageSet
+from vocEval.dataset.locate import locate
 from vocEval.errors import Notice
 from vocEval.loading.annotations import Annotations, open_annotations
 from vocEval.loading.detections import load_results
@@ -58,7 +59,8 @@ def inspect_inputs(inputs: Inputs) -> Inspection:
 def _all_images(inputs: Inputs, problems: Problems) -> Inspection:
     truth, own = None, Problems()
     with own.catching():
-        annotations = open_annotations(inputs.truth, None, inputs.for_truth)
+        dataset = locate(inputs.truth, None, (), inputs.for_truth.encoding)
+        annotations = open_annotations(dataset, None, inputs.for_truth)
         _check_every_set(annotations, None, own)
         _check_unannotated(annotations, own)
         truth = load_truth(annotations, annotations.all_images(), own)

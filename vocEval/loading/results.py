@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vocEval.core.arrays import Ints, in_threads
-from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.folders import Listing, list_files, stem
+from vocEval.dataset.images import ImageFinder
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
 from vocEval.formats import Format, format_named, is_in_parts
@@ -49,6 +49,14 @@ class ResultFiles(NamedTuple):
         """What a file's name says: its class or its image."""
         found = self.template.fullmatch(file) if self.template else None
         return stem(f"{found[1]}.") if found else stem(file)
+
+
+class TruthHints(NamedTuple):
+    """What the ground truth tells about the names of result files. The functions wait until it has been read."""
+
+    year: int | None
+    images: Callable[[], ImageFinder]
+    classes: Callable[[], ClassFinder]
 
 
 class ResultSummary(NamedTuple):
@@ -93,20 +101,18 @@ def list_results(path: PathLike, but: Sequence[str] = ()) -> ResultFiles:
 def choose_results(
     files: ResultFiles,
     options: Options,
-    catalog: Catalog,
-    year: int | None,
-    classes: Callable[[], ClassFinder],
+    truth: TruthHints,
     problems: Problems,
 ) -> tuple[Format, Source]:
-    """The format of a result set, and the files to read. `classes` is called only if it is needed."""
+    """The format of a result set, and the files to read."""
     listing = files.listing
     names = list(filter(files.template.fullmatch, listing.names)) if files.template else listing.names
-    if year is not None and (own_year := [name for name in names if name.startswith(f"VOC{year}/")]):
+    if truth.year is not None and (own_year := [name for name in names if name.startswith(f"VOC{truth.year}/")]):
         names = own_year  # The devkit keeps its results in a folder for each year.
     logs = {
         name
         for name in names
-        if name.endswith(("log.txt", "result.txt", "results.txt")) and _is_log(files, name, catalog, classes)
+        if name.endswith(("log.txt", "result.txt", "results.txt")) and _is_log(files, name, truth)
     }
     if 0 < 2 * len(logs) <= len(names):
         names = [name for name in names if name not in logs]
@@ -115,14 +121,14 @@ def choose_results(
         raise choose.nothing_found(files.path, listing, True)
     format, names = _only_format(files, found)
     if format.per_file == "image" and not (options.fields or options.format):
-        if _named_after_classes(files, names, options, catalog, classes):
+        if _named_after_classes(files, names, options, truth):
             format = format_named("voc", True)
         else:
-            names = _without_notes(files, names, options, catalog, problems)
+            names = _without_notes(files, names, options, truth, problems)
     if format.module == "per_class" and options.layout is None and _has_corners(listing.keep(names), options):
         options = options._replace(layout=CORNERS)
     if format.per_file and not files.template and len(names) < len(listing.names):
-        _warn_of_unread(listing, names, format, catalog, classes, problems)
+        _warn_of_unread(listing, names, format, truth, problems)
     choose.count_other_files(listing, names, problems)
     return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
 
@@ -165,20 +171,19 @@ def _only_format(files: ResultFiles, found: dict[Format, list[str]]) -> tuple[Fo
     return format, names
 
 
-def _is_log(files: ResultFiles, name: str, catalog: Catalog, classes: Callable[[], ClassFinder]) -> bool:
+def _is_log(files: ResultFiles, name: str, truth: TruthHints) -> bool:
     """Whether a file is a training log. Its rows of numbers would pass for detections."""
     said = files.name_of(name)
     if files.template or not _LOG.fullmatch(name) or is_result_name(said):
         return False
-    return not (catalog.finder.candidates(said) or ends_in_class(said, classes()))
+    return not (truth.images().candidates(said) or ends_in_class(said, truth.classes()))
 
 
 def _warn_of_unread(
     listing: Listing,
     used: Sequence[str],
     format: Format,
-    catalog: Catalog,
-    classes: Callable[[], ClassFinder],
+    truth: TruthHints,
     problems: Problems,
 ) -> None:
     """Warn of a file that stands where the results of an image or a class are missing, such as one CSV among text."""
@@ -188,26 +193,28 @@ def _warn_of_unread(
         if name.rpartition(".")[0] in read or name.rpartition("/")[0] not in folders:
             continue
         said = stem(name)
-        is_named = catalog.finder.candidates(said) if format.per_file == "image" else ends_in_class(said, classes())
+        is_named = (
+            truth.images().candidates(said) if format.per_file == "image" else ends_in_class(said, truth.classes())
+        )
         if is_named:
             problems.warning(_NOT_READ, name)
 
 
-def _named_after_classes(
-    files: ResultFiles, names: Sequence[str], options: Options, catalog: Catalog, classes: Callable[[], ClassFinder]
-) -> bool:
+def _named_after_classes(files: ResultFiles, names: Sequence[str], options: Options, truth: TruthHints) -> bool:
     """Whether text files hold one class each, with an image in each line, and not one image each."""
     sample = names[:: len(names) // 200 + 1]
     said = [files.name_of(name) for name in sample]
-    if 2 * sum(is_result_name(name) and name not in catalog.finder.plain for name in said) > len(said):
+    # Only the devkit's own `comp4_det_...` is surely no image's name.
+    like_results = [name for name in said if is_result_name(name)]
+    if 2 * sum(name.startswith("comp") or name not in truth.images().plain for name in like_results) > len(said):
         return True
-    files_are_images = 2 * sum(bool(catalog.finder.candidates(name)) for name in said) >= len(said)
+    files_are_images = 2 * sum(bool(truth.images().candidates(name)) for name in said) >= len(said)
     heads = choose.sample_heads(files.listing.keep(sample), options.encoding)
     first_words = [word for head in heads for word, _ in choose.first_rows(head)]
-    rows_are_images = 2 * sum(bool(catalog.finder.candidates(word)) for word in first_words) > len(first_words)
+    rows_are_images = 2 * sum(bool(truth.images().candidates(word)) for word in first_words) > len(first_words)
     if files_are_images != rows_are_images:
         return rows_are_images
-    of_classes = [ends_in_class(name, classes()) for name in said]
+    of_classes = [ends_in_class(name, truth.classes()) for name in said]
     if files_are_images and all(of_classes):
         raise InputError(
             f"the files in {files.path} ({some(said, 3)}) are named after both classes and images. Pass "
@@ -217,10 +224,10 @@ def _named_after_classes(
 
 
 def _without_notes(
-    files: ResultFiles, names: Sequence[str], options: Options, catalog: Catalog, problems: Problems
+    files: ResultFiles, names: Sequence[str], options: Options, truth: TruthHints, problems: Problems
 ) -> list[str]:
     """The files of a per-image folder, without logs and notes. One that has rows stays, and is an error later."""
-    plain, candidates = catalog.finder.plain, catalog.finder.candidates
+    plain, candidates = truth.images().plain, truth.images().candidates
     strays = [name for name in names if files.name_of(name) not in plain and not candidates(files.name_of(name))]
     notes = {name for name in strays if not choose.first_rows(read_head(files.listing.folder / name, options.encoding))}
     if len(notes) == len(names):

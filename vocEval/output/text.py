@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ FORMAT = 1  # of the JSON; raise it only with a migration
 
 _LINE = 100  # columns of a paragraph
 _LONGEST_NAME = 40
+_LONG_JSON = 100_000  # characters
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -77,14 +79,14 @@ def to_json(record: Record, *, ascii_only: bool = False) -> str:
     """Strict JSON, with `null` for `nan`."""
     import json
 
-    import msgspec
-
-    # With `indent`, the standard library leaves its C encoder for one that is several times slower.
     dumps = partial(json.dumps, plain(record), ensure_ascii=ascii_only, allow_nan=False)
-    try:
-        return msgspec.json.format(dumps(), indent=2)
-    except (UnicodeEncodeError, msgspec.DecodeError):  # msgspec refuses a file name that is not valid Unicode.
-        return dumps(indent=2)
+    compact = dumps()
+    if len(compact) > _LONG_JSON:  # With `indent`, the standard library's encoder is several times slower.
+        import msgspec
+
+        with suppress(UnicodeEncodeError, msgspec.DecodeError):  # It refuses a file name that is not valid Unicode.
+            return msgspec.json.format(compact, indent=2)
+    return dumps(indent=2)
 
 
 def plain(value: Any) -> Any:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import BLOCK, Flags, Ints, blocks, offsets
+from vocEval.core.arrays import BLOCK, Flags, Ints, blocks
+from vocEval.parsing.growing import GrowingArray
 
 _UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n", "f", "否")
 _SET = ("true", "yes", "y", "t", "difficult", "是")
@@ -48,21 +49,48 @@ def encode(words: Sequence[str]) -> Categorical:
     return Categorical(list(codes), np.fromiter(map(codes.__getitem__, words), np.int32, len(words)))
 
 
+class GrowingCategorical:
+    """A column that other columns are appended to. Their values are merged a batch at a time."""
+
+    def __init__(self) -> None:
+        self._values: Sequence[str] = []
+        self._code = GrowingArray()
+        self._waiting: list[Categorical] = []
+        self._waiting_rows = 0
+
+    def append(self, column: Categorical) -> None:
+        """Add some rows to the end."""
+        # Each merge goes through the values so far, so a batch must be several times as long as those.
+        if self._waiting_rows > max(BLOCK, 8 * len(self._values)):
+            self._merge()
+        self._waiting.append(column)
+        self._waiting_rows += len(column.code)
+
+    def finish(self) -> Categorical:
+        """The whole column. Nothing may be appended afterwards."""
+        if len(self._waiting) == 1 and not self._code.length:
+            return self._waiting[0]
+        self._merge()
+        return Categorical(self._values, self._code.finish().astype(np.int32, copy=False))
+
+    def _merge(self) -> None:
+        # The values so far come first, so they keep their codes.
+        self._values, (_, *new_codes) = unify([self._values, *(column.values for column in self._waiting)])
+        for column, new_code in zip(self._waiting, new_codes, strict=True):
+            self._code.append(new_code.take(column.code))
+        self._waiting, self._waiting_rows = [], 0
+
+
 def join(columns: Iterable[Categorical]) -> Categorical:
     """Several columns, end to end."""
-    parts = list(columns)
-    if len(parts) == 1:
-        return parts[0]
-    values, new_codes = unify([part.values for part in parts])
-    starts = offsets(np.array([len(part.code) for part in parts], np.intp))
-    code = np.empty(starts[-1], np.int32)
-    for part, new_code, start in zip(parts, new_codes, starts.tolist(), strict=False):
-        new_code.take(part.code, out=code[start : start + len(part.code)], mode="clip")
-    return Categorical(values, code)
+    whole = GrowingCategorical()
+    for column in columns:
+        whole.append(column)
+    return whole.finish()
 
 
 def unify(lists: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Ints]]:
-    """The distinct values of several lists, and where each list's values stand among them."""
+    """The distinct values of several lists, in order of appearance, and where each list's values stand among them."""
     filled = [own for own in lists if len(own)] or [[]]
     if all(own is filled[0] for own in filled):
         same = np.arange(len(filled[0]), dtype=np.int32)

@@ -10,6 +10,7 @@ Every key of every row is compared with the first row's. If anything differs, th
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,13 +18,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from vocEval.core.arrays import Floats, in_threads
+from vocEval.core.arrays import Floats, blocks, in_threads
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical
 
-_PIECE = 1 << 20  # bytes
+_PIECE = 1 << 21  # bytes
+_CACHED = 1 << 19  # This many bytes stay in the CPU's cache.
 _LONGEST_ROW = 1 << 12  # bytes
 _REPLACEMENTS = {"}": "\n", ":": ",", "[": " ", "]": " "}
+
+
+class IrregularRows(Exception):
+    """Some row is not written like the first."""
 
 
 class Template(NamedTuple):
@@ -51,7 +57,7 @@ def find_template(head: bytes) -> Template | None:
         row = json.loads(found[1])
     except ValueError:
         return None
-    cells = _as_csv(found[2]).tobytes().rstrip(b"\n").split(b",")
+    cells = bytes(_turn_into_csv(bytearray(found[2]))).rstrip(b"\n").split(b",")
     keys = {0: cells[0]}
     values = {}
     column = 1
@@ -65,64 +71,72 @@ def find_template(head: bytes) -> Template | None:
     return Template(row, keys, values, column) if column == len(cells) else None
 
 
-def read_pieces(path: str, template: Template, text: list[str], numbers: list[str]) -> Iterator[Piece | None]:
-    """The values of some keys, piece by piece. None stands for a piece that departs from the template."""
-    types = dict.fromkeys(template.keys, pa.string())
+def read_pieces(path: str, template: Template, text: list[str], numbers: list[str]) -> Iterator[Piece]:
+    """The values of some keys, piece by piece.
+
+    Raises:
+        IrregularRows: At the first piece that departs from the template.
+    """
+    types = {column: pa.binary(len(key)) for column, key in template.keys.items()}
     types |= {template.values[key][0]: arrow.CODED for key in text}
     types |= {column: pa.float64() for key in numbers for column in template.values[key]}
 
-    def parse(data: bytes | None) -> Piece | None:
-        if data is None:
-            return None
-        table = arrow.read_csv(_as_csv(data), ",", template.width, types, quotes=False)
-        if table is None:
-            return None
-        for column, key in template.keys.items():
-            if not _all_equal(table.column(str(column)), key):
-                return None
+    pieces = list(_whole_rows(path))
+
+    def parse(span: range) -> Piece:
+        comma = b""
+        if span == pieces[0]:  # The first row gets the comma that stands before all the others.
+            comma = template.keys[0] + b"," + template.keys[1].partition(b"{")[0]
+        data = bytearray(len(comma) + len(span))
+        data[: len(comma)] = comma
+        with open(path, "rb") as file:
+            file.seek(span.start)
+            file.readinto(memoryview(data)[len(comma) :])
+        table = arrow.read_csv(_turn_into_csv(data), ",", template.width, types, quotes=False)
+        if table is None or not all(_all_equal(table.column(str(at)), key) for at, key in template.keys.items()):
+            raise IrregularRows
         columns = {key: [table.column(str(column)) for column in template.values[key]] for key in (*text, *numbers)}
         return Piece(
             {key: arrow.to_categorical(columns[key][0]) for key in text},
             {key: np.column_stack([arrow.to_numpy(one, np.float64) for one in columns[key]]) for key in numbers},
         )
 
-    return in_threads(parse, _whole_rows(path, template))
+    return in_threads(parse, pieces)
 
 
-def _whole_rows(path: str, template: Template) -> Iterator[bytes | None]:
-    """Pieces of the file that end after a row. The first row gets the comma that stands before all the others."""
+def _whole_rows(path: str) -> Iterator[range]:
+    """The bytes of each piece of the list. A piece ends after a row, and the next starts with the comma before one."""
     with open(path, "rb") as file:
-        file.seek(file.read(_LONGEST_ROW).index(b"{"))
-        rest = template.keys[0] + b"," + template.keys[1].partition(b"{")[0]
-        while more := file.read(_PIECE):
-            end = more.rfind(b"}") + 1
-            if end:
-                yield b"".join([rest, memoryview(more)[:end]])
-                rest = b""
-            rest += more[end:]
-            if len(rest) > _LONGEST_ROW:
-                break
-        if rest.strip() != b"]":
-            yield None
+        start = file.read(_LONGEST_ROW).index(b"{")
+        tail_start = file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_ROW, 0))
+        rows, _, closing = file.read().rpartition(b"}")
+        if closing.strip() != b"]":
+            raise IrregularRows
+        end = tail_start + len(rows) + 1
+        while start < end:
+            stop = file.seek(min(start + _PIECE, end - 1))
+            rest_of_row = file.read(_LONGEST_ROW).find(b"}") + 1
+            if not rest_of_row:
+                raise IrregularRows
+            yield range(start, stop + rest_of_row)
+            start = stop + rest_of_row
 
 
-def _as_csv(data: bytes) -> Any:
-    byte = np.frombuffer(data, np.uint8)
-    result = byte.copy()
-    replacements = _REPLACEMENTS | {end: " " for end in "\r\n" if ord(end) in data}
-    for old, new in replacements.items():
-        # Arithmetic on all bytes is several times faster than assigning through a mask.
-        result ^= (byte == ord(old)).view(np.uint8) * np.uint8(ord(old) ^ ord(new))
-    return result
+def _turn_into_csv(data: bytearray) -> bytearray:
+    """Make the replacements in place."""
+    replacements = {end: " " for end in "\r\n" if ord(end) in data} | _REPLACEMENTS
+    text = np.frombuffer(data, np.uint8)
+    for block in blocks(len(text), _CACHED):
+        byte = text[block]
+        for old, new in replacements.items():
+            # Arithmetic on all bytes is several times faster than assigning through a mask.
+            byte ^= (byte == ord(old)).view(np.uint8) * np.uint8(ord(old) ^ ord(new))
+    return data
 
 
 def _all_equal(column: arrow.Column, text: bytes) -> bool:
-    """Whether each cell is `text`. A key stands between two quotes, so it is enough to compare them end to end."""
-    for chunk in arrow.chunks(column):
-        _, bounds, data = chunk.buffers()
-        size = int(np.frombuffer(bounds, np.int32)[len(chunk)])
-        if size != len(text) * len(chunk):
-            return False
-        if size and not data[:size].equals(pa.py_buffer(text * len(chunk))):
-            return False
-    return True
+    """Whether each cell is `text`. The cells are known to have its length, so they are compared end to end."""
+    return all(
+        chunk.buffers()[1][: len(text) * len(chunk)].equals(pa.py_buffer(text * len(chunk)))
+        for chunk in arrow.chunks(column)
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Ints, offsets
+from vocEval.core.arrays import Ints, blocks, offsets
 from vocEval.errors import InputError, quoted
 from vocEval.files import PathLike
 from vocEval.parsing.problems import Problems, Refusal
@@ -29,7 +29,7 @@ class Block(NamedTuple):
     unfinished: bool  # The file ends here, and its last line had no line end.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lines:
     """Where rows stand in text files. It keeps no text: a line is read again if it must be shown."""
 
@@ -166,15 +166,15 @@ def gbk_hint(names: Iterable[str]) -> str:
 
 
 def _joined(numbered: list[tuple[int, Block]], encoding: str | None) -> Chunk:
-    blocks = [block for _, block in numbered]
+    parts = [block for _, block in numbered]
     place = Lines(
-        [block.path for block in blocks],
+        [block.path for block in parts],
         np.array([file for file, _ in numbered], np.int32),
-        np.array([block.first_line for block in blocks]),
-        offsets(np.array([block.lines for block in blocks])),
+        np.array([block.first_line for block in parts]),
+        offsets(np.array([block.lines for block in parts])),
         encoding,
     )
-    return Chunk(b"".join(block.data for block in blocks), blocks, place)
+    return Chunk(b"".join(block.data for block in parts), parts, place)
 
 
 @lru_cache(maxsize=1)
@@ -189,7 +189,8 @@ def _lines_from(path: str, encoding: str | None, first_line: int, _modified: int
 def _count_lines(data: bytes) -> int:
     if len(data) < 1 << 14:  # NumPy is faster by the byte, but slower to start.
         return data.count(b"\n")
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    byte = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(byte[block] == ord("\n"))) for block in blocks(len(byte), 1 << 17))
 
 
 def _check_lengths(text: str, name: str, line: int) -> None:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from vocEval.core.arrays import Flags, Floats, Ints
 from vocEval.core.geometry.upright import to_corners
 from vocEval.errors import InputError
-from vocEval.parsing.categorical import Categorical, join
+from vocEval.parsing.categorical import Categorical, GrowingCategorical, unify
+from vocEval.parsing.growing import GrowingArray, GrowingTable
 from vocEval.parsing.problems import Place, across, among
-from vocEval.raw.growing import GrowingArray, GrowingTable
 from vocEval.raw.layouts import XYXY, Layout
 from vocEval.raw.options import Options
 
@@ -95,6 +95,10 @@ class RawBoxes:
     def __len__(self) -> int:
         return len(self.box)
 
+    def copy(self) -> "RawBoxes":
+        """The same rows in arrays of their own."""
+        return self.select(np.arange(len(self)))
+
     def select(self, rows: Ints | Flags) -> "RawBoxes":
         """Some rows, with the values of `image` and `label` unchanged."""
         numbers = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)
@@ -122,42 +126,46 @@ def no_boxes(schema: Schema, images: Sequence[str] = (), labels: Sequence[str] =
 
 
 def concatenate(pieces: Iterable[RawBoxes]) -> RawBoxes:
-    """The pieces of one input, end to end, in arrays of their own.
+    """The pieces of one input, end to end.
 
     Each piece's numbers are copied as it arrives, so a large input is never in memory twice. If some pieces have
     rotated boxes, the upright ones become corners too.
     """
-    parts: list[RawBoxes] = []
-    first: RawBoxes | None = None  # the first piece with rows
     box, columns, attributes = GrowingArray(), GrowingTable(), GrowingTable()
+    image, label = GrowingCategorical(), GrowingCategorical()
+    places, lengths, schemas, listing = [], [], [], []
+    first: RawBoxes | None = None  # the first piece with rows, or so far without
     for piece in pieces:
-        if len(piece):
-            if first is None:
-                first = piece
-            if first.schema.layout.shape == "corners":
-                piece = _as_corners(piece)
-            elif piece.schema.layout.shape == "corners":
-                first = _as_corners(replace(first, box=box.finish()))
-                box = GrowingArray()
-                box.append(first.box)
-            if (piece.schema.layout, piece.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
-                raise InputError(f"{first.place(0)} and {piece.place(0)} have different columns; keep one kind of file")
-            box.append(piece.box.astype(np.float64, copy=False))
-            columns.append(piece.columns, len(piece))
-            attributes.append(piece.attributes, len(piece))
-            piece = replace(piece, box=np.zeros((len(piece), 0)), columns={}, attributes={})
-        parts.append(piece)
+        if first is None or (len(piece) and not len(first)):
+            first = piece
+        image.append(piece.image)
+        label.append(piece.label)
+        schemas.append(piece.schema)
+        if piece.image_columns:
+            listing.append(piece)
+        if not len(piece):
+            continue
+        if first.schema.layout.shape == "corners":
+            piece = _as_corners(piece)
+        elif piece.schema.layout.shape == "corners":
+            first = _as_corners(replace(first, box=box.finish()))
+            box = GrowingArray()
+            box.append(first.box)
+        if (piece.schema.layout, piece.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
+            raise InputError(f"{first.place(0)} and {piece.place(0)} have different columns; keep one kind of file")
+        box.append(piece.box.astype(np.float64, copy=False))
+        columns.append(piece.columns, len(piece))
+        attributes.append(piece.attributes, len(piece))
+        places.append(piece.place)
+        lengths.append(len(piece))
 
-    whole = replace(
-        first or parts[0],
-        image=join(part.image for part in parts),
-        label=join(part.label for part in parts),
-        place=across([part.place for part in parts], map(len, parts)),
-        image_columns=_joined_image_columns(parts),
-    )
-    whole.schema = whole.schema._replace(categories=_shared_categories(parts))
-    if first is not None:
+    assert first is not None
+    whole = replace(first, image=image.finish(), label=label.finish())
+    whole.schema = first.schema._replace(categories=_shared_categories(schemas))
+    whole.image_columns = _joined_image_columns(listing, whole.image.values)
+    if len(first):
         whole.box, whole.columns, whole.attributes = box.finish(), columns.finish(), attributes.finish()
+        whole.place = across(places, lengths)
     return whole
 
 
@@ -167,21 +175,24 @@ def rectangles(xyxy: Floats) -> Floats:
     return np.column_stack([x1, y1, x2, y1, x2, y2, x1, y2])
 
 
-def _joined_image_columns(parts: Sequence[RawBoxes]) -> dict[str, NDArray[Any]]:
-    """The columns of all the images. An image that several parts list keeps its first entry."""
-    if len(parts) == 1 or not any(part.image_columns for part in parts):
+def _joined_image_columns(parts: Sequence[RawBoxes], images: Sequence[str]) -> dict[str, NDArray[Any]]:
+    """The columns of all the `images`. One that several parts list keeps its first entry."""
+    if not parts:
+        return {}
+    if len(parts) == 1 and parts[0].image.values is images:
         return parts[0].image_columns
     table = GrowingTable()
     for part in parts:
         table.append(part.image_columns, len(part.image.values))
-    listed = join(Categorical(part.image.values, np.arange(len(part.image.values))) for part in parts)
-    first_mention = np.unique(listed.code, return_index=True)[1]
-    return {name: column[first_mention] for name, column in table.finish().items()}
+    table.append({}, len(images))  # This stands for the images that no part describes.
+    _, listed = unify([*(part.image.values for part in parts), images])
+    first_mention = np.unique(np.concatenate(listed), return_index=True)[1]
+    return {name: column[first_mention[listed[-1]]] for name, column in table.finish().items()}
 
 
-def _shared_categories(parts: Sequence[RawBoxes]) -> dict[int, str] | None:
+def _shared_categories(schemas: Sequence[Schema]) -> dict[int, str] | None:
     """The class ids of all the parts, or None if two of them number the classes differently."""
-    pairs = {pair for part in parts for pair in (part.schema.categories or {}).items()}
+    pairs = {pair for schema in schemas for pair in (schema.categories or {}).items()}
     categories = dict(sorted(pairs))
     return categories if pairs and len(categories) == len(pairs) else None
 

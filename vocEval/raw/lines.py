@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from vocEval.core.arrays import Flags
+from vocEval.core.arrays import Flags, in_threads
 from vocEval.errors import Notice
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems
-from vocEval.parsing.text import Block, read_chunks
+from vocEval.parsing.text import Block, Chunk, read_chunks
 from vocEval.parsing.words import LineForm, Rows, read_rows
 from vocEval.progress import track
 from vocEval.raw.boxes import Source
@@ -40,17 +40,23 @@ def rows_of(
 ) -> Iterator[Rows]:
     """The rows of all the files, a chunk at a time. `rewrite` is applied to the text first, and keeps its lines."""
     form = LineForm(description, least, most, names_columns)
-    paths = track(source.paths, "Reading text files", len(source.paths))
+    paths = track(source.paths, "Reading results" if source.scored else "Reading annotations", len(source.paths))
     files = unfinished = 0
     short = []
-    for chunk in read_chunks(paths, source.options.encoding, problems):
-        files += sum(block.first_line == 1 for block in chunk.blocks)
-        unfinished += sum(block.unfinished for block in chunk.blocks)
-        short += [block.path for block in chunk.blocks if block.unfinished and _ends_short(block)]
-        with problems.catching():
-            if rewrite:
-                chunk = chunk._replace(data=rewrite(chunk.data))
-            yield read_rows(chunk, form, problems)
+
+    def parse(chunk: Chunk) -> tuple[list[Block], Rows | None, Problems]:
+        own, rows = Problems(), None
+        with own.catching():
+            rows = read_rows(chunk._replace(data=rewrite(chunk.data)) if rewrite else chunk, form, own)
+        return chunk.blocks, rows, own
+
+    for blocks, rows, own in in_threads(parse, read_chunks(paths, source.options.encoding, problems)):
+        files += sum(block.first_line == 1 for block in blocks)
+        unfinished += sum(block.unfinished for block in blocks)
+        short += [block.path for block in blocks if block.unfinished and _ends_short(block)]
+        problems.merge(own)
+        if rows is not None:
+            yield rows
     # A program that leaves the last line end out does so in every file.
     if source.scored and unfinished <= (files + 1) // 2:
         for path in short:

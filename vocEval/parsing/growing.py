@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_FIRST_ROOM = 1 << 20  # rows
+
 
 class GrowingArray:
     """An array that grows in place. It takes its type and its width from the first rows.
@@ -19,27 +21,39 @@ class GrowingArray:
 
     def __init__(self) -> None:
         self._array: NDArray[Any] = np.zeros(0)
+        self._is_borrowed = True  # The first rows are not copied unless more follow.
         self.length = 0
 
     def append(self, rows: NDArray[Any]) -> None:
-        """Copy some rows to the end."""
+        """Add some rows to the end."""
         end = self.length + len(rows)
         if not self.length:
-            self._array = np.array(rows, order="C")
-        else:
-            if end > len(self._array):
-                self._resize(end + end // 32)
+            self._array = rows
+        elif len(rows):
+            self._make_room(end)
             self._array[self.length : end] = rows
         self.length = end
 
     def finish(self) -> NDArray[Any]:
-        """The rows. Nothing may be appended afterwards."""
+        """The rows, as an array that can be written to. Nothing may be appended afterwards."""
+        if self._is_borrowed:
+            return np.require(self._array, requirements=["C_CONTIGUOUS", "WRITEABLE"])
         self._resize(self.length)
         return self._array
 
-    def _resize(self, length: int) -> None:
+    def _make_room(self, rows: int) -> None:
+        if self._is_borrowed:
+            # Room that is never written to costs nothing, and one large array fills faster than a growing one.
+            first = self._array
+            self._array = np.empty((max(rows, min(32 * rows, _FIRST_ROOM)), *first.shape[1:]), first.dtype)
+            self._array[: len(first)] = first
+            self._is_borrowed = False
+        elif rows > len(self._array):
+            self._resize(rows + rows // 32)
+
+    def _resize(self, rows: int) -> None:
         # No view of the array exists before `finish`, so it is safe to let it move.
-        self._array.resize((length, *self._array.shape[1:]), refcheck=False)
+        self._array.resize((rows, *self._array.shape[1:]), refcheck=False)
 
 
 class GrowingTable:
@@ -51,7 +65,7 @@ class GrowingTable:
         self._length = 0
 
     def append(self, columns: Mapping[str, NDArray[Any]], rows: int) -> None:
-        """Copy so many rows to the end."""
+        """Add so many rows to the end."""
         for name, column in columns.items():
             if name not in self._columns:
                 self._columns[name], self._samples[name] = GrowingArray(), column[:0].copy()
