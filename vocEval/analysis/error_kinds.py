@@ -174,7 +174,7 @@ def _detection_outcomes(result: Evaluation) -> tuple[Ints, Ints, Floats]:
         gt_index[rows] = pairs.gt_index[where]
         iou[rows] = pairs.iou[where]
 
-    matches = details.pairs.take(np.flatnonzero(details.matched_if(details.uncounted)[0]))
+    matches = details.pairs.take(np.flatnonzero(details.matched[0]))
     matches = matches._replace(det_index=order.take(matches.det_index))
     outcome[order.take(details.assignment.ignored_index)] = Outcome.ignored
     explain(matches, details.uncounted[matches.gt_index], Outcome.ignored)

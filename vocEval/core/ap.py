@@ -110,14 +110,23 @@ def envelope_of(assignments: Sequence[Assignment], objects: Ints) -> Envelope:
 
 
 def run_ends(assignment: Assignment) -> tuple[Ints, Ints]:
-    """Which true positives end a run of consecutive ones, as indices into `tp_index`, and their classes.
+    """`ends_of_runs` of an assignment, as indices into `tp_index`, with their classes."""
+    tp_index = assignment.tp_index
+    return ends_of_runs(tp_index - np.arange(len(tp_index)), tp_index.searchsorted(assignment.bounds))
+
+
+def ends_of_runs(others: Ints, tp_bounds: Ints) -> tuple[Ints, Ints]:
+    """Which true positives end a run of consecutive ones, and their curves.
 
     Precision only climbs through such a run, so its last point is all that the envelope needs.
+
+    Args:
+        others: For each true positive, how many other detections rank before it.
+        tp_bounds: Where each curve starts among the true positives, and where the last one ends.
     """
-    tp_bounds = np.searchsorted(assignment.tp_index, assignment.bounds)
-    is_end = np.ones(len(assignment.tp_index), bool)
-    is_end[:-1] = steps(assignment.tp_index)[1:] != 1
+    is_end = np.ones(len(others), bool)
+    is_end[:-1] = others[1:] != others[:-1]
     is_end[tp_bounds[tp_bounds > 0] - 1] = True
     ends = np.flatnonzero(is_end)
-    ends_in_class = steps(np.searchsorted(ends, tp_bounds))[1:]
-    return ends, np.repeat(np.arange(len(ends_in_class)), ends_in_class)
+    ends_in_curve = steps(ends.searchsorted(tp_bounds))[1:]
+    return ends, np.repeat(np.arange(len(ends_in_curve)), ends_in_curve)

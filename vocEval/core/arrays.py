@@ -135,16 +135,6 @@ def index_in_runs(values: Ints) -> Ints:
     return np.arange(len(values)) - np.repeat(starts, np.diff(starts, append=len(values)))
 
 
-def cumsum_in_runs(values: Flags, run: Ints) -> Ints:
-    """How many values are true so far, counted anew in each run of equal numbers in `run`.
-
-    >>> cumsum_in_runs(np.array([True, True, False, True]), np.array([0, 0, 4, 4])).tolist()
-    [1, 2, 0, 1]
-    """
-    before, starts = offsets(values), run_starts(run)
-    return before[1:] - np.repeat(before.take(starts), np.diff(starts, append=len(run)))
-
-
 def ratio(part: ArrayLike, whole: ArrayLike, otherwise: float = np.nan) -> Floats:
     """`part / whole`, and `otherwise` where `whole` is 0."""
     result = np.full(np.broadcast(part, whole).shape, otherwise, np.float64)

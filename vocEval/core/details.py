@@ -140,6 +140,7 @@ class MatchDetails(ScoreDetails):
     Attributes:
         uncounted: Shape (objects,), those that need not be found.
         crowd: Shape (objects,), those that the protocol treats as crowds.
+        matched: Shape (thresholds, pairs), which of the candidate pairs are matched.
         order: As in `Candidates`, and so are `bounds`, `over_cap` and `pairs`.
     """
 
@@ -156,14 +157,16 @@ class MatchDetails(ScoreDetails):
         protocol = settings.protocol
         self._enough = np.array([reaches(self.pairs.iou, threshold, protocol) for threshold in settings.thresholds])
         self._reusable = settings.exempt(truth)
-        self._matched = protocol.matcher(self.pairs, self._enough, self.uncounted, self._reusable)
-        assignments = [assignment_of(self.pairs, row, candidates.bounds, self.uncounted) for row in self._matched]
+        self.matched = protocol.matcher(self.pairs, self._enough, self.uncounted, self._reusable)
+        assignments = [assignment_of(self.pairs, row, candidates.bounds, self.uncounted) for row in self.matched]
 
         never_false = self.over_cap
         if protocol.area_range is not None:
             odd_size = outside(self.detection_area, protocol.area_range)
             if odd_size.any():
-                never_false = np.concatenate([never_false, np.flatnonzero(odd_size.take(self.order))])
+                is_never_false = odd_size.take(self.order)
+                is_never_false[self.over_cap] = True
+                never_false = np.flatnonzero(is_never_false)
         if len(never_false):
             assignments = [_ignore_false(assignment, never_false) for assignment in assignments]
         super().__init__(truth, detections.meta, settings, assignments)
@@ -192,15 +195,19 @@ class MatchDetails(ScoreDetails):
     def matched_if(self, uncounted: Flags) -> Flags:
         """Shape (thresholds, pairs): which pairs would match if other objects were the uncounted ones."""
         # Another order of preference needs a detection with two candidates that do not change alike.
-        # Only the pairs of its image and class are matched again.
+        # Only the pairs of its image are matched again.
         det_index, gt_index, _ = self.pairs
         changes = np.subtract(uncounted, self.uncounted, dtype=np.int8).take(gt_index)
         reordered = np.flatnonzero((det_index[1:] == det_index[:-1]) & (changes[1:] != changes[:-1]))
-        group = self.truth.group(self.truth.label, self.truth.image)
-        again = np.flatnonzero(np.isin(group, group[gt_index[reordered]]).take(gt_index))
+        if not len(reordered):
+            return self.matched
+        image = self.truth.image.take(gt_index)
+        is_reordered = np.zeros(len(self.truth.image_ids), bool)
+        is_reordered[image[reordered]] = True
+        again = np.flatnonzero(is_reordered.take(image))
         # At the higher thresholds, such a detection has often lost its second candidate.
         thresholds = np.flatnonzero(self._enough[:, reordered + 1].any(axis=1))
-        matched = self._matched.copy()
+        matched = self.matched.copy()
         cells = np.ix_(thresholds, again)
         matched[cells] = self.settings.protocol.matcher(
             self.pairs.take(again), self._enough[cells], uncounted, self._reusable
@@ -225,5 +232,6 @@ def _ignore_false(assignment: Assignment, det_index: Ints) -> Assignment:
     ignored = np.zeros(assignment.bounds[-1], bool)
     ignored[det_index] = True
     ignored[assignment.tp_index] = False
-    ignored[assignment.ignored_index] = True
-    return assignment._replace(ignored_index=np.flatnonzero(ignored))
+    ignored[assignment.ignored_index] = False
+    more = det_index.compress(ignored.take(det_index))
+    return assignment._replace(ignored_index=np.sort(np.concatenate([assignment.ignored_index, more])))

@@ -47,21 +47,30 @@ def coco_matcher(pairs: Targets, enough: Flags, uncounted: Flags, reusable: Flag
 
 def _match_greedily(pairs: Targets, enough: Flags, uncounted: Flags, reusable: Flags, tie_order: Ints) -> Flags:
     det_index, gt_index, iou = pairs
-    preference = np.arange(len(iou))
+    # Only a detection with several candidates has an order of preference among them.
     choices = in_long_runs(det_index)
     keys = (tie_order[choices], -iou[choices], uncounted[gt_index[choices]], det_index[choices])
-    preference[choices] = choices[np.lexsort(keys)]
+    preferred = choices[np.lexsort(keys)]
+
+    # Each pair with a reusable object gets an object of its own, which turns nobody away.
+    claimed = gt_index.copy()
+    own = np.flatnonzero(reusable.take(gt_index))
+    claimed[own] = len(reusable) + np.arange(len(own))
+    claimed[choices] = claimed[preferred]
+    in_order = enough.copy()
+    in_order[:, choices] = enough[:, preferred]
 
     matched = np.zeros_like(enough)
-    for threshold, reached in enumerate(enough):
-        candidates = preference.compress(reached.take(preference))
-        accepted = _accept_deferred(det_index.take(candidates), gt_index.take(candidates), reusable)
-        matched[threshold, candidates[accepted]] = True
+    for threshold, reached in enumerate(in_order):
+        candidates = np.flatnonzero(reached)
+        accepted = _accept_deferred(det_index.take(candidates), claimed.take(candidates), len(reusable) + len(own))
+        matched[threshold][candidates] = accepted
+    matched[:, preferred] = matched[:, choices]
     return matched
 
 
-def _accept_deferred(det_index: Ints, gt_index: Ints, reusable: Flags) -> Ints:
-    """The pairs that a greedy loop over the detections would match, found without that loop.
+def _accept_deferred(det_index: Ints, gt_index: Ints, objects: int) -> Flags:
+    """Which pairs a greedy loop over the detections would match, found without that loop.
 
     All objects prefer detections in the same order, by rank, so the greedy result is the only stable matching.
     Deferred acceptance finds it: each detection claims its favourite object, each object keeps its best-ranked
@@ -70,22 +79,21 @@ def _accept_deferred(det_index: Ints, gt_index: Ints, reusable: Flags) -> Ints:
     Args:
         det_index: Shape (pairs,), rising. The pairs of one detection are in the order of its preference.
         gt_index: Shape (pairs,).
-        reusable: Shape (objects,). These turn nobody away.
+        objects: How many there are.
     """
-    nobody = len(det_index)
-    is_later_choice = np.zeros(nobody + 1, bool)
-    is_later_choice[1:-1] = det_index[1:] == det_index[:-1]
-    holder = np.full(len(reusable), nobody)
-    accepted = []
+    pairs = len(det_index)
+    is_first_choice = np.ones(pairs + 1, bool)
+    is_first_choice[1:-1] = det_index[1:] != det_index[:-1]
+    has_next_choice = ~is_first_choice[1:]
+    holder = np.full(objects, pairs)
 
-    claims = np.flatnonzero(~is_later_choice[:-1])
+    claims = np.flatnonzero(is_first_choice[:-1])
+    may_move = claims[:0]  # the claims that have a next choice to fall back on
     while len(claims):
-        claimed = gt_index.take(claims)
-        accepted.append(claims.compress(reusable.take(claimed)))
-        earlier_holder = holder.take(claimed)
-        np.minimum.at(holder, claimed, claims)
-        won = holder.take(claimed) == claims
-        turned_away = np.where(won, earlier_holder, claims)
-        next_choice = turned_away.compress((turned_away < nobody) & ~reusable.take(claimed)) + 1
-        claims = next_choice.compress(is_later_choice.take(next_choice))
-    return np.concatenate([*accepted, holder.compress((holder < nobody) & ~reusable)])
+        np.minimum.at(holder, gt_index.take(claims), claims)
+        may_move = np.concatenate([may_move, claims.compress(has_next_choice.take(claims))])
+        turned_away = holder.take(gt_index.take(may_move)) != may_move
+        claims = may_move[turned_away] + 1
+        may_move = may_move[~turned_away]
+    accepted: Flags = holder.take(gt_index) == np.arange(pairs)
+    return accepted

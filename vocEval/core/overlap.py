@@ -18,7 +18,7 @@ from vocEval.errors import InputError
 MOST_PAIRS = 20_000_000  # One search lists no more than this. Matching them takes about 2 GB.
 
 _CROWDED = 8  # With this many objects in the typical group, it pays to cut the groups into strips.
-_PAIRS = 1 << 17  # This many pairs are compared at a time.
+_PAIRS = 1 << 16  # This many pairs are compared at a time.
 _BUFFER_ROWS = 9  # A pair takes five numbers for its object, and four to work in.
 _SLACK = 0.999  # A bound that rules pairs out is loosened by this factor, to allow for rounding.
 # Counts of candidates fall into bands: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
@@ -157,7 +157,7 @@ class ObjectIndex:
         nth = np.arange(count.max())[:, None]
         candidate = first + nth
         matrices = buffer[: _BUFFER_ROWS * candidate.size].reshape(_BUFFER_ROWS, *candidate.shape)
-        objects = self._columns.take(candidate, axis=1, mode="clip", out=matrices[:5])
+        objects = self._columns.take(candidate, axis=1, mode="wrap", out=matrices[:5])
         shared = intersection(objects, columns[:, None], scratch=matrices[5:])
         both_areas = np.add(objects[4], columns[4], out=objects[4])
         # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from vocEval.core.ap import Envelope
-from vocEval.core.arrays import Flags, Floats, Ints, cumsum_in_runs, in_threads, ratio
+from vocEval.core.ap import Envelope, ends_of_runs
+from vocEval.core.arrays import Flags, Floats, Ints, in_threads, offsets, ratio
 from vocEval.core.details import MatchDetails
 from vocEval.core.matchers import coco_matcher
 from vocEval.core.protocol import TEN_THRESHOLDS, Protocol
@@ -57,21 +57,21 @@ def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
     """The recall of the best 1, 10 and 100 detections of each image and class, averaged over the thresholds."""
     truth = details.truth
     detections = details.detections
-    classes = len(details.objects)
-    tp_index = np.concatenate([one.tp_index for one in details.assignments])
-    label = truth.label.take(np.concatenate([one.gt_index for one in details.assignments]))
+    det_index, gt_index, _ = details.pairs
+    label = truth.label.take(gt_index)
+    true_at = details.matched.sum(axis=0, dtype=np.int8) * ~details.uncounted.take(gt_index)  # so many thresholds
 
     # Only the images and classes that have an object need their detections counted off.
     group = truth.group(detections.label, detections.image)
-    det_index = np.flatnonzero(np.isin(group, truth.group(truth.label, truth.image)).take(details.order))
+    with_objects = np.flatnonzero(np.isin(group, truth.group(truth.label, truth.image)).take(details.order))
     rank_in_image = np.zeros(len(detections), np.int32)
-    rank_in_image[det_index] = rank_in_group(group.take(details.order.take(det_index)))
-    tp_rank = rank_in_image.take(tp_index)
+    rank_in_image[with_objects] = rank_in_group(group.take(details.order.take(with_objects)))
+    rank = rank_in_image.take(det_index)
 
-    objects = details.objects * len(details.assignments)
-    found = np.bincount(label, minlength=classes)
-    lost = {most: np.bincount(label.compress(tp_rank >= most), minlength=classes) for most in (1, 10, 100)}
-    return {f"AR{most}": ratio(found - count, objects) for most, count in lost.items()}
+    objects = details.objects * len(details.matched)
+    return {
+        f"AR{most}": ratio(np.bincount(label, true_at * (rank < most), len(objects)), objects) for most in (1, 10, 100)
+    }
 
 
 def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[str, Floats]:
@@ -86,7 +86,7 @@ def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[
     inside[details.over_cap] = False
 
     curve, tp, fp = _points(details, uncounted, inside)
-    objects = np.tile(np.bincount(truth.label[~uncounted], minlength=classes), thresholds)
+    objects = np.tile(np.bincount(truth.label, ~uncounted, classes), thresholds)
     found = np.zeros(len(objects), tp.dtype)
     np.maximum.at(found, curve, tp)
     recall = ratio(found, objects)
@@ -103,29 +103,25 @@ def _points(details: MatchDetails, uncounted: Flags, inside: Flags) -> tuple[Int
     The false positives are the ranked detections that are `inside` the size range, less those that matched.
     """
     det_index, gt_index, _ = details.pairs
-    pair = np.flatnonzero(~uncounted.take(gt_index) | inside.take(det_index))  # The others change no count.
-    matched = details.matched_if(uncounted).take(pair, axis=1)
-    det_index, gt_index = det_index.take(pair), gt_index.take(pair)
-    label = details.truth.label.take(gt_index)
-    inside_index = np.flatnonzero(inside)
-    inside_before_class = inside_index.searchsorted(details.bounds)
-    inside_so_far = inside_index.searchsorted(det_index, "right") - inside_before_class.take(label)
+    is_counted, is_inside = ~uncounted.take(gt_index), inside.take(det_index)
+    matched = details.matched_if(uncounted)
+    pair = np.flatnonzero((is_counted | is_inside) & matched.any(axis=0))  # The others change no count.
+    matched = matched.take(pair, axis=1)
+    det_index = det_index.take(pair)
 
-    threshold = np.repeat(np.arange(len(matched)), [np.count_nonzero(row) for row in matched])
-    match = np.flatnonzero(matched) - threshold * len(pair)
-    curve = threshold * len(details.objects) + label.take(match)
-    fp = inside_so_far.take(match) - cumsum_in_runs(inside.take(det_index).take(match), curve)
-    true = np.flatnonzero(~uncounted.take(gt_index).take(match))
-    curve = curve.take(true)
-    fp = fp.take(true)
+    # The thresholds' rows lie end to end, and each class of each row is a curve. The counts run on across curves.
+    class_start = det_index.searchsorted(details.bounds[:-1])
+    curve_start = (np.arange(len(matched))[:, None] * len(pair) + class_start).ravel()
+    inside_before = offsets(inside)
+    matched_before = offsets((matched & is_inside.take(pair)).ravel())
+    false_before_curve = np.tile(inside_before.take(details.bounds[:-1]), len(matched)) - matched_before[curve_start]
+    false_so_far = inside_before.take(det_index + 1) - matched_before[1:].reshape(matched.shape)
 
-    # Precision only climbs until the next false positive, so the last point before it is enough.
-    is_end = np.ones(len(curve), bool)
-    is_end[:-1] = (fp[1:] != fp[:-1]) | (curve[1:] != curve[:-1])
-    ends = np.flatnonzero(is_end)
-    curve_start = curve.searchsorted(np.arange(len(matched) * len(details.objects)))
-    curve = curve.take(ends)
-    return curve, ends + 1 - curve_start.take(curve), fp.take(ends)
+    true = np.flatnonzero(matched & is_counted.take(pair))
+    true_before_curve = true.searchsorted(curve_start)
+    fp = false_so_far.take(true)
+    ends, curve = ends_of_runs(fp, np.append(true_before_curve, len(true)))
+    return curve, ends + 1 - true_before_curve.take(curve), fp.take(ends) - false_before_curve.take(curve)
 
 
 PROTOCOL = Protocol(
