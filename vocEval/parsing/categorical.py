@@ -9,6 +9,7 @@ import numpy as np
 from vocEval.core.arrays import BLOCK, Flags, Ints, blocks
 from vocEval.parsing.growing import GrowingArray
 
+_BATCH = 1 << 19  # rows
 _UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n", "f", "否")
 _SET = ("true", "yes", "y", "t", "difficult", "是")
 
@@ -60,8 +61,8 @@ class GrowingCategorical:
 
     def append(self, column: Categorical) -> None:
         """Add some rows to the end."""
-        # Each merge goes through the values so far, so a batch must be several times as long as those.
-        if self._waiting_rows > max(BLOCK, 8 * len(self._values)):
+        # Each merge goes through the values so far, so a batch must be much longer than those.
+        if self._waiting_rows > max(_BATCH, 8 * len(self._values)):
             self._merge()
         self._waiting.append(column)
         self._waiting_rows += len(column.code)
