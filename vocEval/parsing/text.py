@@ -75,7 +75,7 @@ class Chunk(NamedTuple):
 
 
 def read_chunks(paths: Iterable[str], encoding: str | None, problems: Problems) -> Iterator[Chunk]:
-    """All the files, a megabyte or two at a time. One that cannot be read goes to `problems`."""
+    """All the files, in blocks, with those of small files joined. One that cannot be read goes to `problems`."""
     waiting: list[tuple[int, Block]] = []
     held = 0
     for file, path in enumerate(paths):
@@ -83,7 +83,7 @@ def read_chunks(paths: Iterable[str], encoding: str | None, problems: Problems) 
             for block in read_blocks(path, encoding):
                 waiting.append((file, block))
                 held += len(block.data)
-                if held >= BLOCK_SIZE // 2:
+                if held >= BLOCK_SIZE // 8:
                     yield _joined(waiting, encoding)
                     waiting, held = [], 0
     if waiting:
