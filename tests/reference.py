@@ -41,35 +41,35 @@ def best(detection, objects, rows):
     return target, most
 
 
-def judge(objects, detections, threshold=0.5, protocol="voc", by_class=True):
+def assign(objects, detections, threshold=0.5, protocol="voc", by_class=True):
     """For each detection, by falling score: its row, "tp", "fp" or "ignored", its target and their IoU."""
     groups = defaultdict(list)
     for row, one in enumerate(objects):
         groups[one.image, by_class and one.label].append(row)
-    taken, verdicts = set(), []
+    taken, outcomes = set(), []
     for row in sorted(range(len(detections)), key=lambda row: -detections[row].score):
         one = detections[row]
         target, overlap = best(one, objects, groups[one.image, by_class and one.label])
         if not enough(overlap, threshold, protocol):
-            verdict = "fp"
+            outcome = "fp"
         elif objects[target].difficult:
-            verdict = "ignored"
+            outcome = "ignored"
         elif target in taken:
-            verdict = "fp"
+            outcome = "fp"
         else:
-            verdict = "tp"
+            outcome = "tp"
             taken.add(target)
-        verdicts.append((row, verdict, target, overlap))
-    return verdicts
+        outcomes.append((row, outcome, target, overlap))
+    return outcomes
 
 
-def curve(verdicts, positives, protocol="voc"):
-    """Everything about one class, from its ranked verdicts."""
+def curve(outcomes, positives, protocol="voc"):
+    """Everything about one class, from its ranked outcomes."""
     tp = fp = 0
     recall, precision = [], []
-    for verdict in verdicts:
-        tp += verdict == "tp"
-        fp += verdict == "fp"
+    for outcome in outcomes:
+        tp += outcome == "tp"
+        fp += outcome == "fp"
         recall.append(tp / positives if positives else math.nan)
         precision.append(tp / (tp + fp) if tp + fp else 0.0)
     if not positives:
@@ -86,8 +86,8 @@ def curve(verdicts, positives, protocol="voc"):
 
 def score_class(objects, detections, label, threshold=0.5, protocol="voc"):
     objects = [one for one in objects if one.label == label]
-    verdicts = judge(objects, [one for one in detections if one.label == label], threshold, protocol)
-    return curve([verdict for _, verdict, _, _ in verdicts], sum(not one.difficult for one in objects), protocol)
+    outcomes = assign(objects, [one for one in detections if one.label == label], threshold, protocol)
+    return curve([outcome for _, outcome, _, _ in outcomes], sum(not one.difficult for one in objects), protocol)
 
 
 def mean(values):

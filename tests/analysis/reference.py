@@ -2,7 +2,7 @@
 
 import math
 
-from tests.reference import Object, best, curve, enough, judge, mean
+from tests.reference import Object, assign, best, curve, enough, mean
 
 
 def mean_ap_of(entries, objects, classes):
@@ -17,7 +17,7 @@ def mean_ap_of(entries, objects, classes):
 def error_kinds(objects, detections, threshold=0.5):
     """The kind and the object of each detection, by falling score, and the rows of the missed objects."""
     kinds = {}
-    for row, outcome, target, _ in judge(objects, detections, threshold):
+    for row, outcome, target, _ in assign(objects, detections, threshold):
         one = detections[row]
         counted = [at for at, other in enumerate(objects) if other.image == one.image and not other.difficult]
         own, own_iou = best(one, objects, [at for at in counted if objects[at].label == one.label])
@@ -62,8 +62,8 @@ def map_when_fixed(objects, detections, classes, fixed, threshold=0.5):
 def confusion(objects, detections, classes, score):
     matrix = [[0] * (classes + 1) for _ in range(classes + 1)]
     kept = [one for one in detections if one.score >= score]
-    outcomes = judge(objects, kept, by_class=False)
-    excused = {row for row, outcome, _, _ in judge(objects, kept) if outcome == "ignored"}
+    outcomes = assign(objects, kept, by_class=False)
+    excused = {row for row, outcome, _, _ in assign(objects, kept) if outcome == "ignored"}
     for row, outcome, target, _ in outcomes:
         if outcome == "tp" or (outcome == "fp" and row not in excused):
             matrix[objects[target].label if outcome == "tp" else classes][kept[row].label] += 1
@@ -75,7 +75,7 @@ def confusion(objects, detections, classes, score):
 
 def counts_at(objects, detections, score):
     """TP, FP and FN of what passes a score threshold, matched afresh."""
-    outcomes = [outcome for _, outcome, _, _ in judge(objects, [one for one in detections if one.score >= score])]
+    outcomes = [outcome for _, outcome, _, _ in assign(objects, [one for one in detections if one.score >= score])]
     return (
         outcomes.count("tp"),
         outcomes.count("fp"),
@@ -97,7 +97,7 @@ def map_of_group(objects, detections, classes, belongs):
     marked = [one._replace(difficult=one.difficult or not belongs(one)) for one in objects]
     entries = [
         (detections[row].label, detections[row].score, outcome)
-        for row, outcome, _, overlap in judge(marked, detections)
+        for row, outcome, _, overlap in assign(marked, detections)
         if enough(overlap, 0.5) or belongs(detections[row])
     ]
     return mean_ap_of(entries, marked, classes)
@@ -111,7 +111,7 @@ def normalised_map(objects, detections, classes, belongs):
         counted = [one for one in own if not one.difficult]
         members = sum(map(belongs, counted))
         found, false, precisions = 0, 0, []
-        for _, outcome, target, _ in judge(own, [one for one in detections if one.label == label]):
+        for _, outcome, target, _ in assign(own, [one for one in detections if one.label == label]):
             false += outcome == "fp"
             if outcome == "tp" and belongs(own[target]):
                 found += 1

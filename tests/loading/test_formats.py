@@ -294,3 +294,9 @@ def test_lines_with_class_names_and_labelme_with_an_empty_group(project):
 def test_an_error_that_stops_the_reading_is_told_once(project):
     project({"labels/a.txt": "0 0.1 0.1 0.2 0.1 0.3 0.2 0.2 0.3 0.1 0.3\n" * 5, "res/dog.txt": "a 0.2 21 11 60 50"})
     assert project.error("labels res").count("Every row has") == 1
+
+
+def test_scores_in_percent_in_a_file_for_each_image(project):
+    project({"gt/a.txt": "level 50% 21 11 60 50\n", "det/a.txt": "level 50% 47.5% 21 11 60 50\n"})
+    truth, detections = vocEval.load("gt", "det")
+    assert (truth.class_names, detections.score.tolist()) == (("level 50%",), [0.475])

@@ -183,3 +183,9 @@ def test_the_limit_grows_with_the_images(project, monkeypatch):
     cells[1][0] = np.array(ON_LEFT)
     truth = coco({at: f"{at}.jpg" for at in range(30)}, {at: f"c{at}" for at in range(80)}, [(0, 0, [20, 10, 40, 40])])
     assert project({"gt.json": truth, "d.pkl": cells}).map("gt.json d.pkl") == 1
+
+
+def test_a_coco_files_order_stands_if_nothing_speaks_against_it(project):
+    truth = coco({1: "a.jpg", 2: "b.jpg"}, {1: "dog"}, [(1, 1, [20, 10, 40, 40]), (2, 1, [20, 10, 40, 40])])
+    project({"gt.json": truth, "d.pkl": [[], [ON_LEFT, [[300, 10, 339, 49, 0.1]]]]})
+    assert project.map("gt.json d.pkl") == 0.5

@@ -8,7 +8,7 @@ import numpy as np
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_chunks
-from vocEval.parsing.words import LineForm, Words
+from vocEval.parsing.words import LineForm, Tokens
 from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.columns import names_columns
 from vocEval.raw.layouts import CORNERS
@@ -22,7 +22,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Any flag but 0 is difficult: the devkit's patch splitter writes 2 for an object that it cut."""
     yield no_boxes(_SCHEMA, source.names)
     for chunk in read_chunks(source.paths, source.options.encoding, problems):
-        words = Words(chunk._replace(data=_ABOUT_THE_IMAGE.sub(b"", chunk.data)), _FORM)
+        words = Tokens(chunk._replace(data=_ABOUT_THE_IMAGE.sub(b"", chunk.data)), _FORM)
         last = words.first + words.count - 1
         first_nine = np.minimum(words.first[:, None] + np.arange(9), last[:, None])  # A short line repeats its last.
         numbers = words.numbers(first_nine.ravel()).reshape(-1, 9)

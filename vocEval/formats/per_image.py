@@ -17,6 +17,8 @@ from vocEval.raw.layouts import XYXY, Layout
 from vocEval.raw.lines import HAS_SCORE, NO_SCORE, name_holds_numbers, rows_of, too_many_numbers
 
 _DIFFICULT = re.compile(rb'[ \t,;"]difficult[ \t,;"]*$', re.IGNORECASE | re.MULTILINE)
+# darknet prints its scores in percent. Only a box may follow, since a class's name may end in `50%` too.
+_PERCENT = re.compile(rb'(?<=\d)%(?=(?:[ \t,;"]+[-+\d.e]+){4}[ \t,;"]*$)', re.MULTILINE)
 
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
@@ -30,7 +32,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         classes="index" if layout.relative else "name",
     )
     yield no_boxes(schema, source.names)
-    for rows in rows_of(source, description, 4, 6, problems, None if scored else _flag_as_number):
+    for rows in rows_of(source, description, 4, 6, problems, _percent_as_number if scored else _flag_as_number):
         problems.rows(too_many_numbers(scored), name_holds_numbers(rows), rows.place)
         _refuse_other_order(rows, scored)
         label, values = _with_numbers_in_names(rows, layout, scored, (source.options.classes or {}).values())
@@ -62,6 +64,10 @@ def _refuse_other_order(rows: Rows, scored: bool) -> None:
 
 def _flag_as_number(data: bytes) -> bytes:
     return _DIFFICULT.sub(b" 1", data) if b"difficult" in data.lower() else data
+
+
+def _percent_as_number(data: bytes) -> bytes:
+    return _PERCENT.sub(b"e-2", data) if b"%" in data else data
 
 
 def _too_wide(values: Floats, scored: bool) -> Flags:

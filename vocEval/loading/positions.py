@@ -97,13 +97,15 @@ def refuse_unproven_order(truth: GroundTruth, detections: Detections | None, whe
 def _bear_out_order(truth: GroundTruth, detections: Detections) -> bool:
     """Whether the detections of nine images in ten fit that image best, with never five in a row that do not."""
     fit = _fit_when_shifted(truth, detections)
-    # A COCO file lists its images in the order that most tools follow, so it need only do far better than chance.
-    if truth.meta.category_ids and fit[0].sum() > 2 * fit[1:].sum() / max(len(fit) - 1, 1):
+    fits_elsewhere = fit[0] < fit.max(axis=0)
+    # A COCO file lists its images in the order that most tools follow. So it is enough that nothing speaks against
+    # that order, or that it does far better than chance.
+    if truth.meta.category_ids and (not fits_elsewhere.any() or fit[0].sum() > 2 * fit[1:].sum(axis=1).mean()):
         return True
     judged = np.intersect1d(truth.image, detections.image)
     if not len(judged):
         return not len(detections)
-    doubtful = (fit[0, judged] == 0) | (fit[0, judged] < fit[:, judged].max(axis=0))
+    doubtful = (fit[0, judged] == 0) | fits_elsewhere[judged]
     return bool(doubtful.mean() <= 0.1 and np.convolve(doubtful, np.ones(5)).max() < 5)
 
 

@@ -47,7 +47,7 @@ class Rows(NamedTuple):
         return np.where(np.arange(columns) < self.width[:, None], self.numbers.take(index, mode="clip"), np.nan)
 
 
-class Words:
+class Tokens:
     """The words of each line that is neither blank nor a comment.
 
     Tidying replaces every separator by as many spaces as it has bytes. So a word keeps its position, and a name
@@ -121,7 +121,7 @@ def read_rows(chunk: Chunk, form: LineForm, problems: Problems) -> Rows:
     rows = _regular_rows(chunk, form)
     if rows is not None:
         return rows
-    words = Words(chunk, form)
+    words = Tokens(chunk, form)
     end = words.first + words.count
     available = np.minimum(words.count - 1, form.most)
     line, word = spans(end - available, available)

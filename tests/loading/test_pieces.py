@@ -1,0 +1,94 @@
+"""Large inputs are read in pieces. However they are cut, the table is that of the rows as written."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vocEval
+from vocEval import InputError
+from vocEval.core.arrays import compress_in_place
+from vocEval.parsing import categorical
+from vocEval.parsing.categorical import Categorical, encode, join
+from vocEval.parsing.growing import GrowingArray, GrowingTable
+from vocEval.raw.boxes import RawBoxes, Schema, concatenate
+from vocEval.raw.layouts import CORNERS
+
+
+@given(st.lists(st.integers(0, 200), min_size=1, max_size=12))
+def test_a_growing_array_equals_its_pieces(lengths):
+    rows = np.arange(3.0 * sum(lengths)).reshape(-1, 3)
+    growing = GrowingArray()
+    for piece in np.split(rows, np.cumsum(lengths)[:-1]):
+        growing.append(piece[:, 1:])
+    assert growing.finish().tolist() == rows[:, 1:].tolist()
+
+
+def test_a_column_that_only_some_pieces_have():
+    table = GrowingTable()
+    table.append({"difficult": np.array([True])}, 1)
+    table.append({"area": np.array([5.0]), "camera": np.array(["a"], object)}, 1)
+    table.append({}, 1)
+    columns = table.finish()
+    assert (columns["difficult"].tolist(), columns["camera"].tolist()) == ([True, False, False], ["", "a", ""])
+    np.testing.assert_array_equal(columns["area"], [np.nan, 5, np.nan])
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "bb", "猫", ""]), max_size=40), max_size=8))
+def test_names_keep_their_rows_across_merges(pieces):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(categorical, "_BATCH", 1)
+        values, code = join(map(encode, pieces))
+    words = [word for piece in pieces for word in piece]
+    assert [values[at] for at in code] == words
+    assert list(values) == list(dict.fromkeys(words))
+
+
+@pytest.mark.parametrize("rotated_at", range(3))
+def test_upright_pieces_become_corners_beside_a_rotated_one(rotated_at):
+    def piece(number):
+        name = Categorical([str(number)], np.zeros(1, np.int32))
+        schema, box = Schema("test"), [number, 0, 9, 5]
+        if number == rotated_at:
+            schema, box = schema._replace(layout=CORNERS), [number, 0, 9, 0, 9, 5, number, 5]
+        return RawBoxes(schema, name, name, np.array([box], float), lambda row: f"piece {number}")
+
+    whole = concatenate(map(piece, range(3)))
+    assert whole.schema.layout == CORNERS
+    assert whole.box.tolist() == [[number, 0, 9, 0, 9, 5, number, 5] for number in range(3)]
+    assert [whole.place(row) for row in range(3)] == ["piece 0", "piece 1", "piece 2"]
+
+
+def test_rows_are_moved_up_across_blocks():
+    keep = np.random.default_rng(0).random(100_000) < 0.7
+    keep[20_000:60_000] = True
+    rows = np.arange(200_000).reshape(-1, 2)
+    expected = rows[keep]
+    np.testing.assert_array_equal(compress_in_place(rows, keep), expected)
+
+
+def test_many_pieces_with_rows_that_are_left_out(project, monkeypatch):
+    monkeypatch.setattr("vocEval.parsing.text.BLOCK_SIZE", 300)
+    monkeypatch.setattr(categorical, "_BATCH", 20)
+    dice = np.random.default_rng(1)
+    rows = {
+        name: [(int(dice.integers(9)), at / 1000, at + 1, 2, at + 30, 40) for at in range(300)]
+        for name in ("bird", "cat", "dog")
+    }
+    files = {
+        f"res/comp4_det_test_{name}.txt": "".join(" ".join(map(str, row)) + "\n" for row in own)
+        for name, own in rows.items()
+    }
+    truth = vocEval.GroundTruth(range(9), ["bird", "dog"], [], [], [])
+    with pytest.warns(vocEval.DataWarning, match="'cat'"):
+        detections = vocEval.load_detections(project(files).root / "res", truth)
+    table = np.column_stack([detections.image, detections.score, detections.box])
+    assert table.tolist() == [list(row) for row in rows["bird"] + rows["dog"]]
+    assert detections.label.tolist() == [0] * 300 + [1] * 300
+    assert detections.meta.other_classes == {"cat": 300}
+
+
+def test_if_both_sides_fail_the_error_is_the_ground_truths(project):
+    project({"gt.json": '{"annotations": [', "res/comp4_det_test_dog.txt": "a 0.5 1 2\n"})
+    with pytest.raises(InputError, match=r"gt\.json"):
+        vocEval.load("gt.json", "res")
