@@ -18,7 +18,7 @@ from vocEval.errors import InputError
 MOST_PAIRS = 20_000_000  # One search lists no more than this. Matching them takes about 2 GB.
 
 _CROWDED = 8  # With this many objects in the typical group, it pays to cut the groups into strips.
-_PAIRS = 1 << 16  # This many pairs are compared at a time.
+_PAIRS = 1 << 17  # This many pairs are compared at a time.
 _BUFFER_ROWS = 9  # A pair takes five numbers for its object, and four to work in.
 _SLACK = 0.999  # A bound that rules pairs out is loosened by this factor, to allow for rounding.
 # Counts of candidates fall into bands: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
