@@ -34,6 +34,7 @@ _NOT_READ = Notice(
     "results_not_read",
     "A file is named after an image or class without results, but is not read. Save it like the others.",
 )
+_DEVKIT = re.compile(r"comp\d+_")
 _LOG = re.compile(r"(.*[/_-])?(log|results?)\.txt")
 _SAMPLE = 2000  # A summary has at most this many rows.
 
@@ -206,7 +207,7 @@ def _named_after_classes(files: ResultFiles, names: Sequence[str], options: Opti
     said = [files.name_of(name) for name in sample]
     # Only the devkit's own `comp4_det_...` is surely no image's name.
     like_results = [name for name in said if is_result_name(name)]
-    if 2 * sum(name.startswith("comp") or name not in truth.images().plain for name in like_results) > len(said):
+    if 2 * sum(bool(_DEVKIT.match(name)) or name not in truth.images().plain for name in like_results) > len(said):
         return True
     files_are_images = 2 * sum(bool(truth.images().candidates(name)) for name in said) >= len(said)
     heads = choose.sample_heads(files.listing.keep(sample), options.encoding)
