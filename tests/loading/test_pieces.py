@@ -11,7 +11,7 @@ from vocEval.core.arrays import compress_in_place
 from vocEval.parsing import categorical
 from vocEval.parsing.categorical import Categorical, encode, join
 from vocEval.parsing.growing import GrowingArray, GrowingTable
-from vocEval.raw.boxes import RawBoxes, Schema, concatenate
+from vocEval.raw.boxes import RawBoxes, Schema, concatenate, of_one_shape
 from vocEval.raw.layouts import CORNERS
 
 
@@ -53,7 +53,7 @@ def test_upright_pieces_become_corners_beside_a_rotated_one(rotated_at):
             schema, box = schema._replace(layout=CORNERS), [number, 0, 9, 0, 9, 5, number, 5]
         return RawBoxes(schema, name, name, np.array([box], float), lambda row: f"piece {number}")
 
-    whole = concatenate(map(piece, range(3)))
+    whole = concatenate(of_one_shape([piece(number) for number in range(3)]))
     assert whole.schema.layout == CORNERS
     assert whole.box.tolist() == [[number, 0, 9, 0, 9, 5, number, 5] for number in range(3)]
     assert [whole.place(row) for row in range(3)] == ["piece 0", "piece 1", "piece 2"]

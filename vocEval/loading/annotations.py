@@ -26,7 +26,7 @@ from vocEval.loading.cache import CacheEntry
 from vocEval.loading.parts import Mapper, read_parts
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.raw.boxes import ONLY_BOXES, SET_MARK, RawBoxes, Source, concatenate, in_set
+from vocEval.raw.boxes import ONLY_BOXES, SET_MARK, RawBoxes, Source, concatenate, in_set, of_one_shape
 from vocEval.raw.options import Options
 
 UNANNOTATED = Reason("images", "no_annotation", "picture", "without an annotation")
@@ -247,7 +247,7 @@ def _open_whole(
             names = [in_set(folder, name.rpartition(SET_MARK)[2]) for name in raw.image.values]
             raw.image = Categorical(names, raw.image.code)
         parts.append(raw)
-    whole = concatenate(parts)
+    whole = concatenate(of_one_shape(parts))
     sets = [name.rpartition(SET_MARK)[0] for name in whole.image.values]
     names = [name.rpartition(SET_MARK)[2] for name in whole.image.values]
     paths = [f"{own}/{name}" if own else name for own, name in zip(sets, names, strict=True)]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from vocEval.formats import Format
 from vocEval.parsing.problems import Problems
 from vocEval.progress import track
-from vocEval.raw.boxes import RawBoxes, Source, concatenate
+from vocEval.raw.boxes import RawBoxes, Source, concatenate, of_one_shape
 
 # Like the builtin `map`. A cluster passes its own, to spread the reading over its workers.
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -19,29 +20,30 @@ def read_parts(format: Format, source: Source, problems: Problems, mapper: Mappe
     Raises:
         InputError: If nothing can be read.
     """
-    parts = format.split(source)
-
-    def in_order() -> Iterator[RawBoxes]:
-        pieces = _pieces(format, parts[0], problems) if len(parts) == 1 else side_by_side()
-        first = next(pieces, None)
-        if first is None:
-            problems.raise_errors()
-        else:
-            yield first
-            yield from pieces
-
-    def side_by_side() -> Iterator[RawBoxes]:
-        for pieces, own in track(mapper(partial(read_part, format), parts), title, len(parts)):
-            problems.merge(own)
-            yield from pieces
-
-    return concatenate(in_order())
+    pieces = _in_order(format, format.split(source), problems, mapper, title)
+    first = list(islice(pieces, 1))
+    if not first:
+        problems.raise_errors()
+    if source.scored:
+        return concatenate(chain(first, pieces))
+    return concatenate(of_one_shape([*first, *pieces]))  # Labellers mix upright and rotated boxes.
 
 
 def read_part(format: Format, source: Source) -> tuple[list[RawBoxes], Problems]:
     """As much of one part as can be read, and its problems."""
     problems = Problems()
     return list(_pieces(format, source, problems)), problems
+
+
+def _in_order(
+    format: Format, parts: Sequence[Source], problems: Problems, mapper: Mapper, title: str
+) -> Iterator[RawBoxes]:
+    if len(parts) == 1:  # Its pieces can be passed on one by one.
+        yield from _pieces(format, parts[0], problems)
+        return
+    for pieces, own in track(mapper(partial(read_part, format), parts), title, len(parts)):
+        problems.merge(own)
+        yield from pieces
 
 
 def _pieces(format: Format, source: Source, problems: Problems) -> Iterator[RawBoxes]:

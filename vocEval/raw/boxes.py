@@ -126,14 +126,13 @@ def no_boxes(schema: Schema, images: Sequence[str] = (), labels: Sequence[str] =
 
 
 def concatenate(pieces: Iterable[RawBoxes]) -> RawBoxes:
-    """The pieces of one input, end to end.
+    """One or more pieces of an input, end to end.
 
-    Each piece's numbers are copied as it arrives, so a large input is never in memory twice. If some pieces have
-    rotated boxes, the upright ones become corners too.
+    Each piece's numbers are copied as it arrives, so a large input is never in memory twice.
     """
     box, columns, attributes = GrowingArray(), GrowingTable(), GrowingTable()
     image, label = GrowingCategorical(), GrowingCategorical()
-    places, lengths, schemas, listing = [], [], [], []
+    places, lengths, schemas, with_image_columns = [], [], [], []
     first: RawBoxes | None = None  # the first piece with rows, or so far without
     for piece in pieces:
         if first is None or (len(piece) and not len(first)):
@@ -142,31 +141,31 @@ def concatenate(pieces: Iterable[RawBoxes]) -> RawBoxes:
         label.append(piece.label)
         schemas.append(piece.schema)
         if piece.image_columns:
-            listing.append(piece)
-        if not len(piece):
-            continue
-        if first.schema.layout.shape == "corners":
-            piece = _as_corners(piece)
-        elif piece.schema.layout.shape == "corners":
-            first = _as_corners(replace(first, box=box.finish()))
-            box = GrowingArray()
-            box.append(first.box)
-        if (piece.schema.layout, piece.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
-            raise InputError(f"{first.place(0)} and {piece.place(0)} have different columns; keep one kind of file")
-        box.append(piece.box.astype(np.float64, copy=False))
-        columns.append(piece.columns, len(piece))
-        attributes.append(piece.attributes, len(piece))
-        places.append(piece.place)
-        lengths.append(len(piece))
+            with_image_columns.append(piece)
+        if len(piece):
+            if (piece.schema.layout, piece.box.shape[1]) != (first.schema.layout, first.box.shape[1]):
+                raise InputError(f"{first.place(0)} and {piece.place(0)} have different columns; keep one kind of file")
+            box.append(piece.box.astype(np.float64, copy=False))
+            columns.append(piece.columns, len(piece))
+            attributes.append(piece.attributes, len(piece))
+            places.append(piece.place)
+            lengths.append(len(piece))
 
     assert first is not None
     whole = replace(first, image=image.finish(), label=label.finish())
     whole.schema = first.schema._replace(categories=_shared_categories(schemas))
-    whole.image_columns = _joined_image_columns(listing, whole.image.values)
+    whole.image_columns = _joined_image_columns(with_image_columns, whole.image.values)
     if len(first):
         whole.box, whole.columns, whole.attributes = box.finish(), columns.finish(), attributes.finish()
         whole.place = across(places, lengths)
     return whole
+
+
+def of_one_shape(pieces: Sequence[RawBoxes]) -> Sequence[RawBoxes]:
+    """If some pieces have rotated boxes, the upright ones become corners too."""
+    if any(len(piece) and piece.schema.layout.shape == "corners" for piece in pieces):
+        return [_as_corners(piece) for piece in pieces]
+    return pieces
 
 
 def rectangles(xyxy: Floats) -> Floats:
