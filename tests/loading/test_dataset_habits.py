@@ -138,8 +138,29 @@ def test_pictures_without_label_files_are_backgrounds_unless_their_labels_lie_el
     project(yolo("val: [images/val, images/more]") | {f"ds/images/more/{name}.jpg": PICTURE for name in "cf"})
     project({"ds/runs/labels/f.txt": YOLO_HIT})
     assert project.map("ds p", warning="more") == 0.5
-    assert misplaced in project({f"ds/{misplaced}": LABEL}).error("ds/data.yaml p").replace("\\", "/")
+    labels = DOG if misplaced.endswith(".xml") else LABEL
+    assert misplaced in project({f"ds/{misplaced}": labels}).error("ds/data.yaml p").replace("\\", "/")
     assert project({"ds/labels/more/f.txt": ""}).map("ds/data.yaml p") == 0.5
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"ds/Annotations/c.xml": DOG},  # the original of labels/train/c.txt
+        {"ds/Annotations/f.xml": xml()},
+        {"ds/runs/predict/labels/f.txt": LABEL},
+        {"ds/predictions/c.txt": YOLO_HIT},
+    ],
+    ids=lambda others: next(iter(others)),
+)
+def test_what_is_no_misplaced_label_of_a_background(project, others):
+    project(yolo("val: [images/val, images/more]") | {f"ds/images/more/{name}.jpg": PICTURE for name in "cf"})
+    assert project(others).map("ds/data.yaml p", warning="more") == 0.5
+
+
+def test_result_files_name_their_set_among_loose_lists(project):
+    project({"V/Annotations/a.xml": DOG, "V/Annotations/b.xml": DOG, "V/train.txt": "a", "V/test.txt": "a\nb"})
+    assert project({"r/comp4_det_test_dog.txt": "a 0.2 21 11 60 50\n"}).map("V r") == 0.5
 
 
 def test_data_in_a_folder_of_another_name_is_named(project):

@@ -189,3 +189,18 @@ def test_a_coco_files_order_stands_if_nothing_speaks_against_it(project):
     truth = coco({1: "a.jpg", 2: "b.jpg"}, {1: "dog"}, [(1, 1, [20, 10, 40, 40]), (2, 1, [20, 10, 40, 40])])
     project({"gt.json": truth, "d.pkl": [[], [ON_LEFT, [[300, 10, 339, 49, 0.1]]]]})
     assert project.map("gt.json d.pkl") == 0.5
+
+
+def test_frames_of_a_video_bear_out_their_order(project):
+    files = {f"xml/{at:03}.xml": xml(("dog", (at + 1, 1, at + 60, 60))) for at in range(30)}
+    cells = [[[at + 1, 0, at + 60, 59, 0.2]] for at in range(30)]  # Each box lies where the dog is one frame later.
+    assert project(files | {"c.txt": "dog", "d.pkl": [[], cells]}).map("xml d.pkl --classes c.txt") == 1
+
+
+def test_a_pickle_of_another_set_of_the_same_length(project):
+    files, cells = walking_dog("abcd")
+    project({name.replace("xml/", "V/Annotations/"): content for name, content in files.items()})
+    project({f"V/ImageSets/Main/{name}.txt": "\n".join(ids) for name, ids in (("trainval", "ab"), ("test", "cd"))})
+    project({"V/ImageSets/Main/val.txt": "b", "d.pkl": [[], [cells["c"], cells["d"]]]})
+    assert "--split with a file" in project.error("V d.pkl --classes c.txt --split val")
+    assert project({"d.pkl": [[], [cells["a"], cells["b"]]]}).map("V d.pkl --classes c.txt --split val") == 1

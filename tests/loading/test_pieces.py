@@ -25,7 +25,7 @@ def test_a_growing_array_equals_its_pieces(lengths):
 
 
 def test_a_column_that_only_some_pieces_have():
-    table = GrowingTable()
+    table = GrowingTable({"area": np.nan})
     table.append({"difficult": np.array([True])}, 1)
     table.append({"area": np.array([5.0]), "camera": np.array(["a"], object)}, 1)
     table.append({}, 1)

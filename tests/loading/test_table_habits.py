@@ -137,7 +137,10 @@ def test_one_name_in_two_sets_is_not_asked_about_without_need(project):
 def test_one_name_in_two_sets_is_seen_across_parts(project):
     header = "image,class,x1,y1,x2,y2,split"
     project(table("gt/part-0.csv", f"a,dog,{BOX},val", header=header) | table("r.csv", A))
-    assert "per-split" in project(table("gt/part-1.csv", f"a,dog,{BOX},train", header=header)).error("gt r.csv")
+    project(table("gt/part-1.csv", "a,dog,121,11,160,50,train", header=header))
+    assert "per-split" in project.error("gt r.csv --split val")
+    project(table("gt/part-1.csv", f"a,dog,{BOX},trainval", header=header))
+    assert project.map("gt r.csv --split val") == 1
 
 
 @pytest.mark.parametrize(
@@ -154,7 +157,7 @@ def test_a_box_as_a_list(cell, project):
 @pytest.mark.parametrize("cell", ["[1, 2, 3]", "[[1, 2, 3, 4], [1, 2, 3, 4]]", "{'y': 1, 'x': 2, 'h': 3, 'w': 4}"])
 def test_a_list_that_is_no_box(cell, project):
     project(TRUTH | table("r.csv", f'a,dog,"{cell}",0.2', header="image,class,bbox,score"))
-    assert "no list of four" in project.error("xml r.csv --detection-format xywh")
+    assert "no plain list of four" in project.error("xml r.csv --detection-format xywh")
 
 
 def test_cocos_results_as_parquet(project):
@@ -252,3 +255,60 @@ def test_spelled_parts_of_two_models_are_not_merged(project):
     fields = "--detection-format image,class,score,x1,y1,x2,y2"
     assert "`model`" in project.error(f"xml out {fields}")
     assert project.map(f"xml out/model=a {fields}") == 1
+
+
+@pytest.mark.parametrize("cell", ["[21, 11, nan, 60, 50]", "Box(x1=21, x2=60, y1=11, y2=50)"])
+def test_four_numbers_among_other_things_are_no_box(cell, project):
+    project(TRUTH | table("r.csv", f'a,dog,"{cell}",0.2', header="image,class,bbox,score"))
+    assert "no plain list" in project.error("xml r.csv --detection-format xyxy")
+
+
+@pytest.mark.parametrize("pictures", [("cat", "pup"), ("2", "1")])
+def test_results_may_name_a_tables_images_by_id_or_by_path(pictures, project):
+    boxes = (BOX, "121,11,160,50")
+    rows = [f"{at + 1},img/{pictures[at]}.jpg,dog,{boxes[at]}" for at in range(2)]
+    project(table("gt.csv", *rows, header="image_id,image_path,class,x1,y1,x2,y2"))
+    project({"ids/dog.txt": "1 0.2 21 11 60 50\n2 0.1 121 11 160 50\n"})
+    project(table("paths.csv", *(f"{pictures[at]}.jpg,dog,0.2,{boxes[at]}" for at in range(2))))
+    assert project.map("gt.csv ids") == 1
+    assert project.map("gt.csv paths.csv") == 1
+
+
+def test_paths_in_results_against_a_truth_of_ids(project):
+    project(table("gt.csv", f"1,dog,{BOX}", header="image_id,class,x1,y1,x2,y2"))
+    project(table("r.csv", f"1,img/cat.jpg,dog,0.2,{BOX}", header="image_id,image_path,class,score,x1,y1,x2,y2"))
+    assert "--detection-format by-id" in project.error("gt.csv r.csv")
+    assert project.map("gt.csv r.csv --detection-format by-id") == 1
+
+
+def test_the_path_of_a_crop_is_not_the_image(project):
+    rows = (f"a.jpg,crops/0.jpg,dog,{BOX}", "a.jpg,crops/1.jpg,dog,121,11,160,50")
+    project(table("gt.csv", *rows, header="filename,path,class,x1,y1,x2,y2") | table("r.csv", A))
+    assert project.map("gt.csv r.csv") == 0.5
+
+
+@pytest.mark.parametrize(
+    ("truth", "detected", "option", "expected"),
+    [
+        ((2, 3, 4), (2, 3), "--first-class-id 1", 2 / 3),
+        ((1, 2), (0, 1), "--first-class-id 0", 1),
+        ((0, 1), (1, 2), "--first-class-id 1", 1),
+    ],
+)
+def test_numbers_on_both_sides(truth, detected, option, expected, project):
+    def box(at):
+        return f"{50 * at + 1},11,{50 * at + 40},50"
+
+    rows = [f"a,{label},{box(at)}" for at, label in enumerate(truth)]
+    project(table("gt.csv", *rows, header="image,class,x1,y1,x2,y2"))
+    project(table("r.csv", *(f"a,{label},0.2,{box(at)}" for at, label in enumerate(detected))))
+    if not set(detected) <= set(truth):
+        assert f"off by one, pass {option}" in project.error("gt.csv r.csv")
+    assert project.map(f"gt.csv r.csv {option}") == expected
+
+
+def test_numbers_that_only_seem_to_be_off_by_one(project):
+    project(table("gt.csv", f"a,1,{BOX}", f"b,2,{BOX}", header="image,class,x1,y1,x2,y2"))
+    project(table("r.csv", f"a,1,0.2,{BOX}", f"b,0,0.2,{BOX}"))
+    assert "both sides, pass --first-class-id 1" in project.error("gt.csv r.csv")
+    assert project.map("gt.csv r.csv --first-class-id 1", warning="'0'") == 0.5

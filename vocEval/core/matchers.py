@@ -56,6 +56,7 @@ def _match_greedily(pairs: Targets, enough: Flags, uncounted: Flags, reusable: F
     claimed = gt_index.copy()
     own = np.flatnonzero(reusable.take(gt_index))
     claimed[own] = len(reusable) + np.arange(len(own))
+    # The pairs are matched in the order of preference, and put back in their own order at the end.
     claimed[choices] = claimed[preferred]
     in_order = enough.copy()
     in_order[:, choices] = enough[:, preferred]

@@ -43,6 +43,7 @@ class Catalog:
     paths: list[str]  # within the data set, with the picture's extension where that is known
     annotations: list[str | None]  # the image's own annotation file
     coco_ids: list[str] | None = None
+    ids_are_names: bool = False  # The `coco_ids` are a table's, and any format may call an image by its id.
     pictures: dict[int, str] = field(default_factory=dict)  # the files that are known already
     picture_folders: Sequence[Path] = ()  # where to look for the others
     sets: dict[str, ImageSet] = field(default_factory=dict)

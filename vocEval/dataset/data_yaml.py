@@ -265,14 +265,19 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
 
 
 def _spare_annotations(images: Sequence[YoloImage]) -> list[str]:
-    """The annotations in these images' data set, except one for each other picture of the same name."""
+    """The annotations in these images' data set, outside Ultralytics' `runs`, that its other pictures cannot take."""
     folder = Path(images[0].path).parent
     listing = list_files(next((one for one in (folder, *folder.parents) if one.name == "images"), folder).parent)
     pictures = set(map(os.path.normpath, listing.paths(listing.with_suffix(*PICTURE_SUFFIXES))))
     wanted = Counter(map(_name, pictures.difference(image.path for image in images)))
-    files = listing.paths(listing.with_suffix(".txt", ".xml", ".json"))
-    present = Counter(map(_name, files))
-    return [file for file in files if present[_name(file)] > wanted[_name(file)]]
+    names = {_name(image.path) for image in images}
+    spare = []
+    for suffix in (".txt", ".xml", ".json"):  # A picture may have its labels in each of these formats.
+        files = listing.paths(name for name in listing.with_suffix(suffix) if "runs" not in name.split("/"))
+        files = [file for file in files if _name(file) in names and _has_objects(file)]
+        present = Counter(map(_name, files))
+        spare += [file for file in files if present[_name(file)] > wanted[_name(file)]]
+    return spare
 
 
 def _refuse_misplaced_labels(images: Sequence[YoloImage], spare_files: Sequence[str], problems: Problems) -> None:
@@ -280,9 +285,15 @@ def _refuse_misplaced_labels(images: Sequence[YoloImage], spare_files: Sequence[
     backgrounds = {_name(image.path): image.path for image in images if image.labels is None}
     for file in spare_files:
         picture = backgrounds.get(_name(file))
-        # A row of labels has an odd number of fields, and a row with a score an even one.
-        if picture and (not file.endswith(".txt") or len(read_head(file, None).partition("\n")[0].split()) % 2):
+        if picture and _has_objects(file):
             problems.error(_MISPLACED, f"{file}, for {picture}")
+
+
+def _has_objects(file: str) -> bool:
+    head = read_head(file, None)
+    if file.endswith(".txt"):  # A row of labels has an odd number of fields, and a row with a score an even one.
+        return len(head.partition("\n")[0].split()) % 2 == 1
+    return "<object" in head or '"label"' in head
 
 
 def _name(path: str) -> str:

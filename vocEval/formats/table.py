@@ -8,6 +8,7 @@ import numpy as np
 
 from vocEval.core.arrays import Flags, Floats
 from vocEval.dataset.folders import PICTURE_SUFFIXES
+from vocEval.dataset.images import path_parts
 from vocEval.errors import InputError, some
 from vocEval.parsing.categorical import Categorical, encode, flag, join
 from vocEval.parsing.numbers import NUMBER, whole_number
@@ -16,6 +17,7 @@ from vocEval.parsing.tables import PARQUET_SUFFIXES, Cells, partition_values, re
 from vocEval.parsing.text import Lines
 from vocEval.raw.boxes import (
     MAYBE_RELATIVE,
+    NUMBERS_BESIDE_PATHS,
     ONLY_BOXES,
     SET_MARK,
     ClassKind,
@@ -36,6 +38,7 @@ _OF_THE_RUN = re.compile(r"(model|detector|run|experiment|epoch|checkpoint|ckpt|
 _NO_OBJECT = ("", "nofinding", "background", "negative", "empty", "none", "nan")
 _TEXT_ROLES = ("image", "image_id", "class", "split", *FLAGS)
 _LISTED_NUMBER = re.compile(rf"(?<![\w.]){NUMBER}")  # The 32 of np.float32(1.5) is none.
+_NO_LIST = re.compile(r"[:=]|\b(nan|inf|none|null)\b", re.IGNORECASE)  # Named numbers may be in any order.
 
 
 def split(source: Source) -> Iterator[Source]:
@@ -79,25 +82,26 @@ def _each_file(source: Source) -> list[Source]:
 
 
 def _columns(source: Source) -> Columns:
-    """The table's columns. One of pictures' paths is the image if the usual one has numbers, or tells fewer apart."""
+    """The table's columns. Pictures' paths are the image, in place of running numbers or of their own file names."""
     columns = table_columns(source)
     rivals = [one for one in columns.others if re.search("path|file|name", plain(columns.names[one]))]
     rivals = [one for one in rivals if plain(columns.names[one]) in SPELLINGS["image"].split()]
-    if not rivals or "image" not in columns.roles:
+    if not rivals or "image" not in columns.roles or "by-id" in source.options.switches:
         return columns
     own = columns.roles["image"]
     cells = next(_cells(source, columns, [own, *rivals], columns.box[:1], Problems()), None)
     if cells is None:
         return columns
-    values = {column: trimmed(cells.text[column]).values for column in (own, *rivals)}
-    choices = [one for one in rivals if all(name.lower().endswith(PICTURE_SUFFIXES) for name in values[one])]
-    roles = dict(columns.roles)
-    if choices and all(whole_number(name) is not None for name in values[own]):
-        roles["image_id"] = own
-    else:
-        choices.insert(0, own)
-    roles["image"] = max(choices, key=lambda column: len(values[column]))
-    return columns._replace(roles=roles)
+    names = trimmed(cells.text[own]).values
+    for rival in rivals:
+        paths = trimmed(cells.text[rival]).values
+        if not all(path.lower().endswith(PICTURE_SUFFIXES) for path in paths):
+            continue
+        if all(whole_number(name) is not None for name in names):
+            return columns._replace(roles=columns.roles | {"image": rival, "image_id": own})
+        if len(paths) > len(names) and {path_parts(one)[-1] for one in paths} == {path_parts(one)[-1] for one in names}:
+            return columns._replace(roles=columns.roles | {"image": rival})
+    return columns
 
 
 def _cells(
@@ -127,9 +131,9 @@ def _listed_boxes(cells: Cells, column: int, problems: Problems) -> Floats:
     """The boxes in cells such as `[1, 2, 3, 4]`, with `nan` for a cell without numbers."""
     values, code = cells.text[column]
     lists = [_LISTED_NUMBER.findall(value) for value in values]
-    # A dict may have its numbers in any order.
-    is_bad = np.array([len(own) not in (0, 4) or ":" in value for own, value in zip(lists, values, strict=True)], bool)
-    problems.rows("A box is no list of four numbers. Give each box its own row.", is_bad.take(code), cells.place)
+    is_bad = [bool(own and (len(own) != 4 or _NO_LIST.search(value))) for own, value in zip(lists, values, strict=True)]
+    kind = "A box is no plain list of four numbers. Write it as [21, 11, 60, 50], with a row for each box."
+    problems.rows(kind, np.array(is_bad, bool).take(code), cells.place)
     return np.array([own if len(own) == 4 else ["nan"] * 4 for own in lists], float).reshape(-1, 4).take(code, axis=0)
 
 
@@ -209,6 +213,8 @@ def _schema(source: Source, columns: Columns) -> Schema:
     elif plain(names[roles["class"]]) in ("classid", "labelid", "cls"):
         classes = "index"
     notes = {ONLY_BOXES} if "image" in roles else set()
+    if "image_id" in roles:
+        notes.add(NUMBERS_BESIDE_PATHS)
     if shape == "cxcywh" and options.layout is None:  # Named centres are YOLO's, so they may well be relative.
         notes.add(MAYBE_RELATIVE)
     # Sizes in a table are true sizes. In a file for each image they lead to bare corners, as in per-image text.

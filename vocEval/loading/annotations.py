@@ -26,7 +26,16 @@ from vocEval.loading.cache import CacheEntry
 from vocEval.loading.parts import Mapper, read_parts
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.raw.boxes import ONLY_BOXES, SET_MARK, RawBoxes, Source, concatenate, in_set, of_one_shape
+from vocEval.raw.boxes import (
+    NUMBERS_BESIDE_PATHS,
+    ONLY_BOXES,
+    SET_MARK,
+    RawBoxes,
+    Source,
+    concatenate,
+    in_set,
+    of_one_shape,
+)
 from vocEval.raw.options import Options
 
 UNANNOTATED = Reason("images", "no_annotation", "picture", "without an annotation")
@@ -254,6 +263,7 @@ def _open_whole(
     catalog = Catalog(names, paths, [None] * len(names))
     if "coco_id" in whole.image_columns:
         catalog.coco_ids = whole.image_columns["coco_id"].tolist()
+        catalog.ids_are_names = NUMBERS_BESIDE_PATHS in whole.schema.notes
     annotations = Annotations(dataset, options, format, catalog, problems, len(files), whole)
     _divide_by_folder(annotations, sets, keep_own_folder=True)
     if not catalog.sets and set_name:

@@ -132,19 +132,36 @@ def name_classes(
     elif truth_names is None and (schema.classes != "index" or _is_table(schema)):
         return as_names
     elif truth_names and are_ids(truth_names):
-        # Both sides have only numbers. These are the names, unless they fit only when they are shifted by one.
-        class_ids = {whole_number(name) or 0: name for name in truth_names}
-        fits = [all(number - shift in class_ids for number in numbers) for shift in (0, 1, -1)]
-        if first_id is None and FROM_ONE not in schema.notes and (fits[0] or not any(fits)):
-            return as_names
+        return _by_truths_numbers(numbers, schema, truth_names, first_id, where)
     else:
         raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
     return _by_list(numbers, schema, class_ids, first_id, where)
 
 
+def _by_truths_numbers(
+    numbers: Sequence[int], schema: Schema, truth_names: Sequence[str], first_id: int | None, where: str
+) -> list[str]:
+    """Where both sides have only numbers, these are the names. The truth's count from 1 unless it has a class 0."""
+    known = {whole_number(name) or 0 for name in truth_names}
+    truths_first = 0 if 0 in known else 1
+    other_first = 1 - truths_first
+    if first_id is None and FROM_ONE in schema.notes and truths_first == 0:
+        first_id = 1
+    fits_shifted = known.issuperset(number - other_first + truths_first for number in numbers)
+    if first_id is None and fits_shifted and not known.issuperset(numbers):
+        raise InputError(
+            f"{where} has the class ids {some(sorted(numbers))}, and the ground truth {some(sorted(known))}. If they "
+            f"are off by one, pass --first-class-id {other_first}. If a number means the same class on both sides, "
+            f"pass --first-class-id {truths_first}."
+        )
+    shift = 0 if first_id is None else first_id - truths_first
+    return [str(number - shift) for number in numbers]
+
+
 def _is_table(schema: Schema) -> bool:
     """Whether ids are a table's, which may be anything. YOLO's are always places in a class list."""
-    return schema.notes & {ONLY_BOXES, DROPS_FOLDERS} == {ONLY_BOXES}
+    # Both list only boxes, and of the two only YOLO's files drop the images' folders.
+    return ONLY_BOXES in schema.notes and DROPS_FOLDERS not in schema.notes
 
 
 def _are_category_ids(

@@ -14,7 +14,7 @@ from vocEval.dataset.images import ImageFinder, are_spellings, is_integer, path_
 from vocEval.errors import some
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import DROPS_FOLDERS, Schema
+from vocEval.raw.boxes import DROPS_FOLDERS, NUMBERS_BESIDE_PATHS, Schema
 
 # What a name gets in place of an image's position.
 UNKNOWN, OUTSIDE, UNCLEAR = -1, -2, -3
@@ -39,12 +39,12 @@ class ImageLookup:
         self.names = list(names)
         self.schema = schema
         finder = catalog.finder
-        self.by_id = bool(catalog.coco_ids) and schema.images != "name" and not by_name
+        self.by_id = bool(catalog.coco_ids) and (schema.images != "name" or catalog.ids_are_names) and not by_name
         if self.by_id and by_name is None:
             ids_fit = all(self._by_id(finder, name) for name in names)
             self.by_id = ids_fit or not all(self._by_name(finder, name) for name in names)
         find = self._by_id if self.by_id else self._by_name
-        plain = finder.plain if schema.images == "name" or (schema.images == "id" and not self.by_id) else {}
+        plain = finder.plain if schema.images != "number" and not self.by_id else {}
         self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
         self.several: dict[int, Sequence[int]] = {}
         for at in np.flatnonzero(self.image < 0).tolist():
@@ -132,6 +132,8 @@ class ImageLookup:
             )
         elif finder.candidates(name.replace("\\", "/").rpartition("/")[2]):
             cause = "the results are of pictures in another folder. If they are the same, write the truth's paths"
+        elif NUMBERS_BESIDE_PATHS in self.schema.notes and not self.any_known:
+            cause = "the truth does not go by the table's paths. To use its image ids, pass --detection-format by-id"
         elif self.catalog.passed_over and not self.any_known:
             cause = f"the results are for other annotations. Give those as TRUTH: {some(self.catalog.passed_over)}"
         else:

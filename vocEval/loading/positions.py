@@ -34,6 +34,15 @@ class Arrangement(NamedTuple):
     is_listed: bool  # A list of the images gives their order. Otherwise it is only assumed.
 
 
+class _Layout(NamedTuple):
+    """One tool's way of nesting the lists, and the pickle's lengths if it is that way."""
+
+    reading: str
+    classes: list[str]
+    class_cells: int
+    image_cells: int
+
+
 def arrange(raw: RawBoxes, truth: GroundTruth, options: Options, where: str) -> Arrangement:
     """The arrangement whose lengths fit the classes and the scored images, or else a set that holds those."""
     outer, inner = len(raw.label.values), len(raw.image.values)
@@ -42,17 +51,17 @@ def arrange(raw: RawBoxes, truth: GroundTruth, options: Options, where: str) -> 
         raise InputError(f"{where} does not name its classes, so their order is needed: {NEEDS_CLASSES}")
     if names[0].lower() in ("background", "bg") and outer == len(names):
         del names[0]
-    layouts = {  # For each: its description, its classes, and the pickle's lengths along the classes and the images.
-        "pickle": ("all_boxes[class][image]", [BACKGROUND, *names], outer, inner),
-        "yolox": ("all_boxes[class][image] without the background", names, outer, inner),
-        "mmdet": ("results[image][class]", names, inner, outer),
+    layouts = {
+        "pickle": _Layout("all_boxes[class][image]", [BACKGROUND, *names], outer, inner),
+        "yolox": _Layout("all_boxes[class][image] without the background", names, outer, inner),
+        "mmdet": _Layout("results[image][class]", names, inner, outer),
     }
     told = options.switches & set(layouts)
-    fitting = {
-        tool: sets
-        for tool, (_, classes, class_count, image_count) in layouts.items()
-        if tool in (told or layouts) and len(classes) == class_count and (sets := _sets_holding(truth, image_count))
-    }
+    fitting = {}  # for each tool, the sets that it may have run on
+    for tool, layout in layouts.items():
+        if tool in (told or layouts) and len(layout.classes) == layout.class_cells:
+            fitting[tool] = _sets_holding(truth, layout.image_cells)
+    fitting = {tool: sets for tool, sets in fitting.items() if sets}
     if not fitting:
         raise InputError(
             f"{where} has {outer:,} lists of {inner:,} cells, but there are {len(names):,} classes ({some(names, 3)}), "
@@ -64,7 +73,8 @@ def arrange(raw: RawBoxes, truth: GroundTruth, options: Options, where: str) -> 
             f"{where} has as many classes as images, so its lists could be YOLOX's [class][image] or mmdetection's "
             "[image][class]. Pass --detection-format yolox or --detection-format mmdet."
         )
-    tool, sets = min(fitting.items(), key=lambda item: len(item[1][0].images))
+    tool = min(fitting, key=lambda tool: layouts[tool].image_cells)
+    sets = fitting[tool]
     if tool == "yolox" and not told and EMPTY_FIRST in raw.schema.notes and len(raw):
         raise InputError(
             f"{where} has {outer:,} lists for {len(names):,} classes, and the first is empty, like the "
@@ -78,7 +88,10 @@ def arrange(raw: RawBoxes, truth: GroundTruth, options: Options, where: str) -> 
             f"{where} may be of the sets {some([one.name for one in sets])}, which have the scored images at different "
             "positions. Score the whole of one with --split, or move the others' lists away."
         )
-    is_listed = not truth.meta.path or os.path.isfile(sets[0].path)
+    # A set that only holds the scored one is not proven by its length if another set is as long.
+    rivals = [one for one in catalog_of(truth)[0].sets.values() if one.has_length(count) and one not in sets]
+    is_certain = sets[0].path == truth.meta.image_set or not rivals
+    is_listed = not truth.meta.path or (os.path.isfile(sets[0].path) and is_certain)
     return Arrangement(f"pickle of {reading}", tool == "mmdet", classes, np.array(orders.pop(), np.int32), is_listed)
 
 
@@ -97,7 +110,7 @@ def refuse_unproven_order(truth: GroundTruth, detections: Detections | None, whe
 def _bear_out_order(truth: GroundTruth, detections: Detections) -> bool:
     """Whether the detections of nine images in ten fit that image best, with never five in a row that do not."""
     fit = _fit_when_shifted(truth, detections)
-    fits_elsewhere = fit[0] < fit.max(axis=0)
+    fits_elsewhere = fit[0] < 0.8 * fit.max(axis=0)  # In a video, the next frame fits about as well.
     # A COCO file lists its images in the order that most tools follow. So it is enough that nothing speaks against
     # that order, or that it does far better than chance.
     if truth.meta.category_ids and (not fits_elsewhere.any() or fit[0].sum() > 2 * fit[1:].sum(axis=1).mean()):
@@ -106,7 +119,8 @@ def _bear_out_order(truth: GroundTruth, detections: Detections) -> bool:
     if not len(judged):
         return not len(detections)
     doubtful = (fit[0, judged] == 0) | fits_elsewhere[judged]
-    return bool(doubtful.mean() <= 0.1 and np.convolve(doubtful, np.ones(5)).max() < 5)
+    among_five_in_a_row = np.convolve(doubtful, np.ones(5))
+    return bool(doubtful.mean() <= 0.1 and among_five_in_a_row.max() < 5)
 
 
 def _fit_when_shifted(truth: GroundTruth, detections: Detections) -> Floats:

@@ -25,9 +25,7 @@ def set_before_reading(annotations: Annotations, split: PathLike | None, named: 
     names, sets = annotations.default_sets, annotations.catalog.sets
     if not names:
         return annotations.all_images()
-    if annotations.is_one_set:
-        return None
-    if len(names) == 1:
+    if len(names) == 1 and not annotations.is_one_set:
         return sets[names[0]]
     return _usual(annotations, [own for name in named if (own := find_set(name, names)) and sets[own].images])
 

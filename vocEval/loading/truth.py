@@ -136,7 +136,11 @@ def _refuse_divided_pictures(annotations: Annotations, images: Sequence[int], pr
     if whole is None or not annotations.catalog.sets or annotations.format.name != "table":
         return
     names = encode([name.rpartition(SET_MARK)[2] for name in whole.image.values])
-    shared = names.counts().take(names.code) > 1
+    # An image that two sets list with the same boxes, such as `val` and `trainval`, is whole in both.
+    sums = np.bincount(whole.image.code, np.nan_to_num(whole.box).sum(axis=1), len(names.code))
+    sum_of_name = np.zeros(len(names.values))
+    sum_of_name[names.code] = sums
+    shared = np.isin(names.code, names.code[~np.isclose(sums, sum_of_name[names.code], rtol=1e-12)])
     # Sets in files of their own, and sizes that differ under one name, show that each set names its own pictures.
     sizes = whole.image_columns.get("size", np.zeros((len(shared), 2)))
     sizes_differ = len(set(zip(names.code.tolist(), *sizes.T.tolist(), strict=True))) > len(names.values)

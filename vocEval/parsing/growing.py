@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_FIRST_ROOM = 1 << 20  # rows
+# At first there is room for so many pieces like the first ones, up to so many rows. Then it grows by small steps,
+# because resizing fills the new rows with zeros and so takes their memory.
+_FIRST_PIECES = 32
+_FIRST_ROWS = 1 << 20
+_GROWTH = 1.03
 
 
 class GrowingArray:
@@ -45,11 +49,11 @@ class GrowingArray:
         if self._is_borrowed:
             # Room that is never written to costs nothing, and one large array fills faster than a growing one.
             first = self._array
-            self._array = np.empty((max(rows, min(32 * rows, _FIRST_ROOM)), *first.shape[1:]), first.dtype)
+            self._array = np.empty((max(rows, min(_FIRST_PIECES * rows, _FIRST_ROWS)), *first.shape[1:]), first.dtype)
             self._array[: len(first)] = first
             self._is_borrowed = False
         elif rows > len(self._array):
-            self._resize(rows + rows // 32)
+            self._resize(int(rows * _GROWTH))
 
     def _resize(self, rows: int) -> None:
         # No view of the array exists before `finish`, so it is safe to let it move.
@@ -57,9 +61,10 @@ class GrowingArray:
 
 
 class GrowingTable:
-    """Named columns. Rows that lack a column get what an empty cell would give."""
+    """Named columns. Rows that lack a column get its value in `blanks`, or else 0 or an empty text."""
 
-    def __init__(self) -> None:
+    def __init__(self, blanks: Mapping[str, object] | None = None) -> None:
+        self._blanks = blanks or {}
         self._columns: dict[str, GrowingArray] = {}
         self._samples: dict[str, NDArray[Any]] = {}
         self._length = 0
@@ -80,9 +85,5 @@ class GrowingTable:
 
     def _blank(self, name: str, rows: int) -> NDArray[Any]:
         sample = self._samples[name]
-        value: object = 0
-        if sample.dtype == object:
-            value = ""
-        elif name in ("area", "score"):
-            value = np.nan
+        value = self._blanks.get(name, "" if sample.dtype == object else 0)
         return np.full((rows, *sample.shape[1:]), value, sample.dtype)

@@ -74,6 +74,7 @@ MAYBE_RELATIVE = "maybe relative"  # The columns do not say which unit they have
 EXACT_XYWH = "exact xywh"  # COCO's rule works on these very numbers.
 ROOT_CATEGORY = "root category"  # The first category only heads the others, and detectors may skip it.
 ONLY_BOXES = "only boxes"  # An image without objects need not be listed.
+NUMBERS_BESIDE_PATHS = "numbers beside paths"  # A table has both for its images, and the paths are read.
 EMPTY_FIRST = "empty first"  # The first list of a pickle holds no rows.
 LISTS_IMAGES = "lists images"  # The results name every image that the detector saw, even if it found nothing.
 SORTED_IDS = "sorted ids"  # The tool goes through a COCO data set in the order of its image ids.
@@ -130,7 +131,7 @@ def concatenate(pieces: Iterable[RawBoxes]) -> RawBoxes:
 
     Each piece's numbers are copied as it arrives, so a large input is never in memory twice.
     """
-    box, columns, attributes = GrowingArray(), GrowingTable(), GrowingTable()
+    box, columns, attributes = GrowingArray(), GrowingTable({"area": np.nan, "score": np.nan}), GrowingTable()
     image, label = GrowingCategorical(), GrowingCategorical()
     places, lengths, schemas, with_image_columns = [], [], [], []
     first: RawBoxes | None = None  # the first piece with rows, or so far without

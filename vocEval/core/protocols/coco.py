@@ -59,7 +59,8 @@ def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
     detections = details.detections
     det_index, gt_index, _ = details.pairs
     label = truth.label.take(gt_index)
-    true_at = details.matched.sum(axis=0, dtype=np.int8) * ~details.uncounted.take(gt_index)  # so many thresholds
+    times_true = details.matched.sum(axis=0, dtype=np.int8)  # At so many thresholds a pair is a true positive.
+    times_true[details.uncounted.take(gt_index)] = 0
 
     # Only the images and classes that have an object need their detections counted off.
     group = truth.group(detections.label, detections.image)
@@ -69,9 +70,8 @@ def _recalls_of_best(details: MatchDetails) -> dict[str, Floats]:
     rank = rank_in_image.take(det_index)
 
     objects = details.objects * len(details.matched)
-    return {
-        f"AR{most}": ratio(np.bincount(label, true_at * (rank < most), len(objects)), objects) for most in (1, 10, 100)
-    }
+    found = {most: np.bincount(label, np.where(rank < most, times_true, 0), len(objects)) for most in (1, 10, 100)}
+    return {f"AR{most}": ratio(count, objects) for most, count in found.items()}
 
 
 def _score_size(details: MatchDetails, object_areas: Floats, size: str) -> dict[str, Floats]:
