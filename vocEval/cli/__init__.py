@@ -48,6 +48,8 @@ def script(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGINT, interrupt)
     # Nothing here multiplies large matrices, and starting the BLAS threads slows NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Large arrays are used only a few times. In a virtual machine, fresh huge pages cost more than they save.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # The collector would only rescan the objects that importing makes, and all of them again at exit.
     gc.set_threshold(200_000)
     try:

@@ -41,10 +41,13 @@ class ImageLookup:
         finder = catalog.finder
         self.by_id = bool(catalog.coco_ids) and (schema.images != "name" or catalog.ids_are_names) and not by_name
         if self.by_id and by_name is None:
-            ids_fit = all(self._by_id(finder, name) for name in names)
+            ids_fit = all(name in finder.by_coco_id or self._by_id(finder, name) for name in names)
             self.by_id = ids_fit or not all(self._by_name(finder, name) for name in names)
         find = self._by_id if self.by_id else self._by_name
-        plain = finder.plain if schema.images != "number" and not self.by_id else {}
+        if self.by_id:
+            plain = {key: images[0] for key, images in finder.by_coco_id.items() if len(images) == 1}
+        else:
+            plain = {} if schema.images == "number" else finder.plain
         self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
         self.several: dict[int, Sequence[int]] = {}
         for at in np.flatnonzero(self.image < 0).tolist():
