@@ -40,8 +40,8 @@ def _rows(name: str, load: Callable[[], Tables]) -> list[Row]:
         return _score(side, *tables(side))
 
     sides = ("vocEval", *peers.RUST)
-    with_tables = race({side: partial(from_arrays, side) for side in sides}, 3)
-    without = race({side: partial(_score, side, *tables(side)) for side in sides}, 5)
+    with_tables = race({side: partial(from_arrays, side) for side in sides}, 15)
+    without = race({side: partial(_score, side, *tables(side)) for side in sides}, 15)
     original = race({"pycocotools": partial(_score, "pycocotools", *tables("pycocotools"))}, 1, warm_up=False)
     for times in (with_tables, without):
         _check_all(times, original["pycocotools"].answer)

@@ -60,7 +60,9 @@ def _voc_rule(inputs: Inputs, copies: int, target: float) -> list[Row]:
         "vocEval": process(*VOCEVAL, "eval", *as_voc, "--json"),
         "JSON": process(*VOCEVAL, "eval", *as_json, "--json"),
     }
-    times = race(ours | {peer: process(sys.executable, peers.__file__, peer, *as_json) for peer in peers.RUST})
+    times = race(
+        ours | {peer: process(sys.executable, peers.__file__, peer, *as_json) for peer in peers.RUST}, fewest=5
+    )
     from_json = times.pop("JSON")
 
     truth, detections = inputs.repeated(NAME, copies)
@@ -80,7 +82,7 @@ def _coco_rule(inputs: Inputs, copies: int) -> Row:
     files = folder / "truth.json", folder / "results.json"
     script = Path(__file__).with_name("peer_command.py")
     ours = {"vocEval": process(*VOCEVAL, "eval", *files, "--protocol", "coco", "--json")}
-    times = race(ours | {peer: process(sys.executable, script, peer, *files) for peer in peers.RUST})
+    times = race(ours | {peer: process(sys.executable, script, peer, *files) for peer in peers.RUST}, fewest=5)
     for peer in peers.RUST:
         check(json.loads(times["vocEval"].answer)["coco"]["AP"], float(times[peer].answer.split()[-1]), 1e-6)
     return within("the same from COCO JSON, with `--protocol coco`", times, 1.25)

@@ -32,10 +32,12 @@ class Timed(NamedTuple):
     answer: Any
 
 
-def race(work: Mapping[str, Callable[[], Any]], rounds: int = 9, warm_up: bool = True) -> dict[str, Timed]:
+def race(
+    work: Mapping[str, Callable[[], Any]], rounds: int = 9, warm_up: bool = True, fewest: int = 1
+) -> dict[str, Timed]:
     """Run the contenders in turns, so that a busy moment costs them all alike.
 
-    Slow work gets fewer rounds: none is begun once the timed ones have taken `ENOUGH_SECONDS`.
+    Slow work gets fewer rounds: after the `fewest`, none is begun once the timed ones have taken `ENOUGH_SECONDS`.
     """
     if warm_up:
         for run in work.values():
@@ -43,13 +45,13 @@ def race(work: Mapping[str, Callable[[], Any]], rounds: int = 9, warm_up: bool =
     times: dict[str, list[float]] = {name: [] for name in work}
     answers: dict[str, Any] = {}
     deadline = time.perf_counter() + ENOUGH_SECONDS
-    for _ in range(rounds):
+    for done in range(1, rounds + 1):
         for name, run in work.items():
             answers[name] = None  # The last answer is freed before the clock starts.
             start = time.perf_counter()
             answers[name] = run()
             times[name].append(time.perf_counter() - start)
-        if time.perf_counter() > deadline:
+        if done >= fewest and time.perf_counter() > deadline:
             break
     return {name: Timed(statistics.median(times[name]), answers[name]) for name in work}
 
