@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import BLOCK, Flags, Ints, blocks
+from vocEval.core.arrays import Flags, Ints, blocks, count_each
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import Notice, some
 
@@ -21,10 +21,7 @@ class Coverage(NamedTuple):
 
 def coverage_of(detections: Detections, images: int) -> Coverage:
     """The summary of some detections on a set of `images` images."""
-    per_image = np.zeros(images, np.int64)
-    for block in blocks(len(detections), max(BLOCK, 4 * images)):
-        per_image += np.bincount(detections.image[block], minlength=images)
-    return Coverage(per_image, float(detections.score.min(initial=np.inf)))
+    return Coverage(count_each(detections.image, images), float(detections.score.min(initial=np.inf)))
 
 
 def sample_images(coverage: Coverage) -> Flags:

@@ -47,6 +47,18 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield running.popleft().result()
 
 
+def count_each(values: Ints, size: int) -> Ints:
+    """How often each of `range(size)` occurs. `bincount` copies narrow integers, so it gets a block at a time.
+
+    >>> count_each(np.array([2, 0, 2]), 4).tolist()
+    [1, 0, 2, 0]
+    """
+    counts = np.zeros(size, np.int64)
+    for block in blocks(len(values), max(BLOCK, 4 * size)):
+        counts += np.bincount(values[block], minlength=size)
+    return counts
+
+
 def compress_in_place(values: NDArray[Any], keep: Flags) -> NDArray[Any]:
     """The rows to keep, moved up to the start of `values`.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import BLOCK, Flags, Ints, blocks
+from vocEval.core.arrays import Flags, Ints, count_each
 from vocEval.parsing.growing import GrowingArray
 
 _BATCH = 1 << 19  # rows
@@ -26,10 +26,7 @@ class Categorical(NamedTuple):
 
     def counts(self) -> Ints:
         """How many rows have each value."""
-        counts = np.zeros(len(self.values), np.int64)
-        for block in blocks(len(self.code), max(BLOCK, len(self.values))):
-            counts += np.bincount(self.code[block], minlength=len(self.values))
-        return counts
+        return count_each(self.code, len(self.values))
 
     def select(self, rows: Ints | Flags | slice = slice(None)) -> "Categorical":
         """These rows, without the values that none of them has."""
