@@ -8,7 +8,7 @@ import numpy as np
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_chunks
-from vocEval.parsing.words import LineForm, Tokens
+from vocEval.parsing.words import LineForm, report_other_lines, words_of
 from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.columns import names_columns
 from vocEval.raw.layouts import CORNERS
@@ -22,7 +22,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Any flag but 0 is difficult: the devkit's patch splitter writes 2 for an object that it cut."""
     yield no_boxes(_SCHEMA, source.names)
     for chunk in read_chunks(source.paths, source.options.encoding, problems):
-        words = Tokens(chunk._replace(data=_ABOUT_THE_IMAGE.sub(b"", chunk.data)), _FORM)
+        words = words_of(chunk._replace(data=_ABOUT_THE_IMAGE.sub(b"", chunk.data)), _FORM)
         last = words.first + words.count - 1
         first_nine = np.minimum(words.first[:, None] + np.arange(9), last[:, None])  # A short line repeats its last.
         numbers = words.numbers(first_nine.ravel()).reshape(-1, 9)
@@ -32,7 +32,7 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         is_row &= ~(flag % 1 > 0)  # That would be a score.
         label_end = np.where(np.isfinite(flag), last - 1, last)
         label = words.text(words.first[is_row] + 8, label_end[is_row])
-        words.review(is_row, label, problems)
+        report_other_lines(words, is_row, label, _FORM, problems)
         place = chunk.place.of_rows(words.line[is_row])
         yield RawBoxes(
             _SCHEMA,

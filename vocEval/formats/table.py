@@ -11,9 +11,10 @@ from vocEval.dataset.folders import PICTURE_SUFFIXES
 from vocEval.dataset.images import path_parts
 from vocEval.errors import InputError, some
 from vocEval.parsing.categorical import Categorical, encode, flag, join
+from vocEval.parsing.cells import Cells
 from vocEval.parsing.numbers import NUMBER, whole_number
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.parsing.tables import PARQUET_SUFFIXES, Cells, partition_values, read_table, trimmed
+from vocEval.parsing.tables import PARQUET_SUFFIXES, partition_values, read_table, trimmed
 from vocEval.parsing.text import Lines
 from vocEval.raw.boxes import (
     MAYBE_RELATIVE,

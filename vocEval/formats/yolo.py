@@ -33,7 +33,8 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     if not any(len(part.width) for part in parts):
         yield no_boxes(schema, source.names)
         return
-    numbers, width = np.concatenate([one.numbers for one in parts]), np.concatenate([one.width for one in parts])
+    numbers = np.concatenate([one.numbers.ravel() for one in parts])
+    width = np.concatenate([one.width for one in parts])
     place = across([one.place for one in parts], [len(one.width) for one in parts])
     start, columns = offsets(width)[:-1], {}
     if scored:

@@ -114,7 +114,8 @@ def _read_lines(
     form = LineForm(description, 1, 1, names_columns)
     parts = [read_rows(chunk, form, problems) for chunk in read_chunks([path], encoding, problems)]
     place = across([part.place for part in parts], [len(part.width) for part in parts])
-    return join(part.name for part in parts), np.concatenate([np.zeros(0), *(part.numbers for part in parts)]), place
+    numbers = np.concatenate([np.zeros(0), *(part.numbers.ravel() for part in parts)])
+    return join(part.name for part in parts), numbers, place
 
 
 def _read_labels(path: str, encoding: str | None, problems: Problems) -> tuple[list[str], Ints]:

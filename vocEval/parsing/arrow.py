@@ -137,12 +137,13 @@ def read_csv(data: Any, separator: str, width: int, types: Mapping[int, Any], *,
 
 
 def parse_numbers(cells: Column) -> Floats:
-    """Numbers from trimmed text, with `nan` for a cell that is not one."""
+    """Numbers from trimmed text, with `nan` for a cell that is not one. A comma is a decimal mark."""
     import pyarrow.compute as pc
 
     try:
         return to_numpy(cells.cast(pa.float64()), np.float64)
     except pa.ArrowInvalid:
+        cells = pc.replace_substring(cells, ",", ".")
         if not pc.all(pc.string_is_ascii(cells)).as_py():  # A Chinese keyboard may type full-width digits.
             cells = pc.utf8_normalize(cells, "NFKC")
         good = to_numpy(pc.match_substring_regex(cells, f"^{NUMBER}$"), bool, False)

@@ -30,6 +30,12 @@ def whole_number(text: str) -> int | None:
 
 def has_decimal_commas(cells: Sequence[str], path: str) -> bool:
     """Whether a sample of number cells uses the comma as its decimal mark."""
+    refuse_unclear_commas(cells, path)
+    return any(map(_WITH_COMMA.fullmatch, cells))
+
+
+def refuse_unclear_commas(cells: Sequence[str], path: str) -> None:
+    """Stop if all the commas in a sample of number cells could also separate thousands."""
     with_comma = [cell for cell in cells if _WITH_COMMA.fullmatch(cell)]
     if with_comma and all(_MAYBE_THOUSANDS.fullmatch(cell) for cell in with_comma):
         raise Refusal(
@@ -37,4 +43,3 @@ def has_decimal_commas(cells: Sequence[str], path: str) -> bool:
             "Save the numbers with a decimal point and no thousands separator.",
             f"{path}: {with_comma[0]}",
         )
-    return bool(with_comma)

@@ -12,7 +12,8 @@ from vocEval.core.arrays import Floats
 from vocEval.errors import InputError
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical
-from vocEval.parsing.tables import Cells, Header
+from vocEval.parsing.cells import Cells
+from vocEval.parsing.tables import Header
 
 _ROWS_IN_A_PART = 1 << 19
 _ROWS_AT_A_TIME = 1 << 17

@@ -1,30 +1,27 @@
 """Tables of cells: CSV and its relatives, as programs and spreadsheets save them."""
 
 import csv
-import io
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
-from threading import Lock
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
-import pyarrow as pa
 
-from vocEval.core.arrays import Floats, Ints, in_threads
+from vocEval.core.arrays import Floats, in_threads, spans
 from vocEval.errors import InputError, quoted, some
 from vocEval.parsing import arrow
-from vocEval.parsing.categorical import Categorical, encode
-from vocEval.parsing.numbers import has_decimal_commas
-from vocEval.parsing.problems import Place, Problems, Refusal
-from vocEval.parsing.text import BLOCK_SIZE, LONGEST_LINE, Chunk, Lines, read_blocks, read_chunks
+from vocEval.parsing.categorical import Categorical
+from vocEval.parsing.cells import Cells, Words, positions, regular_cells
+from vocEval.parsing.numbers import refuse_unclear_commas
+from vocEval.parsing.problems import Problems
+from vocEval.parsing.text import BLOCK_SIZE, Chunk, read_blocks, read_chunks
 from vocEval.parsing.titles import MOST_TITLE_LINES
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 SEPARATORS = ",;\t|， "
-
-_CSV_LIMIT = Lock()
 
 
 class Header(NamedTuple):
@@ -35,15 +32,6 @@ class Header(NamedTuple):
     line: int = 0  # the header's line, from 1; the rows stand below it
     text: str = ""  # that line as it is written
     integers: Collection[int] = ()  # the columns that a Parquet file stores as whole numbers
-
-
-class Cells(NamedTuple):
-    """Some rows of a table, by column. A number that is missing or unreadable is `nan`."""
-
-    text: dict[int, Categorical]
-    numbers: dict[int, Floats]
-    place: Place
-    rows: int
 
 
 def trimmed(column: Categorical) -> Categorical:
@@ -114,10 +102,10 @@ def read_table(
 
     def parse(chunk: Chunk) -> tuple[Cells, Problems]:
         found = Problems()
-        data, separator = _tidy(chunk, header)
-        cells = _regular_cells(data, separator, len(header.names), text, numbers, chunk.place)
+        chunk, separator = _tidy(chunk, header)
+        cells = regular_cells(chunk, separator, len(header.names), text, numbers)
         if cells is None:
-            cells = _irregular_cells(data, separator, len(header.names), text, numbers, chunk.place, found)
+            cells = _irregular_cells(chunk, separator, len(header.names), text, numbers, found)
         return cells, found
 
     for cells, found in in_threads(parse, _whole_records(read_chunks(paths, encoding, problems))):
@@ -136,7 +124,7 @@ def _whole_records(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         yield chunk
 
 
-def _tidy(chunk: Chunk, header: Header) -> tuple[bytes, str]:
+def _tidy(chunk: Chunk, header: Header) -> tuple[Chunk, str]:
     """The text without titles and headers, and its separator. Lines are emptied, so the others keep their numbers."""
     pieces = []
     for block in chunk.blocks:
@@ -150,99 +138,80 @@ def _tidy(chunk: Chunk, header: Header) -> tuple[bytes, str]:
     if header.text:  # Tables that were joined with `cat` repeat the header.
         data = (b"\n" + data).replace(b"\n%s\n" % header.text.encode(), b"\n\n")[1:]
     if header.separator == "，":
-        return data.replace("，".encode(), b","), ","
+        return chunk._replace(data=data.replace("，".encode(), b",")), ","
     if header.separator == " ":
         data = data.replace(b"\t", b" ")
         while b"  " in data:
             data = data.replace(b"  ", b" ")
         data = data.replace(b"\n ", b"\n").replace(b" \n", b"\n").removeprefix(b" ")
-    return data, header.separator
-
-
-def _regular_cells(
-    data: bytes, separator: str, width: int, text: Collection[int], numbers: Collection[int], place: Lines
-) -> Cells | None:
-    """The cells, if each line that is not empty is one complete row."""
-    types = dict.fromkeys(text, arrow.CODED) | dict.fromkeys(numbers, pa.float64())
-    if not numbers or (b"#" in data and b"\n# " in b"\n" + data):
-        return None
-    table = arrow.read_csv(data, separator, width, types, quotes=True)
-    if table is None:
-        return None
-    if len(table) != place.starts[-1]:
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        filled = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
-        if len(table) != len(filled):
-            return None
-        place = place.of_rows(filled.astype(np.int32))
-    return Cells(
-        {column: arrow.to_categorical(table.column(str(column))) for column in text},
-        {column: arrow.to_numpy(table.column(str(column)), np.float64) for column in numbers},
-        place,
-        len(table),
-    )
+    return chunk._replace(data=data), header.separator
 
 
 def _irregular_cells(
-    data: bytes,
-    separator: str,
-    width: int,
-    text: Collection[int],
-    numbers: Collection[int],
-    place: Lines,
-    problems: Problems,
+    chunk: Chunk, separator: str, width: int, text: Collection[int], numbers: Collection[int], problems: Problems
 ) -> Cells:
-    """The cells, row by row. A row with too few or too many goes to `problems`."""
-    needed = max([*text, *numbers]) + 1
-    records = [record for record in _records(data, separator, place) if not _is_blank(record[1])]
-    # All rows may lack a last separator that the header has.
-    usual = min(width, max((len(cells) for _, cells in islice(records, 20)), default=width))
-    rows, lines, bad = [], [], []
-    for line, cells in records:
-        if len(cells) >= max(usual, needed) and not "".join(cells[width:]).strip():
-            rows.append(cells)
-            lines.append(line)
-        else:
-            bad.append(line)
+    """The cells of a table that needs tidying. A row with too few or too many goes to `problems`."""
+    masked = _with_quoted_cells_masked(chunk.data, separator)
+    words = Words(chunk, separator, masked)
+    row, word = spans(words.first, words.count)
+    if separator == " ":
+        column, cell_count = word - words.first[row], words.count
+    else:
+        marks = positions(masked, separator)
+        marks_before = np.searchsorted(marks, words.line_start)
+        column = np.searchsorted(marks, words.start[word]) - marks_before[row]
+        cell_count = np.searchsorted(marks, words.line_end) - marks_before + 1
+
+    usual = min(width, cell_count[:20].max(initial=0))  # All rows may lack a last separator that the header has.
+    is_row = cell_count >= max(usual, max([*text, *numbers]) + 1)
+    is_row[row[column >= width]] = False
     kind = f"A row is cut short, or has more than {width} cells. Complete it, or put quotes around text with commas."
-    problems.rows(kind, np.array(bad, np.intp), place)
-    row_lines: Ints = np.array(lines, np.intp)
+    problems.rows(kind, words.line[~is_row], chunk.place)
+
+    rows = np.flatnonzero(is_row)
+    cell_of_word = row * width + np.minimum(column, width - 1)
+    starts = np.append(words.start[word], len(masked))
+
+    def cells(own_column: int) -> arrow.Column:
+        """Each row's text from the first to the last word of that column."""
+        first = np.searchsorted(cell_of_word, rows * width + own_column)
+        last = np.searchsorted(cell_of_word, rows * width + own_column, side="right") - 1
+        return words.cells(starts[first], np.where(first <= last, words.end[word[last]], starts[first]))
+
     return Cells(
-        {column: encode([cells[column] for cells in rows]) for column in text},
-        _parse_numbers({column: [cells[column] for cells in rows] for column in numbers}, place.paths[0]),
-        place.of_rows(row_lines),
+        {column: _unquoted(arrow.to_categorical(cells(column)), chunk.data) for column in text},
+        _parse_numbers({column: cells(column) for column in numbers}, chunk.place.paths[0]),
+        chunk.place.of_rows(words.line[rows]),
         len(rows),
     )
 
 
-def _records(data: bytes, separator: str, place: Lines) -> list[tuple[int, list[str]]]:
-    """Each record, with the line where it starts."""
-    reader = csv.reader(io.StringIO(data.decode()), delimiter=separator, skipinitialspace=True)
-    records, line = [], 0
-    with _CSV_LIMIT:  # The limit on a cell's length belongs to the whole process, so it is put back.
-        limit = csv.field_size_limit(LONGEST_LINE)
-        try:
-            for cells in reader:
-                records.append((line, cells))
-                line = reader.line_num
-        except csv.Error:
-            raise Refusal("A table cannot be split into cells. Check its quotes.", place(line)) from None
-        finally:
-            csv.field_size_limit(limit)
-    return records
+def _with_quoted_cells_masked(data: bytes, separator: str) -> bytes:
+    """The text with `_` for the separators and line ends that stand between a cell's quotes."""
+    if b'"' not in data:
+        return data
+    mark = separator.encode()
+    hidden = b'\n "' if separator == " " else b"\n" + mark  # Between spaces, even `""` must remain a word.
+    mask = bytes.maketrans(hidden, b"_" * len(hidden))
+    quoted_cell = rb'(?<![^\n%s]) *"[^"]*(?:""[^"]*)*"' % re.escape(mark)
+    return re.sub(quoted_cell, lambda cell: cell[0].translate(mask), data)
 
 
-def _parse_numbers(columns: Mapping[int, list[str]], path: str) -> dict[int, Floats]:
-    columns = {column: [cell.strip(' \t\xa0\u3000"') for cell in cells] for column, cells in columns.items()}
-    if has_decimal_commas([cell for cells in columns.values() for cell in cells if "," in cell][:1000], path):
-        columns = {column: [cell.replace(",", ".") for cell in cells] for column, cells in columns.items()}
-    numbers = {}
+def _unquoted(column: Categorical, data: bytes) -> Categorical:
+    if b'"' not in data:
+        return column
+    return column.map(lambda cell: cell.strip('"').replace('""', '"'))
+
+
+def _parse_numbers(columns: dict[int, arrow.Column], path: str) -> dict[int, Floats]:
+    """The numbers in some columns of text, which may be quoted, in percent, or written with decimal commas."""
+    import pyarrow.compute as pc
+
+    with_commas = [cells.filter(pc.match_substring(cells, ","))[:1000] for cells in columns.values()]
+    refuse_unclear_commas([cell.strip('"') for cells in with_commas for cell in cells.to_pylist()], path)
+    numbers: dict[int, Floats] = {}
     for column, cells in columns.items():
-        numbers[column] = arrow.parse_numbers(arrow.strings([cell.removesuffix("%").rstrip() for cell in cells]))
-        numbers[column] = numbers[column] / [100 if cell.endswith("%") else 1 for cell in cells]
+        cells = pc.utf8_trim(cells, '"')
+        in_percent = arrow.to_numpy(pc.ends_with(cells, "%"), bool)
+        numbers[column] = arrow.parse_numbers(pc.utf8_rtrim(cells, "% \xa0\u202f")) / np.where(in_percent, 100, 1)
     return numbers
-
-
-def _is_blank(cells: list[str]) -> bool:
-    """Whether a row is empty, or a comment."""
-    return not "".join(cells).strip() or cells[0].startswith("# ") or cells[0] == "#"

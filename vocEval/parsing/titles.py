@@ -7,9 +7,14 @@ from vocEval.parsing.numbers import is_number
 
 MOST_TITLE_LINES = 50
 # How programs print a value that they do not have; `-nan(ind)` and `1.#INF` are Windows' spellings.
-NOT_A_VALUE = re.compile(r"[+-]?(nan(\(\w*\))?|inf|infinity|1\.#\w+|none|null|n/?a)", re.IGNORECASE)
+_NOT_A_VALUE = r"(?i)[+-]?(nan(\(\w*\))?|inf|infinity|1\.#\w+|none|null|n/?a)"
 
-_WRAPPED_NUMBER = re.compile(r"[\w.]*[(\[]-?\d*\.\d*")  # tensor(0.9), np.float32(0.9), [0.9
+_WRAPPED_NUMBER = r"[\w.]*[(\[]-?\d*\.\d*"  # tensor(0.9), np.float32(0.9), [0.9
+
+
+def is_missing_value(word: str) -> bool:
+    """Whether a word stands where a program had no finite number."""
+    return re.fullmatch(_NOT_A_VALUE, word) is not None
 
 
 def read_top(
@@ -32,7 +37,7 @@ def read_top(
         beginnings = (" ".join(words[:end]) for end in range(1, min(len(words), 8) + 1))
         if any(beginning in names for beginning in beginnings) and not names_columns(words):
             return True
-        return any(NOT_A_VALUE.fullmatch(word) or _WRAPPED_NUMBER.match(word) for word in words[1:])
+        return any(is_missing_value(word) or re.match(_WRAPPED_NUMBER, word) for word in words[1:])
 
     numbers = [sum(map(is_number, words)) for words in lines]
     prose = [not like_a_row(words) for words in lines]

@@ -8,7 +8,7 @@ from vocEval.errors import InputError, some
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.tables import PARQUET_SUFFIXES, SEPARATORS, Header, find_header, partition_values, split_line
 from vocEval.parsing.text import read_head
-from vocEval.parsing.titles import NOT_A_VALUE
+from vocEval.parsing.titles import is_missing_value
 from vocEval.raw.boxes import ImageKind, Source
 from vocEval.raw.columns import box_roles, header_roles, names_columns, plain
 from vocEval.raw.layouts import Layout, format_option
@@ -157,7 +157,7 @@ def _spelled_header(source: Source) -> Header:
         columns = len(cells) if cells[0] else len(cells) - 1
         is_numbered = [cell for cell in cells if cell] == [str(number) for number in range(columns)]
         words = [cells[at].strip() for at in box]
-        are_names = all(word[:1].isalpha() and not NOT_A_VALUE.fullmatch(word) for word in words)
+        are_names = all(word[:1].isalpha() and not is_missing_value(word) for word in words)
         return is_numbered or are_names or names_columns(cells)
 
     for path in source.paths:

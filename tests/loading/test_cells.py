@@ -1,0 +1,68 @@
+"""Tables that need tidying give the cells that Python's csv module wrote."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vocEval.parsing.problems import Problems
+from vocEval.parsing.tables import Header, read_table
+
+TEXT = st.from_regex(r'[a-c猫]([a-c ,;|"\n]{0,4}[a-c])?', fullmatch=True).filter(lambda text: "  " not in text)
+ROWS = st.lists(st.tuples(TEXT | st.just(""), st.integers(-999, 999), TEXT | st.just("")) | st.none(), max_size=8)
+
+
+def read(path, separator):
+    problems = Problems()
+    pieces = list(read_table([str(path)], Header(["a", "b", "c"], separator), [0, 2], [1], None, problems))
+    rows = []
+    for cells in pieces:
+        first, last = ([column.values[code] for code in column.code] for column in cells.text.values())
+        lines = [int(cells.place(row).split(", line ")[1].split(":")[0]) for row in range(cells.rows)]
+        rows += zip(first, cells.numbers[1].tolist(), last, lines, strict=True)
+    return rows, problems
+
+
+@given(ROWS, st.sampled_from(",;\t|"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), st.sampled_from(".,"))
+def test_cells_equal_those_that_were_written(tmp_path_factory, rows, separator, quoting, decimal_mark):
+    text = io.StringIO()
+    text.write("# A comment keeps the table from being regular.\n")
+    writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n")
+    expected = []
+    for row in rows:
+        if row is None:
+            writer.writerow(["", "", ""])
+            continue
+        first, tenths, last = row
+        expected.append((first, tenths / 10, last, text.getvalue().count("\n") + 1))
+        writer.writerow([first, str(tenths / 10).replace(".", decimal_mark), last])
+    path = tmp_path_factory.mktemp("cells") / "table.csv"
+    path.write_bytes(text.getvalue().encode())
+    found, problems = read(path, separator)
+    assert found == expected
+    assert not problems.failed
+
+
+@pytest.mark.parametrize(
+    ("line", "separator", "row"),
+    [
+        ('"hot dog"  50%  ""', " ", ("hot dog", 0.5, "")),
+        (' a , "1,5" , "b, c" ,,', ",", ("a", 1.5, "b, c")),
+        ('5" pipe;１２;b', ";", ('5" pipe', 12, "b")),
+        ("a\t\tb", "\t", ("a", np.nan, "b")),
+    ],
+)
+def test_lines_as_people_type_them(line, separator, row, tmp_path):
+    (tmp_path / "table.csv").write_bytes(f"{line}\n".encode())
+    np.testing.assert_equal(read(tmp_path / "table.csv", separator)[0], [(*row, 1)])
+
+
+@pytest.mark.parametrize("line", ["a,1", "a,1,b,c"])
+def test_a_row_of_another_width_is_reported(line, tmp_path):
+    (tmp_path / "table.csv").write_bytes(f'"x\ny",2,z\n{line}\n'.encode())
+    rows, problems = read(tmp_path / "table.csv", ",")
+    assert rows == [("x\ny", 2, "z", 1)]
+    assert [problem.places() for problem in problems] == [[f"{tmp_path / 'table.csv'}, line 3: {line!r}"]]
