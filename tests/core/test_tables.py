@@ -21,6 +21,16 @@ def test_ranking_is_a_stable_sort(rows):
     assert np.diff(bounds).tolist() == np.bincount(group, minlength=4).tolist()
 
 
+@pytest.mark.parametrize("part", [1, 7, 100])
+def test_rows_that_come_group_by_group_are_ranked_in_parts(part, monkeypatch):
+    monkeypatch.setattr("vocEval.core.ranking._PART", part)
+    group = np.repeat(np.arange(9, dtype=np.int32), [0, 3, 150, 0, 1, 1, 40, 5, 0])
+    score = np.random.default_rng(0).integers(-5, 5, len(group)) / 10
+    order, bounds = rank(score, group, 9)
+    assert order.tolist() == np.lexsort((-score, group)).tolist()
+    assert bounds.tolist() == [0, 0, 3, 153, 153, 154, 155, 195, 200, 200]
+
+
 def test_ranking_scores_that_differ_in_the_last_bits_across_blocks():
     score = np.append(1 - np.random.default_rng(0).integers(0, 5000, 200_000) * 2.0**-53, 0)
     np.testing.assert_array_equal(rank(score)[0], np.argsort(-score, kind="stable"))

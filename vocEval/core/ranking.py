@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, blocks, index_in_runs, spans, stable_order
+from vocEval.core.arrays import Floats, Ints, blocks, in_threads, index_in_runs, spans, stable_order
+
+_PART = 1 << 17  # A thread ranks about this many rows at a time.
 
 
 def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Ints, Ints]:
     """Order rows by group, then falling score, then row.
-
-    NumPy sorts plain integers with SIMD, but not indices, and not stably. So each row becomes one
-    integer that holds its group, the leading bits of its score and its row number. The rare rows
-    whose scores differ only in the bits left out are put right afterwards.
 
     Args:
         score: Shape (n,), finite float64.
@@ -24,6 +22,27 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
 
     >>> [part.tolist() for part in rank(np.array([0.5, 0.9, 0.5, 0.1]), np.array([1, 1, 1, 0]), 2)]
     [[3, 1, 0, 2], [0, 1, 4]]
+    """
+    if group is None or len(score) <= _PART or (group[1:] < group[:-1]).any():
+        return _rank_packed(score, group, groups)
+
+    # The rows come group by group, as from per-class files. So runs of whole groups are ranked side by side.
+    bounds = np.searchsorted(group, np.arange(groups + 1, dtype=group.dtype))
+    cuts = sorted({len(score), *(int(bounds[group[block.start]]) for block in blocks(len(score), _PART))})
+    order = np.empty(len(score), np.int64)
+
+    def rank_part(part: slice) -> None:
+        np.add(_rank_packed(score[part], group[part], groups)[0], part.start, out=order[part])
+
+    list(in_threads(rank_part, map(slice, cuts[:-1], cuts[1:])))
+    return order, bounds
+
+
+def _rank_packed(score: Floats, group: Ints | None, groups: int) -> tuple[Ints, Ints]:
+    """`rank`, by sorting plain integers, for which NumPy has SIMD code.
+
+    Each row becomes one integer that holds its group, the leading bits of its score and its row number. The rare
+    rows whose scores differ only in the bits left out are put right afterwards.
     """
     if not len(score):
         return np.zeros(0, np.int64), np.zeros(groups + 1, np.int64)
