@@ -4,6 +4,7 @@ Those modules import the library only when they run, so that `--help` is instant
 because Ctrl-C gives a traceback until `main` has started.
 """
 
+import atexit
 import gc
 import os
 import signal
@@ -46,21 +47,38 @@ def script(argv: Sequence[str] | None = None) -> int:
     # A shell starts its background jobs with Ctrl-C ignored, and they should stay so.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
-    # Nothing here multiplies large matrices, and starting the BLAS threads slows NumPy's import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Large arrays are used only a few times. In a virtual machine, fresh huge pages cost more than they save.
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    # The collector would only rescan the objects that importing makes, and all of them again at exit.
-    gc.set_threshold(200_000)
+    _tune_for_a_short_run()
+    statuses: list[int] = []
+    atexit.register(_leave_quickly, statuses)  # It is registered before any library's handler, so it runs after them.
     try:
-        return main(argv)
+        statuses.append(main(argv))
+        return statuses[0]
     except Exception:
         # A compiled module that is interrupted while it loads raises an error of its own, such as ImportError.
         if interrupts:
             return _interrupted()
         raise
-    finally:
-        gc.freeze()
+
+
+def _tune_for_a_short_run() -> None:
+    """Change Python's and the libraries' defaults where they suit a long program better."""
+    # Nothing here multiplies large matrices, and starting the BLAS threads slows NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The collector would only rescan the objects that importing makes.
+    gc.set_threshold(200_000)
+    # The threads that parse need the interpreter only for moments, and should not wait 5 ms for each.
+    sys.setswitchinterval(0.0005)
+    # Once it has freed a block this large, glibc reuses smaller ones instead of fetching fresh pages for each.
+    # See the dynamic mmap threshold in mallopt(3). The block is never written to, so it costs nothing.
+    bytes(30 << 20)
+
+
+def _leave_quickly(statuses: list[int]) -> None:
+    """End a command that has finished without taking its modules apart, which is a twentieth of a short run."""
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(statuses[0])
 
 
 def _interrupted() -> int:

@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 
 import vocEval
@@ -15,6 +16,8 @@ from vocEval.cli.console import complain, forgiving_streams
 from vocEval.errors import DataWarning, InputError
 
 _BAD_INPUT = 2
+# argparse makes a formatter for each argument that is added. One that has a width imports nothing to find it.
+_WHILE_BUILDING = partial(argparse.HelpFormatter, width=120)
 
 
 def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
@@ -23,6 +26,7 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
         prog="voceval",
         description="Score object detectors the PASCAL VOC way.",
         epilog="example: voceval eval VOCdevkit/VOC2007 results",
+        formatter_class=_WHILE_BUILDING,
     )
     parser.add_argument("--version", action="version", version=f"vocEval {vocEval.__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -33,10 +37,12 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
             help=command.SUMMARY,
             description=command.SUMMARY[0].upper() + command.SUMMARY[1:] + ".",
             epilog=f"example:\n  {command.EXAMPLE}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=_WHILE_BUILDING,
         )
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
+        subparser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.formatter_class = argparse.HelpFormatter
     return parser
 
 

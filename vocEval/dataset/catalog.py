@@ -35,7 +35,7 @@ class ImageSet(NamedTuple):
         return length > 0 and length in (len(self.images), len(self.lines))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Catalog:
     """The images of a data set. Each list has an entry for each image."""
 

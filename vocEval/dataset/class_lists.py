@@ -22,11 +22,11 @@ CLASS_LIST_STEMS = ("classes", "labels", "class_names", "class_list", "predefine
 
 _PLACEHOLDERS = ("_background_", "N/A")  # LabelMe's background, and the gaps in torchvision's and Hugging Face's lists
 _MOST_CLASSES = 1_000_000  # `nc` may ask for no more than this.
-_HEADER = re.compile(r'("?(class|label|category|index|id|name)(e?s)?"?[\s_,;]*){1,4}', re.IGNORECASE)
-_CVAT_LINE = re.compile(r"([^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*")  # label:colour:parts:actions
+_HEADER = r'(?i)("?(class|label|category|index|id|name)(e?s)?"?[\s_,;]*){1,4}'
+_CVAT_LINE = r"([^:]+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*"  # label:colour:parts:actions
 _NUMBERED = (
-    re.compile(r"(?P<id>\d{1,9})[\s:,;]+(?P<name>[^\s:,;].*)"),
-    re.compile(r"(?P<name>[^:,;\t]+)[:,;\t] *(?P<id>\d{1,9})"),
+    r"(?P<id>\d{1,9})[\s:,;]+(?P<name>[^\s:,;].*)",
+    r"(?P<name>[^:,;\t]+)[:,;\t] *(?P<id>\d{1,9})",
 )
 
 
@@ -147,15 +147,15 @@ def _from_lines(text: str, path: Path) -> dict[int, str]:
     lines, numbers = list(filled.values()), list(filled)
     if lines[:1] == ["__ignore__"]:  # LabelMe gives it the id -1.
         del lines[0], numbers[0]
-    labels = [match[1] for match in map(_CVAT_LINE.fullmatch, lines) if match]
+    labels = [match[1] for match in map(re.compile(_CVAT_LINE).fullmatch, lines) if match]
     if len(labels) == len(lines):
         return {number: BACKGROUND if name == "background" else name for number, name in enumerate(labels)}
     if len(lines) == 1:
         lines = re.split(r"\s*[,;，]\s*", lines[0])
     # A class may well be called "name" or "label", so one word is a header only in a CSV file.
-    if lines and _HEADER.fullmatch(lines[0]) and (path.suffix.lower() == ".csv" or not lines[0].isalpha()):
+    if lines and re.fullmatch(_HEADER, lines[0]) and (path.suffix.lower() == ".csv" or not lines[0].isalpha()):
         del lines[0], numbers[0]
-    for form in _NUMBERED:
+    for form in map(re.compile, _NUMBERED):
         numbered = {int(match["id"]): match["name"].strip('"') for match in map(form.fullmatch, lines) if match}
         if len(numbered) == len(lines) > 1 and min(numbered) < 2 and max(numbered) - min(numbered) < len(lines):
             return numbered

@@ -49,7 +49,7 @@ class YoloImage(NamedTuple):
     labels: str | None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class YoloSet:
     """What one set holds."""
 

@@ -21,7 +21,7 @@ _HIDDEN_NAMES = frozenset(("_temporary", "__MACOSX", "backup", "backup_no_matche
 _SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}|\\.xml)+$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Listing:
     """The files in a folder and its subfolders, or one file."""
 

@@ -13,9 +13,9 @@ STANDARD_SETS = ("test", "val", "train", "trainval")
 EVERY_SET = "all"  # as a split, unless a set or a file has that name
 
 _SET_NAME = re.compile(r"(obj_)?(trainval|train|training|validation|valid|val|test|testing)(?![a-z]).*", re.IGNORECASE)
-_TRIMMINGS = re.compile(r"^obj_|_data$|(?<=[a-z])20\d\d$")  # CVAT's obj_valid_data, and COCO's val2017
-_LABELLED = re.compile(r'"?(.*?[^\s,;"])[\s,;"]+(?:-1|0|\+?1)')
-_HEADER = re.compile(r"(image|img|file)?[ _]?(id|name)?s?([\s,;]+label)?", re.IGNORECASE)
+_TRIMMINGS = r"^obj_|_data$|(?<=[a-z])20\d\d$"  # CVAT's obj_valid_data, and COCO's val2017
+_LABELLED = r'"?(.*?[^\s,;"])[\s,;"]+(?:-1|0|\+?1)'
+_HEADER = r"(?i)(image|img|file)?[ _]?(id|name)?s?([\s,;]+label)?"
 
 
 def is_set_name(name: str) -> bool:
@@ -42,7 +42,7 @@ def find_set(wanted: str, names: list[str]) -> str | None:
     same = ("val", "valid", "validation")
     spellings = (wanted.lower(), *same) if wanted.lower() in same else (wanted.lower(),)
     found = [name for spelling in spellings for name in names if name.lower() == spelling]
-    longer = [name for name in names if _TRIMMINGS.sub("", name.lower()) in spellings]
+    longer = [name for name in names if re.sub(_TRIMMINGS, "", name.lower()) in spellings]
     if not found and len(longer) == 1:
         return longer[0]
     return found[0] if found else None
@@ -111,9 +111,9 @@ def read_image_set(path: Path, encoding: str | None, exists: Callable[[str], boo
 def _names_in_lines(text: str, exists: Callable[[str], bool]) -> list[str]:
     lines = [line.strip().strip(',;"').strip() for line in text.split("\n")]
     lines = [line for line in lines if line and (not line.startswith("#") or exists(line))]
-    if len(lines) > 1 and _HEADER.fullmatch(lines[0]) and not exists(lines[0]):
+    if len(lines) > 1 and re.fullmatch(_HEADER, lines[0]) and not exists(lines[0]):
         del lines[0]
-    labelled = [_LABELLED.fullmatch(line) if len(line) < 4096 else None for line in lines]
+    labelled = [re.fullmatch(_LABELLED, line) if len(line) < 4096 else None for line in lines]
     labels_everywhere = all(labelled) and not all(map(exists, lines))
     names = []
     for line, found in zip(lines, labelled, strict=True):

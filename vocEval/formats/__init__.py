@@ -18,7 +18,7 @@ _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _NUMBERS = rf"(?:{_GAP}{_NUMBER}){{4}}"
 _TABLES = (".csv", ".tsv", ".parquet", ".pq")
 # What tells one part of a table from the next, as Spark, Dask, Hive, pyarrow and Hugging Face name them.
-_PART = re.compile(
+_PART = (
     r"(?i)([^/]+=[^/]*/)+[^/]*$"
     r"|(?<![a-z])((part|shard|chunk|batch|rank)[-_.]?\d|data_\d|\d+-of-\d|[\da-f]{32}|[\da-f]{8}-[\da-f]{4}-)[^/]*$"
     r"|(?<![^/])0\d{4}[^/]*\.parquet$"
@@ -94,4 +94,4 @@ def is_in_parts(format: Format, names: Sequence[str]) -> bool:
     """Whether several such files make one input. Tables do only if they are named as the parts of one."""
     if format.per_file or (".txt" in format.suffixes and names[0].lower().endswith(".txt")):
         return True
-    return format.name == "table" and len({_PART.sub("", name) for name in names}) == 1
+    return format.name == "table" and len({re.sub(_PART, "", name) for name in names}) == 1

@@ -43,7 +43,7 @@ PASSED_OVER = Reason("files", "other_annotations", "folder", "of other annotatio
 OTHER_FORMAT = Notice("other_format", "Annotations in a second format are not read; choose with --truth-format.")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Annotations:
     """A data set whose images and sets are known."""
 

@@ -28,7 +28,7 @@ _OWN_OUTPUT = re.compile(
     r"|results/VOC\w+/Main/.*"  # `reval --comp` writes here, so that it replaces no input.
 )
 _WORD_START = re.compile(r"[,;\s|，\"][A-Za-z]")
-_USUAL_PICKLES = re.compile(r"(.*/)?(detections|results?)\.pkl")
+_USUAL_PICKLES = r"(.*/)?(detections|results?)\.pkl"
 _ABOUT_THE_DATA = re.compile(
     rf"{'|'.join(CLASS_LIST_STEMS)}|readme.*|licen[cs]e|notes?|log|requirements", re.IGNORECASE
 )
@@ -63,7 +63,7 @@ def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format,
         if votes:
             for name, path in zip(files, listing.paths(files), strict=True):
                 one = _format_of(read_head(path, options.encoding), own, options, scored)
-                if one is not None and (one.name != "pickle" or _USUAL_PICKLES.fullmatch(name)):
+                if one is not None and (one.name != "pickle" or re.fullmatch(_USUAL_PICKLES, name)):
                     recognised.setdefault(one, []).append(name)
         # Where nothing is recognised, the commonest format of that extension can say what is wrong.
         usual = next(one for one in own if one.name in ("voc", "coco", "pickle", "table", "text"))

@@ -23,7 +23,7 @@ UNCLEAR_IMAGE = (
     "A name in the results fits several images of the set. Have the detector write each picture's path, or score "
     "one folder at a time with --split."
 )
-_PATCH = re.compile(r"(.+?)(?:__[\d.]+__\d+___\d+|(?:_+\d+){2,3})")
+_PATCH = r"(.+?)(?:__[\d.]+__\d+___\d+|(?:_+\d+){2,3})"
 
 
 class ImageLookup:
@@ -120,7 +120,7 @@ class ImageLookup:
                 f"--split {folder} to score every picture there. If they are not labelled yet, remove their results."
             )
         start, _, last = name.rpartition(" ")
-        patch = _PATCH.fullmatch(without_suffix(name))
+        patch = re.fullmatch(_PATCH, without_suffix(name))
         if self.schema.images != "number" and name.isdecimal() and name.lstrip("0") in {one.lstrip("0") for one in ids}:
             cause = (
                 "the ids lost or gained leading zeros, as when a spreadsheet takes them for numbers. "

@@ -47,7 +47,7 @@ class _Occurrences(NamedTuple):
     file: str | None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Problem:
     """One kind of problem, and where it occurs. Places are spelled out only when they are asked for."""
 

@@ -29,7 +29,7 @@ class Block(NamedTuple):
     unfinished: bool  # The file ends here, and its last line had no line end.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Lines:
     """Where rows stand in text files. It keeps no text: a line is read again if it must be shown."""
 
