@@ -1,5 +1,7 @@
 """Large inputs are read in pieces. However they are cut, the table is that of the rows as written."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,17 +10,18 @@ from hypothesis import strategies as st
 import vocEval
 from vocEval import InputError
 from vocEval.core.arrays import compress_in_place
-from vocEval.parsing import categorical
+from vocEval.parsing import arrow, categorical, string_index
 from vocEval.parsing.categorical import Categorical, encode, join
 from vocEval.parsing.growing import GrowingArray, GrowingTable
+from vocEval.parsing.words import read_rows
 from vocEval.raw.boxes import RawBoxes, Schema, concatenate, of_one_shape
 from vocEval.raw.layouts import CORNERS
 
 
-@given(st.lists(st.integers(0, 200), min_size=1, max_size=12))
-def test_a_growing_array_equals_its_pieces(lengths):
+@given(st.lists(st.integers(0, 200), min_size=1, max_size=12), st.integers(0, 1000))
+def test_a_growing_array_equals_its_pieces(lengths, room):
     rows = np.arange(3.0 * sum(lengths)).reshape(-1, 3)
-    growing = GrowingArray()
+    growing = GrowingArray(room)
     for piece in np.split(rows, np.cumsum(lengths)[:-1]):
         growing.append(piece[:, 1:])
     assert growing.finish().tolist() == rows[:, 1:].tolist()
@@ -92,3 +95,31 @@ def test_if_both_sides_fail_the_error_is_the_ground_truths(project):
     project({"gt.json": '{"annotations": [', "res/comp4_det_test_dog.txt": "a 0.5 1 2\n"})
     with pytest.raises(InputError, match=r"gt\.json"):
         vocEval.load("gt.json", "res")
+
+
+def test_reading_stops_when_the_ground_truth_has_failed(project, monkeypatch):
+    monkeypatch.setattr("vocEval.parsing.text.BLOCK_SIZE", 100)
+    project({"res/comp4_det_test_dog.txt": "a 0.5 1 2 30 40\n" * 70_000})
+    with mock.patch("vocEval.raw.lines.read_rows", wraps=read_rows) as parse, pytest.raises(InputError, match="gone"):
+        vocEval.load("gone", "res")
+    assert parse.call_count < 5000  # The file has 10,000 pieces.
+
+
+NAMES = st.text("ab猫\0", max_size=20) | st.sampled_from(["x" * 256, "x" * 257, "x" * 256 + "y"])
+
+
+@given(st.lists(st.lists(NAMES, max_size=40), min_size=2, max_size=5), st.sampled_from([1, 8]))
+def test_the_index_of_many_names_numbers_them_as_a_dict_does(lists, slots):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(arrow, "_MANY_STRINGS", 1)
+        patch.setattr(string_index, "_SLOTS_PER_STRING", slots)
+        values, codes = arrow.unify(lists)
+    assert list(values) == list(dict.fromkeys(name for own in lists for name in own))
+    assert [[values[at] for at in code] for code in codes] == lists
+
+
+def test_the_index_finds_nearly_all_names():
+    names = [f"{number:012d}" for number in range(20_000)]
+    found = string_index.StringIndex(arrow.strings(names)).find(arrow.strings([*names, "0", "x" * 12]))
+    assert found[-2:].tolist() == [-1, -1]
+    assert (found[:-2] == np.arange(len(names))).mean() > 0.9

@@ -1,6 +1,7 @@
 """Ground truth and detections as COCO JSON: a data set, or a list of results."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -25,6 +26,7 @@ _RESULTS = "a list of {image_id, category_id, bbox: [x, y, w, h], score}; save a
 _HAS_SCORES = Notice(
     "truth_has_scores", "The ground truth has scores. Check that it comes first and the detections second."
 )
+_SHORT_ROW = 60  # bytes
 _PLAIN_KEYS = {"image_id", "file_name", "category_id", "bbox", "score", "id", "area", "iscrowd"}
 
 
@@ -141,7 +143,8 @@ def _read_regular_results(path: str, source: Source) -> RawBoxes | None:
         return RawBoxes(schema, piece.text[image_key], piece.text["category_id"], piece.numbers["bbox"], str, columns)
 
     try:
-        raw = concatenate(map(raw_of, read_pieces(path, template, [image_key, "category_id"], ["bbox", "score"])))
+        pieces = read_pieces(path, template, [image_key, "category_id"], ["bbox", "score"])
+        raw = concatenate(map(raw_of, pieces), os.path.getsize(path) // _SHORT_ROW)
     except IrregularRows:
         return None
     image, label = _decoded(raw.image), _decoded(raw.label)

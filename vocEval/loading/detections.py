@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats, Ints, blocks, compress_in_place, in_threads
+from vocEval.core.arrays import BLOCK, Flags, Floats, Ints, blocks, compress_in_place, in_threads
 from vocEval.core.matching import find_targets
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth
@@ -111,23 +111,24 @@ def convert(raw: RawBoxes, plan: Plan, problems: Problems) -> Detections:
         raw = replace(raw, image=raw.label, label=raw.image)
     conversion, score = plan.conversion, raw.columns["score"]
     radians = conversion.radians(raw.box) if conversion.rotated else None
-    image, label = np.empty(len(raw), np.int32), np.empty(len(raw), np.int32)
+    # If an image is not in the set, its raw code is still needed to name it.
+    image = raw.image.code if (plan.image >= 0).all() else np.empty(len(raw), np.int32)
+    label, finite = raw.label.code, np.empty(len(raw), bool)
     shape = len(raw), 8 if conversion.rotated else 4
     box = raw.box if raw.box.shape == shape and not conversion.exact else np.empty(shape)
 
     def convert_block(rows: slice) -> Flags:
-        """Fill in these rows, and tell which of them have only finite numbers."""
-        plan.image.take(raw.image.code[rows], out=image[rows], mode="clip")
-        plan.label.take(raw.label.code[rows], out=label[rows], mode="clip")
+        """Fill in these rows, and tell which of them can be scored."""
+        image[rows] = plan.image.take(raw.image.code[rows])
+        label[rows] = plan.label.take(raw.label.code[rows])
         corners = conversion.corners(raw.box[rows], image[rows], plan.size)
-        finite: Flags = np.isfinite(score[rows])
+        finite[rows] = np.isfinite(score[rows])
         if not np.isfinite(corners).all():
-            finite &= np.isfinite(corners).all(axis=1)
+            finite[rows] &= np.isfinite(corners).all(axis=1)
         box[rows] = conversion.to_frame(corners)
-        return finite
+        return finite[rows] & (image[rows] >= 0) & (label[rows] >= 0)
 
-    finite = np.concatenate(list(in_threads(convert_block, blocks(len(raw)))))
-    usable = finite & (image >= 0) & (label >= 0)
+    usable = np.concatenate(list(in_threads(convert_block, blocks(len(raw), 2 * BLOCK))))
     if not usable.all():
         rows = np.flatnonzero(~usable)
         _account_for(raw, rows, image[rows], label[rows], finite[rows], plan, problems)
@@ -218,7 +219,7 @@ def load_files(files: ResultFiles, truth: GroundTruth, options: Options) -> Dete
     """
     found, problems = Problems(), Problems()
     catalog = catalog_of(truth)[0]
-    hints = TruthHints(truth.meta.year, lambda: catalog.finder, lambda: class_finder(truth))
+    hints = TruthHints(lambda: truth.meta.year, lambda: catalog.finder, lambda: class_finder(truth))
     chosen, source = choose_results(files, options, hints, found)
     source = source._replace(keypoints=truth.meta.keypoints, images=len(truth.image_ids))
     results = read_results(files.path, chosen, source, found)

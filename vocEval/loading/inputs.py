@@ -5,7 +5,8 @@ The results say which set is meant, and the truth says what the results' names s
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -90,29 +91,26 @@ def load_inputs(inputs: Inputs) -> tuple[GroundTruth, list[Detections]]:
     return truth, [pair(truth, _over_all_classes(table, truth))[1] for table in tables]
 
 
-def open_inputs(inputs: Inputs, read: Reader = read_results, mapper: Mapper = map) -> Opened:
+def open_inputs(inputs: Inputs, read: Reader | None = None, mapper: Mapper = map) -> Opened:
     """Read both sides and choose the set. A cluster passes its own `read` and `mapper`."""
     listed = [list_results(path, [os.path.realpath(inputs.truth)]) for path in inputs.detections]
     named = named_sets(stem(name) for one in listed for name in one.listing.with_suffix(".txt"))
-    elsewhere = [os.path.realpath(path) for path in inputs.detections]
-    dataset = locate(inputs.truth, inputs.split, named, inputs.for_truth.encoding, elsewhere)
+    truths = _Truths(inputs, named, mapper)
+    hints = TruthHints(lambda: truths.dataset.year, lambda: truths.annotations.catalog.finder, truths.classes)
 
-    # The ground truth is read in the background. The results wait for it only where their reading depends on it.
+    try:
+        chosen = [_choose(files, inputs.for_detections, hints, truths) for files in listed]
+    except InputError:
+        truths.load_ahead()  # If both sides fail, the error is the ground truth's.
+        raise
+    # The formats can usually be chosen without the ground truth, which is then read while the results are.
     with ThreadPoolExecutor(1) as background:
-        opening = background.submit(_Truths, dataset, inputs, named, mapper)
-        loading = background.submit(lambda: opening.result().load_ahead())
-
-        def classes() -> ClassFinder:
-            loading.result()
-            return opening.result().classes()
-
-        hints = TruthHints(dataset.year, lambda: opening.result().annotations.catalog.finder, classes)
+        loading = background.submit(truths.load_ahead)
+        read = read or partial(read_results, give_up=lambda: loading.done() and loading.exception() is not None)
         try:
-            chosen = [_choose(files, inputs.for_detections, hints, opening) for files in listed]
             results = [read(files.path, *choice) for files, choice in zip(listed, chosen, strict=True)]
         finally:
-            loading.result()  # If both sides fail, the error is the ground truth's.
-    truths = opening.result()
+            loading.result()
     annotations, catalog, image_set = truths.annotations, truths.annotations.catalog, truths.known_set
 
     lookups = [None if one.sample.schema.images == "position" else look_up_images(one, catalog) for one in results]
@@ -162,13 +160,13 @@ def _over_all_classes(detections: Detections, truth: GroundTruth) -> Detections:
 
 
 def _choose(
-    files: ResultFiles, options: Options, hints: TruthHints, opening: "Future[_Truths]"
+    files: ResultFiles, options: Options, hints: TruthHints, truths: "_Truths"
 ) -> tuple[Format, Source, Problems]:
     """The format of a result set and its files, with what its reader must know about the data set."""
     problems = Problems()
     format, source = choose_results(files, options, hints, problems)
     if format.name in ("yolo", "pickle"):
-        annotations = opening.result().annotations
+        annotations = truths.annotations
         source = source._replace(images=len(annotations.catalog))
         if format.name == annotations.format.name == "yolo" and annotations.own_classes is not None:
             source = source._replace(keypoints=annotations.own_classes.keypoints)
@@ -188,12 +186,25 @@ def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
 
 
 class _Truths:
-    """Opens a data set, and loads the ground truth of each set at most once."""
+    """Opens a data set when it is first needed, and loads the ground truth of each set at most once."""
 
-    def __init__(self, dataset: Dataset, inputs: Inputs, named: Sequence[str], mapper: Mapper) -> None:
-        self.annotations = open_annotations(dataset, inputs.split, inputs.for_truth, mapper)
-        self.known_set = set_before_reading(self.annotations, inputs.split, named)
+    def __init__(self, inputs: Inputs, named: Sequence[str], mapper: Mapper) -> None:
+        self._inputs, self._named, self._mapper = inputs, named, mapper
         self._loaded: dict[str | None, tuple[GroundTruth, Problems]] = {}
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        inputs = self._inputs
+        elsewhere = [os.path.realpath(path) for path in inputs.detections]
+        return locate(inputs.truth, inputs.split, self._named, inputs.for_truth.encoding, elsewhere)
+
+    @cached_property
+    def annotations(self) -> Annotations:
+        return open_annotations(self.dataset, self._inputs.split, self._inputs.for_truth, self._mapper)
+
+    @cached_property
+    def known_set(self) -> ImageSet | None:
+        return set_before_reading(self.annotations, self._inputs.split, self._named)
 
     def load_ahead(self) -> None:
         if self.known_set is not None:
@@ -201,8 +212,11 @@ class _Truths:
 
     def classes(self) -> ClassFinder:
         """The classes of the set that is known to be meant, or else of the largest."""
-        sets = [self.annotations.catalog.sets[name] for name in self.annotations.default_sets]
-        return class_finder(self.of(self.known_set or max(sets, key=lambda one: len(one.images)))[0])
+        meant = self.known_set
+        if meant is None:
+            sets = [self.annotations.catalog.sets[name] for name in self.annotations.default_sets]
+            meant = max(sets, key=lambda one: len(one.images))
+        return class_finder(self.of(meant)[0])
 
     def of(self, image_set: ImageSet) -> tuple[GroundTruth, Problems]:
         if image_set.name not in self._loaded:

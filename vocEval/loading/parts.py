@@ -1,8 +1,9 @@
 """Read the files of one input in parts, side by side, and join their raw columns."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, TypeAlias
 
 from vocEval.formats import Format
@@ -13,9 +14,18 @@ from vocEval.raw.boxes import RawBoxes, Source, concatenate, of_one_shape
 # Like the builtin `map`. A cluster passes its own, to spread the reading over its workers.
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
+_SHORT_ROW = 24  # bytes
 
-def read_parts(format: Format, source: Source, problems: Problems, mapper: Mapper, title: str) -> RawBoxes:
-    """As much as can be read. `title` is for the progress bar.
+
+def read_parts(
+    format: Format,
+    source: Source,
+    problems: Problems,
+    mapper: Mapper,
+    title: str,
+    give_up: Callable[[], bool] = lambda: False,
+) -> RawBoxes:
+    """As much as can be read before `give_up` is true. `title` is for the progress bar.
 
     Raises:
         InputError: If nothing can be read.
@@ -24,8 +34,9 @@ def read_parts(format: Format, source: Source, problems: Problems, mapper: Mappe
     first = list(islice(pieces, 1))
     if not first:
         problems.raise_errors()
+    pieces = takewhile(lambda _: not give_up(), pieces)
     if source.scored:
-        return concatenate(chain(first, pieces))
+        return concatenate(chain(first, pieces), _likely_most_rows(source.paths))
     return concatenate(of_one_shape([*first, *pieces]))  # Labellers mix upright and rotated boxes.
 
 
@@ -44,6 +55,12 @@ def _in_order(
     for pieces, own in track(mapper(partial(read_part, format), parts), title, len(parts)):
         problems.merge(own)
         yield from pieces
+
+
+def _likely_most_rows(paths: Sequence[str]) -> int:
+    """A generous guess at the rows in some files, from the sizes of a few."""
+    step = len(paths) // 100 + 1
+    return step * sum(os.path.getsize(path) for path in paths[::step] if os.path.isfile(path)) // _SHORT_ROW
 
 
 def _pieces(format: Format, source: Source, problems: Problems) -> Iterator[RawBoxes]:

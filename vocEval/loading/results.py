@@ -35,7 +35,7 @@ _NOT_READ = Notice(
     "A file is named after an image or class without results, but is not read. Save it like the others.",
 )
 _DEVKIT = re.compile(r"comp\d+_")
-_LOG = re.compile(r"(.*[/_-])?(log|results?)\.txt")
+_LOG = r"(.*[/_-])?(log|results?)\.txt"
 _SAMPLE = 2000  # A summary has at most this many rows.
 
 
@@ -53,9 +53,9 @@ class ResultFiles(NamedTuple):
 
 
 class TruthHints(NamedTuple):
-    """What the ground truth tells about the names of result files. The functions wait until it has been read."""
+    """What the ground truth tells about the names of result files. Each function reads as much as it needs."""
 
-    year: int | None
+    year: Callable[[], int | None]
     images: Callable[[], ImageFinder]
     classes: Callable[[], ClassFinder]
 
@@ -68,7 +68,7 @@ class ResultSummary(NamedTuple):
     turned: bool  # whether any box has an angle other than 0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Results:
     """A result set that has been read."""
 
@@ -108,8 +108,9 @@ def choose_results(
     """The format of a result set, and the files to read."""
     listing = files.listing
     names = list(filter(files.template.fullmatch, listing.names)) if files.template else listing.names
-    if truth.year is not None and (own_year := [name for name in names if name.startswith(f"VOC{truth.year}/")]):
-        names = own_year  # The devkit keeps its results in a folder for each year.
+    if any(name.startswith("VOC") for name in names):  # The devkit keeps its results in a folder for each year.
+        folder = f"VOC{truth.year()}/"
+        names = [name for name in names if name.startswith(folder)] or names
     logs = {
         name
         for name in names
@@ -134,9 +135,11 @@ def choose_results(
     return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
 
 
-def read_results(path: Path, format: Format, source: Source, problems: Problems) -> Results:
-    """Read the files on all cores."""
-    raw = read_parts(format, source, problems, in_threads, "Reading results")
+def read_results(
+    path: Path, format: Format, source: Source, problems: Problems, give_up: Callable[[], bool] = lambda: False
+) -> Results:
+    """Read the files on all cores. The rest of them is not read once `give_up` is true."""
+    raw = read_parts(format, source, problems, in_threads, "Reading results", give_up)
     return Results(path, format, source, problems, raw, *summarize(raw))
 
 
@@ -175,7 +178,7 @@ def _only_format(files: ResultFiles, found: dict[Format, list[str]]) -> tuple[Fo
 def _is_log(files: ResultFiles, name: str, truth: TruthHints) -> bool:
     """Whether a file is a training log. Its rows of numbers would pass for detections."""
     said = files.name_of(name)
-    if files.template or not _LOG.fullmatch(name) or is_result_name(said):
+    if files.template or not re.fullmatch(_LOG, name) or is_result_name(said):
         return False
     return not (truth.images().candidates(said) or ends_in_class(said, truth.classes()))
 

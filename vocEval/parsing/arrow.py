@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from vocEval.core.arrays import Flags, Floats, Ints, offsets
+from vocEval.core.arrays import Flags, Floats, Ints, in_threads, offsets
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.numbers import NUMBER
 
@@ -19,6 +19,7 @@ Column: TypeAlias = Any  # a pyarrow array or chunked array; pyarrow has no type
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 POOL = pa.system_memory_pool()  # The default pool first clears tens of megabytes for each thread.
+_MANY_STRINGS = 100_000  # From so many up, pyarrow's hash table outgrows the CPU's cache.
 
 
 def chunks(column: Column) -> list[Column]:
@@ -105,13 +106,29 @@ def to_categorical(column: Column) -> Categorical:
 
 
 def unify(lists: Sequence[Sequence[str]]) -> tuple[Strings, list[Ints]]:
-    """`categorical.unify`, by pyarrow's hash table."""
-    arrays = []
-    for values in lists:
-        dictionary = values.array if isinstance(values, Strings) else strings(values)
-        code = from_numpy(np.arange(len(values), dtype=np.int32))
-        arrays.append(pa.DictionaryArray.from_arrays(code, dictionary, safe=False))
-    unified = pa.chunked_array(arrays).unify_dictionaries(POOL).chunks
+    """`categorical.unify`, by a hash table."""
+    first, *others = (values.array if isinstance(values, Strings) else strings(values) for values in lists)
+    if len(first) < _MANY_STRINGS:
+        return _unified([first, *others])
+    from vocEval.parsing.string_index import StringIndex
+
+    # Most values of the other lists are among the first's, where the index finds them. The rest go to pyarrow.
+    codes = list(in_threads(StringIndex(first).find, others))
+    missed = [array.filter(from_numpy(code < 0)) for array, code in zip(others, codes, strict=True)]
+    values, (own, *codes_of_missed) = _unified([first, *missed])
+    for code, late in zip(codes, codes_of_missed, strict=True):
+        is_missed = code < 0
+        code[:] = own.take(code)
+        code[is_missed] = late
+    return values, [own, *codes]
+
+
+def _unified(arrays: Sequence[Column]) -> tuple[Strings, list[Ints]]:
+    coded = []
+    for array in arrays:
+        code = from_numpy(np.arange(len(array), dtype=np.int32))
+        coded.append(pa.DictionaryArray.from_arrays(code, array, safe=False))
+    unified = pa.chunked_array(coded).unify_dictionaries(POOL).chunks
     return Strings(unified[0].dictionary), [to_numpy(part.indices, np.int32) for part in unified]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from vocEval.core.arrays import Flags, Ints, count_each
 from vocEval.parsing.growing import GrowingArray
 
-_BATCH = 1 << 19  # rows
+_BATCH = 1 << 17  # rows
 _UNSET = ("", "unspecified", "unknown", "none", "null", "nan", "false", "no", "n", "f", "否")
 _SET = ("true", "yes", "y", "t", "difficult", "是")
 
@@ -50,9 +50,9 @@ def encode(words: Sequence[str]) -> Categorical:
 class GrowingCategorical:
     """A column that other columns are appended to. Their values are merged a batch at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, room: int = 0) -> None:
         self._values: Sequence[str] = []
-        self._code = GrowingArray()
+        self._code = GrowingArray(room)
         self._waiting: list[Categorical] = []
         self._waiting_rows = 0
 

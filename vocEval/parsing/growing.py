@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# At first there is room for so many pieces like the first ones, up to so many rows. Then it grows by small steps,
-# because resizing fills the new rows with zeros and so takes their memory.
-_FIRST_PIECES = 32
-_FIRST_ROWS = 1 << 20
-_GROWTH = 1.03
+_GROWTH = 1.03  # The steps are small, because resizing fills the new rows with zeros and so takes their memory.
 
 
 class GrowingArray:
     """An array that grows in place. It takes its type and its width from the first rows.
+
+    Args:
+        room: How many rows to expect at most. Room that is never written to costs nothing, and one large array
+            fills faster than a growing one.
 
     >>> numbers = GrowingArray()
     >>> numbers.append(np.array([1, 2]))
@@ -23,7 +23,8 @@ class GrowingArray:
     [1, 2, 3]
     """
 
-    def __init__(self) -> None:
+    def __init__(self, room: int = 0) -> None:
+        self._room = room
         self._array: NDArray[Any] = np.zeros(0)
         self._is_borrowed = True  # The first rows are not copied unless more follow.
         self.length = 0
@@ -47,9 +48,8 @@ class GrowingArray:
 
     def _make_room(self, rows: int) -> None:
         if self._is_borrowed:
-            # Room that is never written to costs nothing, and one large array fills faster than a growing one.
             first = self._array
-            self._array = np.empty((max(rows, min(_FIRST_PIECES * rows, _FIRST_ROWS)), *first.shape[1:]), first.dtype)
+            self._array = np.empty((max(rows, self._room), *first.shape[1:]), first.dtype)
             self._array[: len(first)] = first
             self._is_borrowed = False
         elif rows > len(self._array):
@@ -63,7 +63,8 @@ class GrowingArray:
 class GrowingTable:
     """Named columns. Rows that lack a column get its value in `blanks`, or else 0 or an empty text."""
 
-    def __init__(self, blanks: Mapping[str, object] | None = None) -> None:
+    def __init__(self, blanks: Mapping[str, object] | None = None, room: int = 0) -> None:
+        self._room = room
         self._blanks = blanks or {}
         self._columns: dict[str, GrowingArray] = {}
         self._samples: dict[str, NDArray[Any]] = {}
@@ -73,7 +74,7 @@ class GrowingTable:
         """Add so many rows to the end."""
         for name, column in columns.items():
             if name not in self._columns:
-                self._columns[name], self._samples[name] = GrowingArray(), column[:0].copy()
+                self._columns[name], self._samples[name] = GrowingArray(self._room), column[:0].copy()
                 self._columns[name].append(self._blank(name, self._length))
         for name, growing in self._columns.items():
             growing.append(columns[name] if name in columns else self._blank(name, rows))

@@ -80,7 +80,7 @@ LISTS_IMAGES = "lists images"  # The results name every image that the detector 
 SORTED_IDS = "sorted ids"  # The tool goes through a COCO data set in the order of its image ids.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RawBoxes:
     """Rows of boxes as they are written. For ground truth, `image.values` also has the images without objects."""
 
@@ -126,13 +126,13 @@ def no_boxes(schema: Schema, images: Sequence[str] = (), labels: Sequence[str] =
     return RawBoxes(schema, Categorical(images, none), Categorical(labels, none), box, str, {"score": np.zeros(0)})
 
 
-def concatenate(pieces: Iterable[RawBoxes]) -> RawBoxes:
-    """One or more pieces of an input, end to end.
+def concatenate(pieces: Iterable[RawBoxes], room: int = 0) -> RawBoxes:
+    """One or more pieces of an input, end to end. `room` is a generous guess at the number of rows.
 
     Each piece's numbers are copied as it arrives, so a large input is never in memory twice.
     """
-    box, columns, attributes = GrowingArray(), GrowingTable({"area": np.nan, "score": np.nan}), GrowingTable()
-    image, label = GrowingCategorical(), GrowingCategorical()
+    image, label, box = GrowingCategorical(room), GrowingCategorical(room), GrowingArray(room)
+    columns, attributes = GrowingTable({"area": np.nan, "score": np.nan}, room), GrowingTable()
     places, lengths, schemas, with_image_columns = [], [], [], []
     first: RawBoxes | None = None  # the first piece with rows, or so far without
     for piece in pieces:
