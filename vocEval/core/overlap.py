@@ -1,6 +1,7 @@
 """Find which objects each detection overlaps, in array passes and bounded memory.
 
-Upright bounds rule most pairs out. Only the rest get an IoU in their own geometry.
+A search has three steps. Each detection looks up the objects of its group, which are its candidates. Their upright
+bounds are compared with its own, which rules most pairs out. Only the rest get an IoU in their own geometry.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, offsets, run_starts, stable_order, steps
+from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, run_starts, stable_order
 from vocEval.core.geometry import rotated
 from vocEval.core.geometry.shapes import Table, paired_iou
 from vocEval.core.geometry.upright import as_columns, intersection
+from vocEval.core.strips import Strips
 from vocEval.errors import InputError
 
 MOST_PAIRS = 20_000_000  # One search lists no more than this. Matching them takes about 2 GB.
@@ -23,8 +25,8 @@ _BUFFER_ROWS = 9  # A pair takes five numbers for its object, and four to work i
 _SLACK = 0.999  # A bound that rules pairs out is loosened by this factor, to allow for rounding.
 # Counts of candidates fall into bands: 0, 1, 2, 3 to 4, 5 to 7, 8 to 11, and on by about half as much again.
 _BAND_LIMITS = (0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 128, 256, 512, 1024, 2048)
-_BAND_OF = np.searchsorted(_BAND_LIMITS, np.arange(_BAND_LIMITS[-1] + 2)).astype(np.int8)
-_BANDS = np.arange(1, _BAND_OF[-1] + 2, dtype=np.int8)
+_BAND_OF_COUNT = np.searchsorted(_BAND_LIMITS, np.arange(_BAND_LIMITS[-1] + 2)).astype(np.int8)
+_BANDS_WITH_CANDIDATES = np.arange(1, _BAND_OF_COUNT[-1] + 2, dtype=np.int8)
 
 
 class Targets(NamedTuple):
@@ -69,10 +71,10 @@ class ObjectIndex:
         sorted_group = group.take(self._rows)
         self._first = run_starts(sorted_group)
         self._groups = sorted_group.take(self._first)
-        self._count = steps(np.append(self._first, len(group)))[1:]
+        self._count = np.diff(self._first, append=len(group))
         self._strips = None
-        if (self._count * self._count).sum() > _CROWDED * len(group):
-            self._strips = _Strips(objects.box.take(self._rows, axis=0), self._first, self._count)
+        if (self._count * self._count).sum() > _CROWDED * len(group):  # Each object weighs its group's size.
+            self._strips = Strips(objects.box.take(self._rows, axis=0), self._first, self._count)
             self._rows = self._rows.take(self._strips.order)
         self._columns = _bounds_and_areas(objects, self._rows)
         if crowd is not None:
@@ -127,44 +129,44 @@ class ObjectIndex:
 
     def _near_pairs(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> Iterator[Targets]:
         """The pairs whose bounds share enough for an IoU of `min_iou`, with the IoU that upright boxes then have."""
+        det_index, first, count = self._candidates(group, detections, rows, min_iou)
+        # All the batches share one buffer, because fresh memory costs as much as the arithmetic.
+        buffer = np.empty(_BUFFER_ROWS * max(_PAIRS, count.max(initial=0)))
+        for batch in _batches_of_similar_counts(count):
+            own_index = det_index.take(batch)
+            columns = _bounds_and_areas(detections, rows.take(own_index))
+            with np.errstate(all="ignore"):  # Wild corners give `nan`, which is near nothing.
+                near = self._screen(columns, first.take(batch), count.take(batch), min_iou, buffer)
+            yield near._replace(det_index=own_index.take(near.det_index))
+
+    def _candidates(self, group: Ints, detections: Table, rows: Ints, min_iou: float) -> tuple[Ints, Ints, Ints]:
+        """The detections whose group has objects. For each, the first sorted object that may match, and how many."""
         det_index, slot = self._find(group)
         if self._strips is None:
-            first, count = self._first.take(slot), self._count.take(slot)
-        else:
-            # An upright object must cover `min_iou` of each side of a detection. A rotated one need only touch it.
-            covered = min_iou if detections.corners is None else 0
-            first, count = self._strips.reach(slot, detections.box.take(rows.take(det_index), axis=0), covered)
-
-        # Detections with about equally many candidates form a matrix, with a column for each detection.
-        band = _BAND_OF.take(count, mode="clip")
-        by_band = np.argsort(band, kind="stable")
-        det_index, first, count = det_index.take(by_band), first.take(by_band), count.take(by_band)
-        # All the matrices share one buffer, because fresh memory costs as much as the arithmetic.
-        buffer = np.empty(_BUFFER_ROWS * max(_PAIRS, count.max(initial=0)))
-        for start, stop in pairwise(np.searchsorted(band.take(by_band), _BANDS).tolist()):
-            if start == stop:
-                continue
-            width = max(_PAIRS // int(count[start:stop].max()), 1)
-            for left in range(start, stop, width):
-                part = slice(left, min(left + width, stop))
-                columns = _bounds_and_areas(detections, rows.take(det_index[part]))
-                with np.errstate(all="ignore"):  # Wild corners give `nan`, which is near nothing.
-                    near = self._screen(columns, first[part], count[part], min_iou, buffer)
-                yield near._replace(det_index=det_index[part].take(near.det_index))
+            return det_index, self._first.take(slot), self._count.take(slot)
+        # An upright object must cover `min_iou` of each side of a detection. A rotated one need only touch it.
+        share = _SLACK * min_iou if detections.corners is None else 0
+        return det_index, *self._strips.candidates(slot, detections.box.take(rows.take(det_index), axis=0), share)
 
     def _screen(self, columns: Floats, first: Ints, count: Ints, min_iou: float, buffer: Floats) -> Targets:
-        """Compare each detection in `columns` with the `count` sorted objects from `first` on."""
+        """Compare each detection in `columns` with the `count` sorted objects from `first` on.
+
+        The pairs form a matrix. It has a column for each detection, and a row for its first, second... candidate.
+        """
         nth = np.arange(count.max())[:, None]
         candidate = first + nth
         matrices = buffer[: _BUFFER_ROWS * candidate.size].reshape(_BUFFER_ROWS, *candidate.shape)
         objects = self._columns.take(candidate, axis=1, mode="wrap", out=matrices[:5])
         shared = intersection(objects, columns[:, None], scratch=matrices[5:])
+
+        # The objects' numbers are no longer needed, so the next two results take their place.
         both_areas = np.add(objects[4], columns[4], out=objects[4])
         # An IoU of t needs an intersection of t / (1 + t) times the sum of both areas.
         needed = np.multiply(both_areas, _SLACK * min_iou / (1 + min_iou), out=objects[0])
         is_near = shared > needed
         fewest = count.min()
         is_near[fewest:] &= nth[fewest:] < count  # A detection with fewer candidates has run on into other groups.
+
         near = np.flatnonzero(is_near)
         shared = shared.take(near)
         iou = shared / (both_areas.take(near) - shared)
@@ -187,6 +189,19 @@ class ObjectIndex:
         looked_up = slot_of_group.take(group - low)
         det_index = np.flatnonzero(looked_up >= 0)
         return det_index, looked_up.take(det_index).astype(np.intp)
+
+
+def _batches_of_similar_counts(count: Ints) -> Iterator[Ints]:
+    """Indices of the detections that have candidates, in batches that fill a matrix of about `_PAIRS` pairs well."""
+    band = _BAND_OF_COUNT.take(count, mode="clip")
+    by_band = np.argsort(band, kind="stable")
+    bounds = np.searchsorted(band.take(by_band), _BANDS_WITH_CANDIDATES)
+    for start, stop in pairwise(bounds.tolist()):
+        if start < stop:
+            members = by_band[start:stop]
+            size = max(_PAIRS // int(count.take(members).max()), 1)
+            for left in range(0, len(members), size):
+                yield members[left : left + size]
 
 
 def _enough(iou: Floats, min_iou: float) -> Flags:
@@ -214,44 +229,3 @@ def _joined(parts: Iterable[Targets]) -> Iterator[Targets]:
             waiting, pairs = [], 0
     if pairs:
         yield Targets.concatenate(waiting)
-
-
-class _Strips:
-    """Narrows a crowded group to the objects that lie near a detection along one axis.
-
-    A group of n objects is cut into n strips, numbered on from the previous group's. With the objects sorted by
-    the strip where they begin, those that can touch a detection are one range: after all that end before it,
-    and before all that begin after it.
-    """
-
-    def __init__(self, box: Floats, first: Ints, count: Ints) -> None:
-        self._first, self._last = first, count - 1
-        with np.errstate(all="ignore"):
-            origin = np.minimum.reduceat(box[:, :2], first)
-            extent = np.clip(np.maximum.reduceat(box[:, 2:], first) - origin, 1, 1e300)
-            # The better axis is the one along which the objects cover less of their groups: y for lines of text.
-            covered = np.add.reduceat(box[:, 2:] - box[:, :2], first) / extent
-            self._axis = int(np.argmin((covered * count[:, None]).sum(axis=0)))
-        self._origin = origin[:, self._axis]
-        self._scale = count / extent[:, self._axis]
-        slot = np.repeat(np.arange(len(count)), count)
-        begins, ends = self._strips(slot, box[:, self._axis], box[:, self._axis + 2])
-        self.order = np.argsort(begins)
-        self._begun = np.cumsum(np.bincount(begins, minlength=len(box)))
-        self._ended = offsets(np.bincount(np.maximum.accumulate(ends.take(self.order)), minlength=len(box)))
-
-    def reach(self, slot: Ints, box: Floats, covered: float) -> tuple[Ints, Ints]:
-        """For each detection, the first sorted object that may cover that share of its side, and how many."""
-        low, high = box[:, self._axis], box[:, self._axis + 2]
-        with np.errstate(over="ignore"):
-            inset = np.clip(high - low, 0, 1e300) * (_SLACK * covered) - 1
-        begins, ends = self._strips(slot, low + inset, high - inset)
-        first = self._ended.take(begins)
-        return first, np.maximum(self._begun.take(ends) - first, 0)
-
-    def _strips(self, slot: Ints, *edges: Floats) -> list[Ints]:
-        """The strip that each edge lies in."""
-        origin, scale = self._origin.take(slot), self._scale.take(slot)
-        first, last = self._first.take(slot), self._last.take(slot)
-        with np.errstate(over="ignore"):
-            return [first + np.minimum(np.maximum((at - origin) * scale, 0), last).astype(np.intp) for at in edges]
