@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from operator import getitem
@@ -87,6 +88,9 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
             submit(client, partial(_convert, _plan_of_part(whole, part), len(labels)), part.raw) for part in results.raw
         ]
         results.raw = None  # A worker can then free each part's raw columns once they are converted.
+        bare = copy(truth)
+        bare.meta = truth.meta._replace(catalog=None, catalog_index=())  # The workers need no list of files.
+        remote_truth = submit(client, partial(getitem, [bare], 0))
         tallies: list[_Tally] = client.gather([submit(client, getitem, part, 1) for part in converted])
         per_image = np.zeros(len(truth.image_ids), np.int64)
         for tally in tallies:
@@ -95,11 +99,9 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
         meta = describe(results, whole, int(per_image.sum()), problems)
     problems.raise_errors()
 
-    bare = truth.select(np.arange(len(truth)))
-    bare.meta = truth.meta._replace(catalog=None, catalog_index=())  # The workers need no list of files.
     return RemoteDetections(
         truth,
-        submit(client, partial(getitem, [bare], 0)),
+        remote_truth,
         [submit(client, getitem, part, 0) for part in converted],
         [tally.per_class for tally in tallies],
         Coverage(per_image, min(tally.lowest for tally in tallies)),
@@ -156,13 +158,13 @@ def _read(format: Format, source: Source) -> tuple[RawBoxes | None, tuple[Result
     pieces, problems = read_part(format, source)
     if not pieces:
         return None, (None, problems)
-    raw = concatenate(pieces)
+    raw = concatenate(pieces, sum(map(len, pieces)))
     return raw, (summarize(raw), problems)
 
 
 def _convert(part_plan: Plan, classes: int, raw: RawBoxes) -> tuple[Detections, _Tally]:
     problems = Problems()
-    detections = convert(raw.copy(), part_plan, problems)  # Dask may run a task again, so it gets a copy.
+    detections = convert(raw, part_plan, problems)  # Dask may run a task again, so this is not done in place.
     per_image = np.bincount(detections.image)
     images = np.flatnonzero(per_image)
     per_class = np.bincount(detections.label, minlength=classes)

@@ -65,8 +65,6 @@ def compress_in_place(values: NDArray[Any], keep: Flags) -> NDArray[Any]:
     >>> compress_in_place(np.array([5, 6, 7]), np.array([True, False, True])).tolist()
     [5, 7]
     """
-    if keep.all():
-        return values
     end = 0
     for block in blocks(len(keep), BLOCK // 4):
         kept = values[block] if keep[block].all() else values[block].compress(keep[block], axis=0)

@@ -6,6 +6,7 @@ cluster it runs wherever a part of them lies.
 
 from collections import Counter
 from dataclasses import replace
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -101,21 +102,25 @@ def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: Image
     if lookup is not None and lookup.by_id and "by-id" not in options.switches:
         _refuse_names_as_ids(results, truth, result)
     if not is_listed:
-        refuse_unproven_order(truth, _tried(results.raw, result) if isinstance(results.raw, RawBoxes) else None, where)
+        refuse_unproven_order(
+            truth, convert(results.raw, result, Problems()) if isinstance(results.raw, RawBoxes) else None, where
+        )
     return result
 
 
-def convert(raw: RawBoxes, plan: Plan, problems: Problems) -> Detections:
-    """The detections of some raw rows. To save memory they take over its numbers, so `raw` is used up."""
+def convert(raw: RawBoxes, plan: Plan, problems: Problems, *, in_place: bool = False) -> Detections:
+    """The detections of some raw rows. `in_place` saves memory by writing over the raw columns."""
     if plan.transposed:
         raw = replace(raw, image=raw.label, label=raw.image)
     conversion, score = plan.conversion, raw.columns["score"]
     radians = conversion.radians(raw.box) if conversion.rotated else None
-    # If an image is not in the set, its raw code is still needed to name it.
-    image = raw.image.code if (plan.image >= 0).all() else np.empty(len(raw), np.int32)
-    label, finite = raw.label.code, np.empty(len(raw), bool)
+    # The code of an image that is not in the set is still needed, to name it.
+    image = raw.image.code if in_place and (plan.image >= 0).all() else np.empty(len(raw), np.int32)
+    label = raw.label.code if in_place else np.empty(len(raw), np.int32)
+    finite = np.empty(len(raw), bool)
     shape = len(raw), 8 if conversion.rotated else 4
-    box = raw.box if raw.box.shape == shape and not conversion.exact else np.empty(shape)
+    can_hold_boxes = raw.box.shape == shape and not conversion.exact
+    box = raw.box if can_hold_boxes and (in_place or conversion.changes_nothing) else np.empty(shape)
 
     def convert_block(rows: slice) -> Flags:
         """Fill in these rows, and tell which of them can be scored."""
@@ -125,27 +130,20 @@ def convert(raw: RawBoxes, plan: Plan, problems: Problems) -> Detections:
         finite[rows] = np.isfinite(score[rows])
         if not np.isfinite(corners).all():
             finite[rows] &= np.isfinite(corners).all(axis=1)
-        box[rows] = conversion.to_frame(corners)
+        if box is not raw.box or not conversion.changes_nothing:
+            box[rows] = conversion.to_frame(corners)
         return finite[rows] & (image[rows] >= 0) & (label[rows] >= 0)
 
     usable = np.concatenate(list(in_threads(convert_block, blocks(len(raw), 2 * BLOCK))))
+    xywh = raw.box[:, :4] if conversion.exact else None
     if not usable.all():
         rows = np.flatnonzero(~usable)
         _account_for(raw, rows, image[rows], label[rows], finite[rows], plan, problems)
-    return Detections(
-        compress_in_place(image, usable),
-        compress_in_place(label, usable),
-        compress_in_place(box, usable),
-        compress_in_place(score, usable),
-        xywh=compress_in_place(raw.box[:, :4], usable) if conversion.exact else None,
-        attributes=None if radians is None else {"angle": radians[usable]},
-        meta=Metadata("a part"),
-    )
-
-
-def _tried(raw: RawBoxes, plan: Plan) -> Detections:
-    """What a plan would make of some rows, which stay as they are."""
-    return convert(raw.copy(), plan, Problems())
+        compress = compress_in_place if in_place else getitem
+        image, label, box, score = (compress(column, usable) for column in (image, label, box, score))
+        xywh = None if xywh is None else compress(xywh, usable)
+    attributes = None if radians is None else {"angle": radians[usable]}
+    return Detections(image, label, box, score, xywh=xywh, attributes=attributes, meta=Metadata("a part"))
 
 
 def _account_for(
@@ -202,7 +200,7 @@ def load_results(
 ) -> Detections:
     """As many of the detections as can be resolved. Errors are left in `problems`."""
     whole = plan(results, truth, problems, lookup)
-    detections = convert(results.raw, whole, problems)
+    detections = convert(results.raw, whole, problems, in_place=True)
     results.raw = None
     detections.image_ids, detections.class_names = truth.image_ids, truth.class_names
     detections.meta = describe(results, whole, len(detections), problems)
@@ -272,7 +270,7 @@ def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> N
         return
 
     def on_objects(reading: Plan) -> int:
-        found = _tried(sample, reading)
+        found = convert(sample, reading, Problems())
         return len(find_targets(truth, found, np.arange(len(found)), 0.5, by_class=False).det_index)
 
     if on_objects(by_name) > on_objects(by_id):

@@ -29,6 +29,11 @@ class Conversion(NamedTuple):
         """The unit of the input's numbers, in words."""
         return "relative to the image" if self.relative else "in pixels"
 
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether the numbers are upright boxes in the tables' own frame already."""
+        return (self.shape, self.frame) == ("xyxy", "devkit") and not (self.relative or self.angle or self.rotated)
+
     def radians(self, box: Floats) -> Floats | None:
         """Each box's angle, clockwise; None if the boxes have none."""
         if self.angle is None or box.shape[1] != 5:
