@@ -1,4 +1,4 @@
-"""Tables that need tidying give the cells that Python's csv module wrote."""
+"""Text that needs tidying gives the cells that were written."""
 
 import csv
 import io
@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.tables import Header, read_table
+from vocEval.parsing.text import read_chunks
+from vocEval.parsing.words import LineForm, read_rows
 
 TEXT = st.from_regex(r'[a-c猫]([a-c ,;|"\n]{0,4}[a-c])?', fullmatch=True).filter(lambda text: "  " not in text)
 ROWS = st.lists(st.tuples(TEXT | st.just(""), st.integers(-999, 999), TEXT | st.just("")) | st.none(), max_size=8)
@@ -52,6 +54,10 @@ def test_cells_equal_those_that_were_written(tmp_path_factory, rows, separator, 
         ('"hot dog"  50%  ""', " ", ("hot dog", 0.5, "")),
         (' a , "1,5" , "b, c" ,,', ",", ("a", 1.5, "b, c")),
         ('5" pipe;１２;b', ";", ('5" pipe', 12, "b")),
+        ('前\u3000门 " 8.5 " b', " ", ("前\u3000门", 8.5, "b")),
+        ('"# hi there",1,b', ",", ("# hi there", 1, "b")),
+        (",1,# b", ",", ("", 1, "# b")),
+        ("#,1,C# book", ",", ("#", 1, "C# book")),
         ("a\t\tb", "\t", ("a", np.nan, "b")),
     ],
 )
@@ -66,3 +72,28 @@ def test_a_row_of_another_width_is_reported(line, tmp_path):
     rows, problems = read(tmp_path / "table.csv", ",")
     assert rows == [("x\ny", 2, "z", 1)]
     assert [problem.places() for problem in problems] == [[f"{tmp_path / 'table.csv'}, line 3: {line!r}"]]
+
+
+@pytest.mark.parametrize("comment", ["# a,1,b", "#", '"# a, b",,', "  # a"])
+def test_comments_in_a_table(comment, tmp_path):
+    (tmp_path / "table.csv").write_bytes(f"{comment}\nx,2,z\n".encode())
+    rows, problems = read(tmp_path / "table.csv", ",")
+    assert (rows, problems.failed) == ([("x", 2, "z", 2)], False)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (' "dog"\t1\t2\n', ["dog"]),
+        ('cat 1 2\ncat" 1 2\n', ["cat", "cat"]),
+        ("cat\t1\t2\n\n#\t1\t2\n", ["cat"]),
+        (" 0 1 2\n 3 1 2\n", ["0", "3"]),
+        ("cat 7 1 2\n 0 1 2\n", ["cat", "0"]),
+    ],
+)
+def test_lines_of_equal_width_that_still_need_tidying(text, names, tmp_path):
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    problems = Problems()
+    (chunk,) = read_chunks([str(tmp_path / "a.txt")], None, problems)
+    name = read_rows(chunk, LineForm("name numbers", 2, 3, lambda words: False), problems).name
+    assert ([name.values[code] for code in name.code], problems.failed) == (names, False)

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from vocEval.core.arrays import Flags, Floats, Ints, in_threads, offsets
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.numbers import NUMBER
+from vocEval.parsing.string_index import StringIndex, cuts_of
 
 Column: TypeAlias = Any  # a pyarrow array or chunked array; pyarrow has no type stubs
 
@@ -91,6 +92,13 @@ class Strings(Sequence[str]):
         return iter(self._list)
 
 
+def has_empty(values: Sequence[str]) -> bool:
+    """Whether one of some strings is empty. `Strings` are not decoded for that."""
+    if isinstance(values, Strings):
+        return not np.diff(cuts_of(values.array)).all()
+    return "" in values
+
+
 def to_categorical(column: Column) -> Categorical:
     """A column of strings as a `Categorical`. A null is the empty string."""
     if column.null_count:
@@ -110,8 +118,6 @@ def unify(lists: Sequence[Sequence[str]]) -> tuple[Strings, list[Ints]]:
     first, *others = (values.array if isinstance(values, Strings) else strings(values) for values in lists)
     if len(first) < _MANY_STRINGS:
         return _unified([first, *others])
-    from vocEval.parsing.string_index import StringIndex
-
     # Most values of the other lists are among the first's, where the index finds them. The rest go to pyarrow.
     codes = list(in_threads(StringIndex(first).find, others))
     missed = [array.filter(from_numpy(code < 0)) for array, code in zip(others, codes, strict=True)]

@@ -16,7 +16,7 @@ from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Place
 from vocEval.parsing.text import Chunk
 
-_ALWAYS_BLANK = '"\xa0\u3000'  # quotes, and the no-break and ideographic spaces
+WIDE_SPACES = "\xa0\u3000"  # the no-break and the ideographic space
 
 
 class Cells(NamedTuple):
@@ -35,7 +35,7 @@ def regular_cells(
     data, place = chunk.data, chunk.place
     if not numbers:  # Then nothing would tell a row of empty cells, or a title, from a row.
         return None
-    if b"#" in data and b"# " in data:  # There may be comments. The search for one byte is far quicker.
+    if b"#" in data and (b"# " in data or b"#\t" in data):  # Comments. One byte is searched for far quicker.
         return None
     types = dict.fromkeys(text, arrow.CODED) | dict.fromkeys(numbers, pa.float64())
     table = arrow.read_csv(data, separator, width, types, quotes=b'"' in data)
@@ -60,30 +60,31 @@ def positions(data: bytes, character: str) -> Ints:
 
 
 class Words:
-    """Where the words of some text lie, line by line. Blank lines and comments are left out.
+    """Where the words of some text lie, line by line. Blank lines are left out.
 
     Tidying turns each separator into as many spaces as it has bytes. So every word keeps its position, and a cell
     of several words can be taken from the text as it was written.
 
     Args:
         chunk: The text.
-        separators: The characters that separate words, beside white space.
+        separators: The characters that separate words, beside ASCII's white space.
         masked: The same text, if some of its separators or line ends are hidden behind other characters.
 
     Attributes:
         start: The first byte of each word.
         end: The byte after each word.
-        first: For each line that is kept, its first word.
+        first: For each line, its first word.
         count: How many words it has.
         line: Its number in the chunk.
         line_start: Its first byte.
         line_end: Its line feed.
+        starts_with_hash: Whether its first word is "#", as a comment's is. An id may start with "#", but not with "# ".
     """
 
     def __init__(self, chunk: Chunk, separators: str, masked: bytes | None = None) -> None:
         self.chunk = chunk
         tidy = chunk.data if masked is None else masked
-        for separator in map(str.encode, separators + _ALWAYS_BLANK):
+        for separator in map(str.encode, separators):
             tidy = tidy.replace(separator, b" " * len(separator))
         byte = np.frombuffer(tidy, np.uint8)
         is_blank = byte <= ord(" ")
@@ -96,12 +97,11 @@ class Words:
         first = np.searchsorted(self.start, line_start)
         count = np.diff(first, append=len(self.start))
         filled = np.flatnonzero(count)
-        begin = self.start[first[filled]]
-        is_comment = (byte[begin] == ord("#")) & is_blank[begin + 1]  # An id may start with "#", but not with "# ".
-        kept = filled[~is_comment]
-        self.first, self.count = first[kept], count[kept]
-        self.line_start, self.line_end = line_start[kept], line_end[kept]
-        self.line = kept if masked is None else np.searchsorted(positions(chunk.data, "\n"), self.line_start)
+        self.first, self.count = first[filled], count[filled]
+        self.line_start, self.line_end = line_start[filled], line_end[filled]
+        self.line = filled if masked is None else np.searchsorted(positions(chunk.data, "\n"), self.line_start)
+        begin = self.start[self.first]
+        self.starts_with_hash = (byte[begin] == ord("#")) & is_blank[begin + 1]
 
     def cells(self, start: Ints, end: Ints) -> arrow.Column:
         """The text from each `start` to its `end`, as it was written. The cells must be in order and not overlap."""

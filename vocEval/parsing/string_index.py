@@ -24,7 +24,7 @@ class StringIndex:
     """
 
     def __init__(self, known: Any) -> None:
-        length = np.diff(_cuts(known))
+        length = np.diff(cuts_of(known))
         self._words = _as_words(known, min(int(length.max()) // 8 + 1, _MOST_WORDS))
         self._length = np.where(length > 8 * _MOST_WORDS, -1, length)
         self._bits = (_SLOTS_PER_STRING * len(known)).bit_length()
@@ -35,7 +35,7 @@ class StringIndex:
         """The index of each of some strings among the known ones, or -1."""
         words = _as_words(strings, len(self._words))
         index = self._table.take(self._slots(words))
-        is_same = self._length.take(index) == np.diff(_cuts(strings))
+        is_same = self._length.take(index) == np.diff(cuts_of(strings))
         for known, word in zip(self._words, words, strict=True):
             is_same &= known.take(index) == word
         index[~is_same] = -1
@@ -52,7 +52,7 @@ class StringIndex:
         return mixed.view(np.int64)
 
 
-def _cuts(strings: Any) -> Ints:
+def cuts_of(strings: Any) -> Ints:
     """Where each string starts among the array's bytes, and where the last one ends."""
     return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
 
@@ -61,7 +61,7 @@ def _as_words(strings: Any, count: int) -> list[NDArray[np.uint64]]:
     """The first `count` words of each string as integers, with zeros after the string's end."""
     padded = b"".join([strings.buffers()[2], bytes(8 * count)])
     word_at_each_byte: NDArray[np.uint64] = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
-    cuts = _cuts(strings).astype(np.intp)
+    cuts = cuts_of(strings).astype(np.intp)
     start, length = cuts[:-1], np.diff(cuts)
     return [
         word_at_each_byte[skipped:][start] & _FIRST_BYTES.take(length - skipped, mode="clip")

@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, in_threads, spans
+from vocEval.core.arrays import Floats, in_threads, offsets, spans
 from vocEval.errors import InputError, quoted, some
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical
-from vocEval.parsing.cells import Cells, Words, positions, regular_cells
+from vocEval.parsing.cells import WIDE_SPACES, Cells, Words, positions, regular_cells
 from vocEval.parsing.numbers import refuse_unclear_commas
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import BLOCK_SIZE, Chunk, read_blocks, read_chunks
@@ -152,7 +152,7 @@ def _irregular_cells(
 ) -> Cells:
     """The cells of a table that needs tidying. A row with too few or too many goes to `problems`."""
     masked = _with_quoted_cells_masked(chunk.data, separator)
-    words = Words(chunk, separator, masked)
+    words = Words(chunk, '"' if separator == " " else f'{separator}"{WIDE_SPACES}', masked)
     row, word = spans(words.first, words.count)
     if separator == " ":
         column, cell_count = word - words.first[row], words.count
@@ -161,14 +161,19 @@ def _irregular_cells(
         marks_before = np.searchsorted(marks, words.line_start)
         column = np.searchsorted(marks, words.start[word]) - marks_before[row]
         cell_count = np.searchsorted(marks, words.line_end) - marks_before + 1
+    last_filled = column[offsets(words.count)[1:] - 1]
 
-    usual = min(width, cell_count[:20].max(initial=0))  # All rows may lack a last separator that the header has.
-    is_row = cell_count >= max(usual, max([*text, *numbers]) + 1)
-    is_row[row[column >= width]] = False
+    # A comment starts its line with "# ". A spreadsheet may have put it in quotes, with empty cells after it.
+    byte = np.frombuffer(masked, np.uint8)
+    starts_line = (byte[words.line_start] == ord("#")) & (byte[words.line_start + 1] == ord(" "))
+    is_comment = words.starts_with_hash & (starts_line | (last_filled == 0))
+    usual = min(width, cell_count[~is_comment][:20].max(initial=0))  # All rows may lack the header's last separator.
+    needed = max([*text, *numbers]) + 1
+    is_row = (cell_count >= max(usual, needed)) & (last_filled < width)
     kind = f"A row is cut short, or has more than {width} cells. Complete it, or put quotes around text with commas."
-    problems.rows(kind, words.line[~is_row], chunk.place)
+    problems.rows(kind, words.line[~is_row & ~is_comment], chunk.place)
 
-    rows = np.flatnonzero(is_row)
+    rows = np.flatnonzero(is_row & ~is_comment)
     cell_of_word = row * width + np.minimum(column, width - 1)
     starts = np.append(words.start[word], len(masked))
 
@@ -211,7 +216,7 @@ def _parse_numbers(columns: dict[int, arrow.Column], path: str) -> dict[int, Flo
     refuse_unclear_commas([cell.strip('"') for cells in with_commas for cell in cells.to_pylist()], path)
     numbers: dict[int, Floats] = {}
     for column, cells in columns.items():
-        cells = pc.utf8_trim(cells, '"')
+        cells = pc.utf8_trim(cells, '" ')
         in_percent = arrow.to_numpy(pc.ends_with(cells, "%"), bool)
         numbers[column] = arrow.parse_numbers(pc.utf8_rtrim(cells, "% \xa0\u202f")) / np.where(in_percent, 100, 1)
     return numbers

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from vocEval.core.arrays import Flags, Floats, Ints, offsets, spans
+from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical
-from vocEval.parsing.cells import Words, regular_cells
+from vocEval.parsing.cells import WIDE_SPACES, Words, regular_cells
 from vocEval.parsing.numbers import has_decimal_commas, is_number
 from vocEval.parsing.problems import NOT_FINITE, Problems
 from vocEval.parsing.text import Chunk, Lines
@@ -17,7 +18,7 @@ from vocEval.parsing.titles import MOST_TITLE_LINES, is_missing_value, read_top
 
 HeaderRow: TypeAlias = tuple[str, list[str]]  # its place and its words
 
-_SEPARATORS = ";，；"  # The last two are a Chinese keyboard's comma and semicolon.
+_SEPARATORS = '";，；' + WIDE_SPACES  # with a Chinese keyboard's comma and semicolon
 _SAMPLE = 1 << 14  # This many bytes decide whether commas are decimal marks.
 
 
@@ -63,7 +64,7 @@ def read_rows(chunk: Chunk, form: LineForm, problems: Problems) -> Rows:
     no_number = ~np.isfinite(values)
     np.maximum.at(name_end, line[no_number], word[no_number])
     width = end - 1 - name_end
-    is_row = width >= form.least
+    is_row = (width >= form.least) & ~words.starts_with_hash
     name = words.text(words.first[is_row], name_end[is_row])
     headers = report_other_lines(words, is_row, name, form, problems)
     numbers = values[is_row[line] & (word > name_end[line])]
@@ -84,8 +85,8 @@ def report_other_lines(
         The header rows among those.
     """
     place = words.chunk.place
-    starts_with_hash = np.frombuffer(words.chunk.data, np.uint8)[words.start[words.first]] == ord("#")
-    rows, others = words.line[is_row], words.line[~is_row & ~starts_with_hash]
+    is_comment = np.frombuffer(words.chunk.data, np.uint8)[words.start[words.first]] == ord("#")
+    rows, others = words.line[is_row], words.line[~is_row & ~is_comment]
     others_of_block = np.split(others, np.searchsorted(others, place.starts[1:-1])) if len(others) else []
     known_names = cache(lambda: set(names.values))
     headers = []
@@ -113,10 +114,10 @@ def _regular_rows(chunk: Chunk, form: LineForm) -> Rows | None:
     first = chunk.data[: chunk.data.find(b"\n")]
     separator = next((mark for mark in "\t;," if ord(mark) in first), " ")
     width = first.count(separator.encode())
-    if not form.least <= width <= form.most or first.startswith(separator.encode()):
+    if not form.least <= width <= form.most or b'"' in chunk.data:
         return None
     cells = regular_cells(chunk, separator, 1 + width, [0], range(1, 1 + width))
-    if cells is None:
+    if cells is None or arrow.has_empty(cells.text[0].values):  # A line then starts with its separator.
         return None
     numbers = np.stack(list(cells.numbers.values())).T
     if not np.isfinite(numbers).all():
