@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vocEval.core.checks import repeated
-from vocEval.dataset.data_yaml import YoloSet
 from vocEval.dataset.folders import without_suffix
 from vocEval.dataset.image_sets import read_image_set
 from vocEval.dataset.images import ImageFinder, path_parts, short_ids
 from vocEval.errors import Notice
 from vocEval.files import from_system
 from vocEval.parsing.problems import UNREADABLE, Problems, Reason
+
+if TYPE_CHECKING:
+    from vocEval.dataset.yolo_sets import YoloSet
 
 LISTED_TWICE = Notice("listed_twice", "The image set lists an id twice or more; each is counted once.")
 NO_ANNOTATION = Notice("no_annotation", "A picture has no annotation, and counts as an image without objects.")
@@ -147,7 +149,7 @@ class Catalog:
         return ImageSet(name, images, problems, lines, path)
 
     @classmethod
-    def of_yaml_sets(cls, sets: Mapping[str, YoloSet], problems: Problems) -> "Catalog":
+    def of_yaml_sets(cls, sets: Mapping[str, "YoloSet"], problems: Problems) -> "Catalog":
         """The catalog of a `data.yaml`. Sets that name the same pictures share them."""
         catalog = cls([], [], [])
         index: dict[str, int] = {}

@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vocEval.dataset import data_yaml
 from vocEval.dataset.folders import Listing, list_files, subfolder, subfolders, swap_folder
 from vocEval.dataset.image_sets import EVERY_SET, find_set, is_set_name, list_sets, sets_folder
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
+
+if TYPE_CHECKING:
+    from vocEval.dataset.yolo_sets import YoloSet
 
 _YEAR = re.compile(r"voc[ _-]?(20\d\d)(?!\d)", re.IGNORECASE)
 _ANNOTATION_FOLDERS = ("Annotations", "labels", "labelTxt")
@@ -26,7 +29,7 @@ class Dataset(NamedTuple):
     sets: Path | None = None  # the folder of image sets
     whole: bool = True  # All its images are scored, unless a set is asked for.
     year: int | None = None
-    yaml_sets: Mapping[str, data_yaml.YoloSet] | None = None
+    yaml_sets: Mapping[str, "YoloSet"] | None = None
     passed_over: Sequence[Path] = ()  # folders of other annotations under the path that was given
     loose: Sequence[str] = ()  # the files beside the data set's folders
 
@@ -108,7 +111,7 @@ def voc_folder(root: Path, split: PathLike | None, named: Sequence[str]) -> Path
     return having[0] if having else root
 
 
-def _of_yaml(path: Path, sets: Mapping[str, data_yaml.YoloSet]) -> Dataset:
+def _of_yaml(path: Path, sets: Mapping[str, "YoloSet"]) -> Dataset:
     return Dataset(path, list_files(path), whole=False, year=year_of(path.parent), yaml_sets=sets)
 
 
