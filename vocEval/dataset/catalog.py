@@ -98,30 +98,35 @@ class Catalog:
         names: list[str] = []
         with problems.catching():
             names = read_image_set(path, encoding, lambda one: bool(self.finder.candidates(one)))
-        if self.coco_ids and (by_id := self._by_coco_id(names, path, problems)):
-            return self._set_of_lines(name, by_id, problems, str(path))
-        plain = self.finder.plain
-        if all(one in plain for one in names):
-            return self._set_of_lines(name, [plain[one] for one in names], problems, str(path))
-        lines = [plain[one] if one in plain else self.finder.find(one) for one in names]
-        absent = list(dict.fromkeys(one for one, image in zip(names, lines, strict=True) if image < 0))
-        if unclear := [repr(one) for one in absent if self.finder.candidates(one)]:
-            problems.error(f"A name in {path} fits several images. Write it with its folder.", *unclear)
-        elif absent and (len(absent) == len(set(names)) or (complete and not path.is_dir())):
-            problems.error(UNREADABLE, *(f"{self._expected(one)}, which {path} lists" for one in absent))
-        elif absent and complete:  # labelImg writes nothing for a picture without objects.
-            problems.warning(NO_ANNOTATION, *map(repr, absent))
-        added = dict(zip(absent, self.add(absent, [path_parts(one)[-1] for one in absent]), strict=True))
-        lines = [added[one] if image < 0 else image for one, image in zip(names, lines, strict=True)]
+        lines = self._by_coco_id(names, path, problems) or self._by_name(names, path, problems, complete)
         return self._set_of_lines(name, lines, problems, str(path))
+
+    def _by_name(self, names: Sequence[str], path: Path, problems: Problems, complete: bool) -> list[int]:
+        """The images of a list of names. Those that the catalog lacks are added to it."""
+        plain = self.finder.plain
+        images = [plain[name] if name in plain else self.finder.find(name) for name in names]
+        if -1 not in images:
+            return images
+        absent = list(dict.fromkeys(name for name, image in zip(names, images, strict=True) if image < 0))
+        if unclear := [repr(name) for name in absent if self.finder.candidates(name)]:
+            problems.error(f"A name in {path} fits several images. Write it with its folder.", *unclear)
+        elif len(absent) == len(set(names)) or (complete and not path.is_dir()):
+            problems.error(UNREADABLE, *(f"{self._expected(name)}, which {path} lists" for name in absent))
+        elif complete:  # labelImg writes nothing for a picture without objects.
+            problems.warning(NO_ANNOTATION, *map(repr, absent))
+        added = dict(zip(absent, self.add(absent, [path_parts(name)[-1] for name in absent]), strict=True))
+        return [added.get(name, image) for name, image in zip(names, images, strict=True)]
 
     def _by_coco_id(self, keys: Sequence[str], path: Path, problems: Problems) -> list[int]:
         """The images of a list of COCO's image ids; none if it is a list of names."""
+        if not self.coco_ids:
+            return []
         by_id = self.finder.by_coco_id
         known = [key for key in keys if key in by_id]
         if not known:
             return []
-        images, by_name = [by_id[key][0] for key in known], [self.finder.find(key) for key in keys]
+        images = [by_id[key][0] for key in known]
+        by_name = [self.finder.find(key) for key in keys]
         named = sum(image >= 0 for image in by_name)
         if named > len(known) or images == by_name:
             return []

@@ -41,15 +41,15 @@ class OwnClasses(NamedTuple):
 
 def read_class_list(source: PathLike | Iterable[str], encoding: str | None) -> dict[int, str]:
     """The name of each class id. `__background__` keeps its id, though it is never a class."""
-    where = "classes"
-    names: Mapping[Any, object]
     if isinstance(source, str) and source.lower() in KNOWN_LISTS and not os.path.isfile(source):
         return KNOWN_LISTS[source.lower()]
     if isinstance(source, str | os.PathLike):
-        where = str(source)
-        names = _from_file(Path(source), encoding)
-    else:
-        names = source if isinstance(source, Mapping) else dict(enumerate(source))
+        return _in_id_order(_from_file(Path(source), encoding), str(source))
+    return _in_id_order(source if isinstance(source, Mapping) else dict(enumerate(source)), "classes")
+
+
+def _in_id_order(names: Mapping[Any, object], where: str) -> dict[int, str]:
+    """Check the ids and names that were read from `where`."""
     if not names or not all(re.fullmatch(r"\d{1,9}", str(number)) for number in names):
         raise InputError(f"{where} must list the class names in id order, one on each line")
     ordered = dict(sorted((int(number), str(name).strip()) for number, name in names.items()))
@@ -68,17 +68,7 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
         return own
     start = Path(os.path.abspath(labels if labels.is_dir() else labels.parent))
     for folders in _places(start, labels.is_dir()):
-        yamls: list[OwnClasses] = []
-        lists: list[OwnClasses] = []
-        for folder in folders:
-            listing = list_files(folder, deep=False)
-            names = [name for name in listing.with_suffix(".txt") if stem(name).lower() in CLASS_LIST_STEMS]
-            names += listing.with_suffix(".names", ".labels")
-            for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
-                with suppress(InputError):  # Any other program's settings may lie here.
-                    if own := _of_data_yaml(path, encoding):
-                        yamls.append(own)
-            lists += [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
+        yamls, lists = _class_lists_in(folders, encoding)
         choices = [one for one in yamls if one.named] or lists or yamls
         choices = [one for one in choices if one.names == given] or choices
         if any(other.names != choices[0].names for other in choices):
@@ -91,10 +81,28 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
 
 def _places(start: Path, has_sets: bool) -> Iterator[list[Path]]:
     """The folders to search, nearest first. Above a `labels` folder lies its data set's own list, which stands."""
-    above = [[folder] for folder in start.parents[:2]]
     yield [start]
+    above = [[folder] for folder in start.parents[:2]]
     sets = [one for one in subfolders(start) if is_set_name(one.name)] if has_sets else []
-    yield from [*above, sets] if start.name.lower() == "labels" else [sets, *above]
+    if start.name.lower() == "labels":
+        yield from [*above, sets]
+    else:
+        yield from [sets, *above]
+
+
+def _class_lists_in(folders: Iterable[Path], encoding: str | None) -> tuple[list[OwnClasses], list[OwnClasses]]:
+    """What the YAML files directly in these folders say, and what the plain lists there say."""
+    yamls, lists = [], []
+    for folder in folders:
+        listing = list_files(folder, deep=False)
+        for path in listing.paths(listing.with_suffix(*YAML_SUFFIXES)):
+            with suppress(InputError):  # Any other program's settings may lie here.
+                if own := _of_data_yaml(path, encoding):
+                    yamls.append(own)
+        names = [name for name in listing.with_suffix(".txt") if stem(name).lower() in CLASS_LIST_STEMS]
+        names += listing.with_suffix(".names", ".labels")
+        lists += [OwnClasses(path, read_class_list(path, encoding)) for path in listing.paths(names)]
+    return yamls, lists
 
 
 def _of_data_yaml(path: str, encoding: str | None) -> OwnClasses | None:
@@ -104,7 +112,7 @@ def _of_data_yaml(path: str, encoding: str | None) -> OwnClasses | None:
     shape = re.findall(r"\d{1,4}", str(document.get("kpt_shape", "")))
     keypoints = int(shape[0]) * int(shape[1]) if len(shape) == 2 else 0
     if document.get("names"):
-        return OwnClasses(path, read_class_list(path, encoding), True, keypoints)
+        return OwnClasses(path, _in_id_order(_from_document(document, Path(path)), path), True, keypoints)
     count = re.fullmatch(r"(\d{1,9})(\.0)?", str(document.get("nc")))
     if count is None or not 0 < int(count[1]) <= _MOST_CLASSES:
         return None
@@ -118,9 +126,16 @@ def _from_file(path: Path, encoding: str | None) -> Mapping[Any, object]:
         raise Refusal(UNREADABLE, f"{path}: {error.strerror}") from None
     if not is_yaml(path) and text.lstrip()[:1] not in ("[", "{"):
         return _from_label_map(text) or _from_lines(text, path)
-    document = read_yaml(path, encoding)
-    names = document.get("names", document.get("id2label", document)) if isinstance(document, dict) else document
-    names = dict(enumerate(names)) if isinstance(names, list) else names
+    return _from_document(read_yaml(path, encoding), path)
+
+
+def _from_document(document: object, path: Path) -> Mapping[Any, object]:
+    """The names in YAML or JSON: under Ultralytics' `names`, under Hugging Face's `id2label`, or at the top."""
+    names = document
+    if isinstance(document, dict):
+        names = document.get("names", document.get("id2label", document))
+    if isinstance(names, list):
+        names = dict(enumerate(names))
     if not isinstance(names, dict) or not all(isinstance(name, str) for name in names.values()):
         raise InputError(f"{path} must have `names:` with a list of class names, or ids and names")
     has_ids_last = all(map(str.isdecimal, names.values())) and not all(str(key).isdecimal() for key in names)
@@ -142,30 +157,30 @@ def _from_label_map(text: str) -> dict[int, str]:
 
 
 def _from_lines(text: str, path: Path) -> dict[int, str]:
-    stripped = (line.strip(" \t,;") for line in text.split("\n"))
-    filled = {number: line for number, line in enumerate(stripped, 1) if line and line[:2] != "# "}
-    lines, numbers = list(filled.values()), list(filled)
-    if lines[:1] == ["__ignore__"]:  # LabelMe gives it the id -1.
-        del lines[0], numbers[0]
+    """A name on each line or all on one, perhaps with their ids or below a header; or CVAT's `labelmap.txt`."""
+    written = [line.strip(" \t,;") for line in text.split("\n")]
+    filled = [at for at, line in enumerate(written) if line and not line.startswith("# ")]
+    if filled and written[filled[0]] == "__ignore__":  # LabelMe gives it the id -1.
+        del filled[0]
+    lines = [written[at] for at in filled]
     labels = [match[1] for match in map(re.compile(_CVAT_LINE).fullmatch, lines) if match]
     if len(labels) == len(lines):
         return {number: BACKGROUND if name == "background" else name for number, name in enumerate(labels)}
     if len(lines) == 1:
         lines = re.split(r"\s*[,;，]\s*", lines[0])
     # A class may well be called "name" or "label", so one word is a header only in a CSV file.
-    if lines and re.fullmatch(_HEADER, lines[0]) and (path.suffix.lower() == ".csv" or not lines[0].isalpha()):
-        del lines[0], numbers[0]
+    if re.fullmatch(_HEADER, lines[0]) and (path.suffix.lower() == ".csv" or not lines[0].isalpha()):
+        del lines[0], filled[0]
     for form in map(re.compile, _NUMBERED):
         numbered = {int(match["id"]): match["name"].strip('"') for match in map(form.fullmatch, lines) if match}
         if len(numbered) == len(lines) > 1 and min(numbered) < 2 and max(numbered) - min(numbered) < len(lines):
             return numbered
 
     # Some tools count an empty line as a class and some do not. One after every name is only a line end.
-    written = text.split("\n")
-    gaps = [number + 1 for number in numbers[:-1] if not written[number].strip(" \t,;")]
-    if 0 < len(gaps) < len(numbers) - 1:
+    gaps = [at + 1 for at in filled[:-1] if not written[at + 1]]
+    if 0 < len(gaps) < len(filled) - 1:
         raise InputError(
-            f"{path}, line {gaps[0]} is empty, so the ids of the classes below it are in doubt. Remove the blank "
+            f"{path}, line {gaps[0] + 1} is empty, so the ids of the classes below it are in doubt. Remove the blank "
             f"line, or write {BACKGROUND} there if it takes up an id."
         )
     return {number: line.strip('"') for number, line in enumerate(lines)}

@@ -65,12 +65,14 @@ def list_files(path: Path, *, deep: bool = True, only: Collection[str] = (), but
     names: list[str] = []
     hidden: list[str] = []
     top = os.path.realpath(path)
-    waiting = [(f"{name}/", [top]) for name in only] or [("", [top])]
+    prefixes = [f"{name}/" for name in only] if only else [""]
+    waiting = [(prefix, [top]) for prefix in prefixes]
     while waiting:
         prefix, ancestors = waiting.pop()
         with os.scandir(path / prefix) as entries:
             for entry in entries:
                 name = entry.name
+                # The first letter settles nearly every name, and is the quickest test.
                 if name[0] in "._~b" and (name.startswith(_HIDDEN_STARTS) or name in _HIDDEN_NAMES):
                     hidden.append(prefix + name)
                 elif not entry.is_dir():

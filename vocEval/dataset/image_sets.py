@@ -12,6 +12,7 @@ from vocEval.parsing.text import gbk_hint, read_text
 STANDARD_SETS = ("test", "val", "train", "trainval")
 EVERY_SET = "all"  # as a split, unless a set or a file has that name
 
+_VALIDATION = ("val", "valid", "validation")
 _SET_NAME = re.compile(r"(obj_)?(trainval|train|training|validation|valid|val|test|testing)(?![a-z]).*", re.IGNORECASE)
 _TRIMMINGS = r"^obj_|_data$|(?<=[a-z])20\d\d$"  # CVAT's obj_valid_data, and COCO's val2017
 _LABELLED = r'"?(.*?[^\s,;"])[\s,;"]+(?:-1|0|\+?1)'
@@ -39,13 +40,13 @@ def find_set(wanted: str, names: list[str]) -> str | None:
     """
     if wanted in names:
         return wanted
-    same = ("val", "valid", "validation")
-    spellings = (wanted.lower(), *same) if wanted.lower() in same else (wanted.lower(),)
-    found = [name for spelling in spellings for name in names if name.lower() == spelling]
+    spellings = [wanted.lower()]
+    if wanted.lower() in _VALIDATION:
+        spellings += _VALIDATION
+    if same := [name for spelling in spellings for name in names if name.lower() == spelling]:
+        return same[0]
     longer = [name for name in names if re.sub(_TRIMMINGS, "", name.lower()) in spellings]
-    if not found and len(longer) == 1:
-        return longer[0]
-    return found[0] if found else None
+    return longer[0] if len(longer) == 1 else None
 
 
 def files_of_set(wanted: str, files: list[str]) -> list[str]:
@@ -54,12 +55,12 @@ def files_of_set(wanted: str, files: list[str]) -> list[str]:
     >>> files_of_set("val", ["captions_val2017.json", "instances_train2017.json", "instances_val2017.json"])
     ['instances_val2017.json']
     """
-    found = []
+    named = []
     for file in files:
         words = re.split(r"[-_. ]", stem(file).rpartition("/")[2])
         if (own := find_set(wanted, words)) and not any(is_set_name(word) for word in words if word != own):
-            found.append(file)
-    return [file for file in found if file.rpartition("/")[2].startswith("instances_")] or found
+            named.append(file)
+    return [file for file in named if file.rpartition("/")[2].startswith("instances_")] or named
 
 
 def sets_folder(root: Path) -> Path | None:
@@ -78,11 +79,11 @@ def list_files_in(folder: Path) -> dict[str, Path]:
 def list_sets(folder: Path) -> dict[str, Path]:
     """The image sets in a folder, without the per-class ones such as `dog_test`."""
     files = list_files_in(folder)
-    return {
-        name: path
-        for name, path in files.items()
-        if not any(name[at + 1 :] in files for at, letter in enumerate(name) if letter == "_")
-    }
+
+    def is_of_a_class(name: str) -> bool:
+        return any(name[at + 1 :] in files for at, letter in enumerate(name) if letter == "_")
+
+    return {name: path for name, path in files.items() if not is_of_a_class(name)}
 
 
 def read_image_set(path: Path, encoding: str | None, exists: Callable[[str], bool]) -> list[str]:
@@ -99,7 +100,8 @@ def read_image_set(path: Path, encoding: str | None, exists: Callable[[str], boo
     else:
         text = read_text(path, encoding)
         names = text.split()
-        if any(mark in text for mark in ' \t,;"#\u3000\xa0') or (names and not exists(names[0])):
+        is_one_word_a_line = not any(mark in text for mark in ' \t,;"#\u3000\xa0')
+        if not is_one_word_a_line or (names and not exists(names[0])):  # An unknown first name may be a header.
             names = _names_in_lines(text, exists)
     if not names:
         raise InputError(f"{path} lists no images; choose another split with --split")
@@ -116,10 +118,10 @@ def _names_in_lines(text: str, exists: Callable[[str], bool]) -> list[str]:
     labelled = [re.fullmatch(_LABELLED, line) if len(line) < 4096 else None for line in lines]
     labels_everywhere = all(labelled) and not all(map(exists, lines))
     names = []
-    for line, found in zip(lines, labelled, strict=True):
+    for line, match in zip(lines, labelled, strict=True):
         readings = [] if labels_everywhere else [line]
-        if found:
-            readings.append(found[1])
+        if match:
+            readings.append(match[1])
         if line.lower().endswith(".xml"):  # PaddleDetection lists a picture and its annotation on one line.
             readings.append(line.split()[0])
         names.append(next(filter(exists, readings), readings[-1]))

@@ -42,10 +42,11 @@ class ImageFinder:
 
     def only(self, candidates: Sequence[int], name: str) -> int:
         """The one candidate, or the one whose whole id is the name; otherwise -1."""
-        if len(candidates) > 1 and not is_integer(name):
-            candidates = [image for image in candidates if path_parts(self.ids[image]) == path_parts(name)]
-        elif len(candidates) > 1 and len({self.ids[image].rpartition("/")[2] for image in candidates}) == 1:
-            candidates = [image for image in candidates if self.ids[image] == name]
+        if len(candidates) > 1:
+            if not is_integer(name):
+                candidates = [image for image in candidates if path_parts(self.ids[image]) == path_parts(name)]
+            elif len({self.ids[image].rpartition("/")[2] for image in candidates}) == 1:  # Beside `007`, `7` is unclear.
+                candidates = [image for image in candidates if self.ids[image] == name]
         return candidates[0] if len(candidates) == 1 else -1
 
     def candidates(self, name: str) -> Sequence[int]:
@@ -53,21 +54,13 @@ class ImageFinder:
         if name in self.plain:
             return [self.plain[name]]
         name = name.strip().strip('"')
-        parts = _folded_parts(name)
-        endings = self._endings(parts[-1])
-        found: list[int] = []
-        for start in range(len(parts)):
-            found = endings.get(parts[start:], [])
-            if start:
-                found = [image for image in found if len(path_parts(self.ids[image])) <= len(parts) - start]
-            if found:
-                break
-        if len(found) > 1:
-            if without_suffix(name) != name:
-                found = _prefer(found, lambda image: _suffix(self.paths[image]) in (_suffix(name), ""))
+        images = self._fitting(_folded_parts(name))
+        if len(images) > 1:
+            if suffix := _suffix(name):
+                images = _prefer(images, lambda image: _suffix(self.paths[image]) in (suffix, ""))
             written = path_parts(name)
-            found = _prefer(found, lambda image: _one_ends_other(path_parts(self.paths[image]), written))
-        return found
+            images = _prefer(images, lambda image: _one_ends_other(path_parts(self.paths[image]), written))
+        return images
 
     def candidates_of_key(self, key: int | str) -> Sequence[int]:
         """The images with that COCO id. Without such ids, a number fits each image whose name is that number."""
@@ -97,10 +90,12 @@ class ImageFinder:
 
     @cached_property
     def _stems(self) -> set[str]:
+        """The keys of `_by_stem`. They rule a name out at a fraction of its cost."""
         return set(self._stem_of_each)
 
     @cached_property
     def _stem_of_each(self) -> list[str]:
+        """Each image's folded file name. Ids without folders or extensions are folded all at once."""
         folded = _fold("\0".join(self.ids))
         if any(mark in folded for mark in "./\\") or folded.count("\0") != len(self.ids) - 1:
             return [_folded_stem(name) for name in self.ids]
@@ -123,6 +118,18 @@ class ImageFinder:
     def _coco_ids_clash(self) -> bool:
         """Whether one image's COCO id is another's name. Then an id must never be taken for a name."""
         return any(key in self.plain and self.plain[key] not in images for key, images in self.by_coco_id.items())
+
+    def _fitting(self, parts: tuple[str, ...]) -> list[int]:
+        """The images whose path ends in these parts, or else those whose whole id is in the longest ending of them."""
+        endings = self._endings(parts[-1])
+        if parts in endings:
+            return endings[parts]
+        for start in range(1, len(parts)):
+            ending = parts[start:]
+            images = [image for image in endings.get(ending, []) if len(path_parts(self.ids[image])) <= len(ending)]
+            if images:
+                return images
+        return []
 
     def _endings(self, stem: str) -> dict[tuple[str, ...], list[int]]:
         """Among the images of one file name, those whose path ends in each run of folders."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -50,13 +50,19 @@ def locate(
 
     voc = voc_folder(root, split, named)
     dataset = _of_folder(root, voc, split, encoding, but)
-    others = [] if voc == root else [one for one in subfolders(voc.parent) if one != voc]
-    others = [one for one in others if subfolder(one, "Annotations")]
-    # A data.yaml leads to the folder `labels` by itself.
-    kinds = [name for name in _ANNOTATION_FOLDERS if name != "labels" or dataset.yaml_sets is None]
-    others += [one for name in kinds if (one := subfolder(voc, name)) and one != dataset.path]
-    others = [one for one in others if os.path.realpath(one) not in but]
-    return dataset._replace(passed_over=others, loose=_loose_files(dataset, voc, but))
+    passed_over = [one for one in _other_annotations(dataset, root, voc) if os.path.realpath(one) not in but]
+    return dataset._replace(passed_over=passed_over, loose=_loose_files(dataset, voc, but))
+
+
+def _other_annotations(dataset: Dataset, root: Path, voc: Path) -> Iterator[Path]:
+    """The other data sets under `root`, and this one's other folders of annotations."""
+    if voc != root:
+        yield from (one for one in subfolders(voc.parent) if one != voc and subfolder(one, "Annotations"))
+    for name in _ANNOTATION_FOLDERS:
+        if name == "labels" and dataset.yaml_sets is not None:
+            continue  # A data.yaml leads to this folder by itself.
+        if (folder := subfolder(voc, name)) and folder != dataset.path:
+            yield folder
 
 
 def _loose_files(dataset: Dataset, root: Path, but: Collection[str]) -> list[str]:
@@ -68,17 +74,17 @@ def _loose_files(dataset: Dataset, root: Path, but: Collection[str]) -> list[str
 
 
 def _of_folder(root: Path, voc: Path, split: PathLike | None, encoding: str | None, but: Collection[str]) -> Dataset:
-    if sets_folder(voc):
-        annotations = subfolder(voc, *_ANNOTATION_FOLDERS)
+    annotations = subfolder(voc, *_ANNOTATION_FOLDERS)
+    if image_sets := sets_folder(voc):
         if annotations is None:
             missing = voc / "Annotations"
-            return Dataset(missing, Listing(missing, [], []), sets=sets_folder(voc), whole=False)
+            return Dataset(missing, Listing(missing, [], []), sets=image_sets, whole=False)
         return _of_annotations(annotations, but)._replace(whole=False)
     if (own_yaml := data_yaml.find_in(voc, encoding)) is not None:
         file, sets = own_yaml
         if split in (None, EVERY_SET) or find_set(str(split), list(sets)):
             return _of_yaml(file, sets)
-    if annotations := subfolder(voc, *_ANNOTATION_FOLDERS):
+    if annotations:
         return _of_annotations(annotations, but)
     # Roboflow has a folder for each set, and projects often keep their runs beside these.
     inner = [one.name for one in subfolders(root) if is_set_name(one.name) and os.path.realpath(one) not in but]
@@ -90,8 +96,7 @@ def _of_folder(root: Path, voc: Path, split: PathLike | None, encoding: str | No
 def year_of(folder: Path) -> int | None:
     """The year that a folder such as `VOC2007` names, also for the annotations inside it."""
     folder = Path(os.path.abspath(folder))
-    inside = folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS)
-    match = _YEAR.match(folder.parent.name if inside else folder.name)
+    match = _YEAR.match(folder.parent.name if _is_annotation_folder(folder) else folder.name)
     return int(match[1]) if match else None
 
 
@@ -105,10 +110,15 @@ def voc_folder(root: Path, split: PathLike | None, named: Sequence[str]) -> Path
     wanted = set(named) or {"test"}
     if split is not None:
         wanted = {str(split)}
-    having = [one for one in folders if (sets := sets_folder(one)) and wanted & set(list_sets(sets))] or folders
-    if len(having) > 1:
-        raise InputError(f"{root} holds several data sets; name one of them: {some(having)}")
-    return having[0] if having else root
+    with_set = [one for one in folders if (sets := sets_folder(one)) and not wanted.isdisjoint(list_sets(sets))]
+    folders = with_set or folders
+    if len(folders) > 1:
+        raise InputError(f"{root} holds several data sets; name one of them: {some(folders)}")
+    return folders[0] if folders else root
+
+
+def _is_annotation_folder(folder: Path) -> bool:
+    return folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS)
 
 
 def _of_yaml(path: Path, sets: Mapping[str, "YoloSet"]) -> Dataset:
@@ -123,7 +133,7 @@ def _of_annotations(path: Path, but: Collection[str]) -> Dataset:
     if path.is_file():
         pictures.append(subfolder(folder, *_PICTURE_FOLDERS))
         pictures.append(subfolder(beside, path.stem.rpartition("_")[2]))  # COCO's instances_val2017.json
-    if folder.name.lower() in map(str.lower, _ANNOTATION_FOLDERS):
+    if _is_annotation_folder(folder):
         pictures.append(subfolder(beside, *_PICTURE_FOLDERS))
     existing = [one for one in pictures if one is not None and one.is_dir()]
     return Dataset(path, list_files(path, but=but), existing[:1], sets_folder(beside), year=year_of(folder))

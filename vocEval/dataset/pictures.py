@@ -55,10 +55,13 @@ def pictures_of(catalog: Catalog, images: Sequence[int], folder: PathLike | None
         written = [from_system(name) for name in names]
         finder = ImageFinder([without_suffix(name) for name in written], paths=written)
         for at, image in enumerate(images):
+            if paths[at] is not None:
+                continue
             path = catalog.paths[image]
-            if paths[at] is None and _is_inside(listing.folder, path):
+            if _is_inside(listing.folder, path):
                 paths[at] = os.path.join(listing.folder, to_system(path))
-            picture = finder.find(path) if paths[at] is None else -1
+                continue
+            picture = finder.find(path)
             # A picture named `b` belongs to the image `b`, if there is one, and not to `night/b`.
             if picture >= 0 and catalog.finder.find(written[picture]) in (-1, image):
                 paths[at] = os.path.join(listing.folder, names[picture])
