@@ -1,205 +1,80 @@
 """Boxes as a table: CSV or Parquet with named columns, or any text whose fields the user has spelled."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats
-from vocEval.dataset.folders import PICTURE_SUFFIXES
-from vocEval.dataset.images import path_parts
-from vocEval.errors import InputError, some
-from vocEval.parsing.categorical import Categorical, encode, flag, join
+from vocEval.parsing.categorical import Categorical, flag
 from vocEval.parsing.cells import Cells
-from vocEval.parsing.numbers import NUMBER, whole_number
+from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import Problems, Reason
-from vocEval.parsing.tables import PARQUET_SUFFIXES, partition_values, read_table, trimmed
+from vocEval.parsing.tables import PARQUET_SUFFIXES, partition_values, trimmed
 from vocEval.parsing.text import Lines
 from vocEval.raw.boxes import (
     MAYBE_RELATIVE,
     NUMBERS_BESIDE_PATHS,
     ONLY_BOXES,
-    SET_MARK,
     ClassKind,
     RawBoxes,
     Schema,
     Source,
-    in_set,
     no_boxes,
 )
-from vocEval.raw.columns import SPELLINGS, plain
+from vocEval.raw.columns import plain
 from vocEval.raw.headers import FLAGS, Columns, image_kind, table_columns
-from vocEval.raw.layouts import Layout, format_option
+from vocEval.raw.layouts import Layout
+from vocEval.raw.table_cells import images_with_sets, read_cells, text_of_rows, with_paths_as_image
+from vocEval.raw.table_checks import refuse_mixed_images, refuse_two_classes
 
 _UNUSED = Reason("columns", "unused", "column", "that scoring does not need")
-# If the rows of one image differ in such a column, they are of different pictures, or of different result sets.
-_OF_THE_PICTURE = re.compile(r"(folder|dir|directory|video|clip|seq|sequence|camera)(id|name|path)?")
-_OF_THE_RUN = re.compile(r"(model|detector|run|experiment|epoch|checkpoint|ckpt|split|set|subset)(id|name|path)?")
 _NO_OBJECT = ("", "nofinding", "background", "negative", "empty", "none", "nan")
 _TEXT_ROLES = ("image", "image_id", "class", "split", *FLAGS)
-_LISTED_NUMBER = re.compile(rf"(?<![\w.]){NUMBER}")  # The 32 of np.float32(1.5) is none.
-_NO_LIST = re.compile(r"[:=]|\b(nan|inf|none|null)\b", re.IGNORECASE)  # Named numbers may be in any order.
 
 
 def split(source: Source) -> Iterator[Source]:
     """A part for each run of row groups in Parquet files. Text is one part."""
-    _refuse_mixed_images(source)
+    refuse_mixed_images(source)
     if not source.paths[0].lower().endswith(PARQUET_SUFFIXES):
         yield source
         return
     from vocEval.parsing.parquet import split_row_groups
 
-    for file, path in enumerate(source.paths):
-        for groups in split_row_groups(path):
-            yield source.part(slice(file, file + 1))._replace(row_groups=groups)
+    for part in source.each_file():
+        for groups in split_row_groups(part.paths[0]):
+            yield part._replace(row_groups=groups)
 
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Spelled fields without `image` are one file an image, and without `class` one file a class."""
     # Spelled text is read all at once, unless its folders give columns.
-    is_one = source.options.fields and source.row_groups is None and not partition_values(source.names[0])
-    for part in [source] if is_one else _each_file(source):
-        columns = _columns(part)
-        names, others = columns.names, columns.others
-        schema = _schema(part, columns)
-        images = () if "image" in columns.roles else part.names
-        labels = part.names if schema.classes == "file" else ()
-        yield no_boxes(schema, images, labels)
-        rivals = [one for one in others if plain(names[one]) in SPELLINGS["class"].split()]
-        if source.scored:
-            problems.leave_out(_UNUSED, len(others), [names[column].strip() for column in others])
-            others = rivals
-        text = [column for role, column in columns.roles.items() if role in _TEXT_ROLES]
-        numbers = [column for column in columns.roles.values() if column not in text]
-        for cells in _cells(part, columns, text + others, numbers, problems):
-            for rival in rivals:
-                _refuse_two_classes(part, cells, columns, rival)
-            yield _raw(part, schema, cells, columns, problems)
-
-
-def _each_file(source: Source) -> list[Source]:
-    return [source.part(slice(file, file + 1)) for file in range(len(source.paths))]
-
-
-def _columns(source: Source) -> Columns:
-    """The table's columns. Pictures' paths are the image, in place of running numbers or of their own file names."""
-    columns = table_columns(source)
-    rivals = [one for one in columns.others if re.search("path|file|name", plain(columns.names[one]))]
-    rivals = [one for one in rivals if plain(columns.names[one]) in SPELLINGS["image"].split()]
-    if not rivals or "image" not in columns.roles or "by-id" in source.options.switches:
-        return columns
-    own = columns.roles["image"]
-    cells = next(_cells(source, columns, [own, *rivals], columns.box[:1], Problems()), None)
-    if cells is None:
-        return columns
-    names = trimmed(cells.text[own]).values
-    for rival in rivals:
-        paths = trimmed(cells.text[rival]).values
-        if not all(path.lower().endswith(PICTURE_SUFFIXES) for path in paths):
-            continue
-        if all(whole_number(name) is not None for name in names):
-            return columns._replace(roles=columns.roles | {"image": rival, "image_id": own})
-        if len(paths) > len(names) and {path_parts(one)[-1] for one in paths} == {path_parts(one)[-1] for one in names}:
-            return columns._replace(roles=columns.roles | {"image": rival})
-    return columns
-
-
-def _cells(
-    source: Source, columns: Columns, text: list[int], numbers: list[int], problems: Problems
-) -> Iterator[Cells]:
-    """Some columns, with those that the folders and a list of the box give."""
-    header = columns.header
-    text, numbers = ([column for column in own if column < len(header.names)] for own in (text, numbers))
-    if columns.box_list is not None:
-        text.append(columns.box_list)
-    if source.row_groups is None:
-        pieces = read_table(source.paths, header, text, numbers, source.options.encoding, problems)
+    if source.options.fields and source.row_groups is None and not partition_values(source.names[0]):
+        yield from _read_table(source, problems)
     else:
-        from vocEval.parsing.parquet import read_parquet
-
-        pieces = read_parquet(source.paths[0], header, text, numbers, source.row_groups)
-    for cells in pieces:
-        for column, value in columns.constants.items():
-            cells.text[column] = Categorical([value], np.zeros(cells.rows, np.int32))
-        if columns.box_list is not None:
-            box = _listed_boxes(cells, columns.box_list, problems)
-            cells.numbers.update(zip(columns.box, box.T, strict=False))
-        yield cells
+        for part in source.each_file():
+            yield from _read_table(part, problems)
 
 
-def _listed_boxes(cells: Cells, column: int, problems: Problems) -> Floats:
-    """The boxes in cells such as `[1, 2, 3, 4]`, with `nan` for a cell without numbers."""
-    values, code = cells.text[column]
-    lists = [_LISTED_NUMBER.findall(value) for value in values]
-    is_bad = [bool(own and (len(own) != 4 or _NO_LIST.search(value))) for own, value in zip(lists, values, strict=True)]
-    kind = "A box is no plain list of four numbers. Write it as [21, 11, 60, 50], with a row for each box."
-    problems.rows(kind, np.array(is_bad, bool).take(code), cells.place)
-    return np.array([own if len(own) == 4 else ["nan"] * 4 for own in lists], float).reshape(-1, 4).take(code, axis=0)
+def _read_table(source: Source, problems: Problems) -> Iterator[RawBoxes]:
+    """The rows of files that have the same columns."""
+    columns = with_paths_as_image(source, table_columns(source))
+    schema = _schema(source, columns)
+    images = () if "image" in columns.roles else source.names
+    labels = source.names if schema.classes == "file" else ()
+    yield no_boxes(schema, images, labels)
 
-
-def _varies(column: Categorical, within: Categorical) -> Flags:
-    """Which rows differ in `column` from the last row that has the same value in `within`."""
-    last = np.zeros(len(within.values), np.int32)
-    last[within.code] = column.code
-    return np.asarray(last.take(within.code) != column.code)
-
-
-def _refuse_mixed_images(source: Source) -> None:
-    """Stop if a column such as `model` or `video` divides the rows of an image. They may lie in any of the parts."""
-    images: dict[str, list[Categorical]] = {}
-    values: dict[str, list[Categorical]] = {}
-    with suppress(InputError):  # A file that cannot be read is reported when its boxes are read.
-        for part in _each_file(source):
-            columns = _columns(part)
-            names, roles = columns.names, columns.roles
-            dividing = [
-                column
-                for column, name in enumerate(map(plain, names))
-                if _OF_THE_PICTURE.fullmatch(name) or (source.scored and _OF_THE_RUN.fullmatch(name))
-            ]
-            if not dividing or "image" not in roles:
-                break
-            key = [roles[role] for role in ("image", "split") if role in roles]
-            for cells in _cells(part, columns, key + dividing, columns.box[:1], Problems()):
-                image = _with_sets(cells.text[roles["image"]], cells, columns)
-                for column in dividing:
-                    images.setdefault(names[column], []).append(image)
-                    values.setdefault(names[column], []).append(cells.text[column])
-    for name, pieces in values.items():
-        value = trimmed(join(pieces))
-        if len(value.values) > 1 and (mixed := _varies(value, image := join(images[name]))).any():
-            first = image.code[mixed.argmax()]
-            remedy = "Keep the rows of one; for a folder of parts, name its subfolder"
-            if _OF_THE_PICTURE.fullmatch(plain(name)):
-                remedy = "If these are different pictures, write it into the image column, as in night/1.jpg"
-            raise InputError(
-                f"{source.paths[0]}: the image {image.values[first].rpartition(SET_MARK)[2]!r} has rows of several "
-                f"values of `{name}`: {some(value.select(image.code == first).values)}. {remedy}. To score the rows "
-                "together, remove the column."
-            )
-
-
-def _refuse_two_classes(source: Source, cells: Cells, columns: Columns, rival: int) -> None:
-    """Stop at two columns that may each be the class, unless they agree as an id and its name do."""
-    names, own = columns.names, columns.roles["class"]
-    filled = cells.text[own].where(str.strip) & cells.text[rival].where(str.strip)
-    first, second = (trimmed(cells.text[column]).select(filled) for column in (own, rival))
-    if _varies(first, second).any() or _varies(second, first).any():
-        raise InputError(
-            f"{source.paths[0]}: `{names[own]}` and `{names[rival]}` may each be the class, and they group the rows "
-            "differently. Rename or remove the one that is not, or spell the fields with "
-            f"{format_option(source.scored)}, with _ for each one to skip."
-        )
-
-
-def _with_sets(images: Categorical, cells: Cells, columns: Columns) -> Categorical:
-    """Each row's image together with its set, since two sets may each have an image of one name."""
-    if "split" not in columns.roles:
-        return images
-    sets = trimmed(cells.text[columns.roles["split"]]).map(str.lower)
-    own, names = (np.array(one.values, object).take(one.code) for one in (sets, images))
-    return encode([in_set(*pair) for pair in zip(own, names, strict=True)])
+    rivals = columns.rivals("class")
+    text = [column for role, column in columns.roles.items() if role in _TEXT_ROLES]
+    numbers = [column for column in columns.roles.values() if column not in text]
+    if source.scored:
+        unused = [columns.names[column].strip() for column in columns.others]
+        problems.leave_out(_UNUSED, len(unused), unused)
+        text += rivals
+    else:
+        text += columns.others  # They become the objects' attributes.
+    for cells in read_cells(source, columns, text, numbers, problems):
+        for rival in rivals:
+            refuse_two_classes(source, cells, columns, rival)
+        yield _raw(source, schema, cells, columns, problems)
 
 
 def _schema(source: Source, columns: Columns) -> Schema:
@@ -268,18 +143,17 @@ def _add_truth_columns(raw: RawBoxes, cells: Cells, columns: Columns, problems: 
     if "crowd" in roles:
         raw.columns["difficult"] = raw.columns["crowd"] | raw.columns.get("difficult", False)
     for column in columns.others:
-        values, code = trimmed(cells.text[column])
-        raw.attributes[columns.names[column].strip()] = np.array(values, object).take(code)
+        raw.attributes[columns.names[column].strip()] = text_of_rows(trimmed(cells.text[column]))
     if "image" not in roles:
         return
 
     names = trimmed(raw.image)
     problems.rows("A row has no image. Fill it in, or remove the row.", ~names.where(bool), raw.place)
-    raw.image = _with_sets(names, cells, columns)
+    raw.image = images_with_sets(names, cells, columns)
     if "image_id" in roles:  # Results may name the images by these numbers, as they do a COCO data set's.
         ids = cells.text[roles["image_id"]].map(lambda key: str(whole_number(key)))
         raw.image_columns["coco_id"] = np.empty(len(raw.image.values), object)
-        raw.image_columns["coco_id"][raw.image.code] = np.array(ids.values, object).take(ids.code)
+        raw.image_columns["coco_id"][raw.image.code] = text_of_rows(ids)
     if "image_width" in roles and "image_height" in roles:
         size = np.zeros((len(raw.image.values), 2))
         size[raw.image.code] = np.column_stack([cells.numbers[roles[role]] for role in ("image_width", "image_height")])

@@ -51,6 +51,10 @@ class Source(NamedTuple):
         """Only some of the files."""
         return self._replace(names=self.names[files], paths=self.paths[files])
 
+    def each_file(self) -> list["Source"]:
+        """A source for each file."""
+        return [self.part(slice(file, file + 1)) for file in range(len(self.paths))]
+
 
 class Schema(NamedTuple):
     """How the columns are meant. It is the same for all the files of one input."""
@@ -95,10 +99,6 @@ class RawBoxes:
 
     def __len__(self) -> int:
         return len(self.box)
-
-    def copy(self) -> "RawBoxes":
-        """The same rows in arrays of their own."""
-        return self.select(np.arange(len(self)))
 
     def select(self, rows: Ints | Flags) -> "RawBoxes":
         """Some rows, with the values of `image` and `label` unchanged."""

@@ -10,7 +10,7 @@ from vocEval.parsing.tables import PARQUET_SUFFIXES, SEPARATORS, Header, find_he
 from vocEval.parsing.text import read_head
 from vocEval.parsing.titles import is_missing_value
 from vocEval.raw.boxes import ImageKind, Source
-from vocEval.raw.columns import box_roles, header_roles, names_columns, plain
+from vocEval.raw.columns import SPELLINGS, box_roles, header_roles, names_columns, plain
 from vocEval.raw.layouts import Layout, format_option
 
 FLAGS = ("difficult", "crowd", "truncated")
@@ -39,6 +39,10 @@ class Columns(NamedTuple):
         """The columns that have a name but no role."""
         used = {*self.roles.values(), self.box_list}
         return [column for column, name in enumerate(self.names) if column not in used and plain(name)]
+
+    def rivals(self, role: str) -> list[int]:
+        """The columns without a role whose names would also fit this one."""
+        return [column for column in self.others if plain(self.names[column]) in SPELLINGS[role].split()]
 
 
 def table_columns(source: Source) -> Columns:
@@ -149,37 +153,52 @@ def _spelled_header(source: Source) -> Header:
     roles = header_roles(fields)
     _, box_names = box_roles(roles) or ("", ())
     box = [roles[role] for role in box_names]
-
-    def is_header(cells: Sequence[str]) -> bool:
-        if len(cells) < len(fields):
-            return names_columns(cells)
-        # pandas numbers the columns that have no names, after an empty cell above its index.
-        columns = len(cells) if cells[0] else len(cells) - 1
-        is_numbered = [cell for cell in cells if cell] == [str(number) for number in range(columns)]
-        words = [cells[at].strip() for at in box]
-        are_names = all(word[:1].isalpha() and not is_missing_value(word) for word in words)
-        return is_numbered or are_names or names_columns(cells)
-
     for path in source.paths:
         lines = read_head(path, source.options.encoding).split("\n")[:50]
-        for number, line in enumerate(lines):
-            for separator in SEPARATORS:
-                cells = split_line(line, separator)
-                if len(cells) < len(fields) or "".join(cells[len(fields) :]).strip():
-                    continue
-                is_row = all(is_number(cells[at].strip().replace(",", ".")) or not cells[at].strip() for at in box)
-                if is_row and not (number == 0 and is_header(cells)):
-                    # Only a header row, and the title above it, may be passed over: other files may have none.
-                    above = [at for at in range(number) if is_header(split_line(lines[at], separator))]
-                    if not above:
-                        return Header(fields, separator)
-                    return Header(fields, separator, above[-1] + 1, lines[above[-1]])
-        # A file with only a header may be that of an image without detections.
+        if header := _above_first_row(lines, fields, box):
+            return header
         filled = list(filter(str.strip, lines))
-        is_only_header = len(filled) == 1 and any(is_header(split_line(filled[0], one)) for one in SEPARATORS)
-        if filled and (path == source.paths[-1] or not is_only_header):
+        if not filled:
+            continue
+        # A file with only a header may be that of an image without detections.
+        is_header = any(_is_header(split_line(filled[0], separator), len(fields), box) for separator in SEPARATORS)
+        if len(filled) > 1 or not is_header or path == source.paths[-1]:
             raise InputError(f"{path} has no line with the {len(fields)} fields that {option} spells; count them again")
     return Header(fields)
+
+
+def _above_first_row(lines: Sequence[str], fields: Sequence[str], box: Sequence[int]) -> Header | None:
+    """The separator of the first line that has the fields, with numbers in the columns `box`, and its header."""
+    width = len(fields)
+    for number, line in enumerate(lines):
+        for separator in SEPARATORS:
+            cells = split_line(line, separator)
+            if not _is_row(cells, width, box) or (number == 0 and _is_header(cells, width, box)):
+                continue
+            # Only a header row, and the title above it, may be passed over: other files may have none.
+            for above in reversed(range(number)):
+                if _is_header(split_line(lines[above], separator), width, box):
+                    return Header(fields, separator, above + 1, lines[above])
+            return Header(fields, separator)
+    return None
+
+
+def _is_row(cells: Sequence[str], width: int, box: Sequence[int]) -> bool:
+    if len(cells) < width or "".join(cells[width:]).strip():
+        return False
+    words = [cells[column].strip() for column in box]
+    return all(not word or is_number(word.replace(",", ".")) for word in words)
+
+
+def _is_header(cells: Sequence[str], width: int, box: Sequence[int]) -> bool:
+    if len(cells) < width:
+        return names_columns(cells)
+    # pandas numbers the columns that have no names, after an empty cell above its index.
+    count = len(cells) if cells[0] else len(cells) - 1
+    is_numbered = [cell for cell in cells if cell] == [str(number) for number in range(count)]
+    words = [cells[column].strip() for column in box]
+    are_names = all(word[:1].isalpha() and not is_missing_value(word) for word in words)
+    return is_numbered or are_names or names_columns(cells)
 
 
 def _snake_case(name: str) -> str:
