@@ -45,7 +45,9 @@ class ImageFinder:
         if len(candidates) > 1:
             if not is_integer(name):
                 candidates = [image for image in candidates if path_parts(self.ids[image]) == path_parts(name)]
-            elif len({self.ids[image].rpartition("/")[2] for image in candidates}) == 1:  # Beside `007`, `7` is unclear.
+            elif (
+                len({self.ids[image].rpartition("/")[2] for image in candidates}) == 1
+            ):  # Beside `007`, `7` is unclear.
                 candidates = [image for image in candidates if self.ids[image] == name]
         return candidates[0] if len(candidates) == 1 else -1
 

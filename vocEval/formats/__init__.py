@@ -15,7 +15,7 @@ TRUTH, DETECTIONS, BOTH = (False,), (True,), (False, True)
 
 _GAP = r"[ \t,;\"，；\u3000\xa0]+"
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
-_NUMBERS = rf"(?:{_GAP}{_NUMBER}){{4}}"
+_NAME_AND_BOX = rf"[^\s,;](?:{_GAP}{_NUMBER}){{4}}"
 _TABLES = (".csv", ".tsv", ".parquet", ".pq")
 # What tells one part of a table from the next, as Spark, Dask, Hive, pyarrow and Hugging Face name them.
 _PART = (
@@ -79,9 +79,9 @@ FORMATS = (
         (".txt",),
         rf"(?m)\.\w{{3,4}}[ \t]+{_NUMBER}(?:,{_NUMBER}){{3}},[^\s,]+(?:\s|$)",
     ),
-    Format("yolo", "yolo", BOTH, (".txt",), rf"(?m)[^\s,;]{_NUMBERS}", "image"),
-    Format("text", "per_image", BOTH, (".txt",), rf"(?m)[^\s,;]{_NUMBERS}", "image"),
-    Format("voc", "per_class", DETECTIONS, (".txt",), rf"(?m)[^\s,;]{_NUMBERS}", "class"),
+    Format("yolo", "yolo", BOTH, (".txt",), _NAME_AND_BOX, "image"),
+    Format("text", "per_image", BOTH, (".txt",), _NAME_AND_BOX, "image"),
+    Format("voc", "per_class", DETECTIONS, (".txt",), _NAME_AND_BOX, "class"),
 )
 
 

@@ -6,7 +6,7 @@ the inner list and `label` that in the outer one, and the resolver compares thei
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from vocEval.parsing import pickles
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import EMPTY_FIRST, SORTED_IDS, RawBoxes, Schema, Source
-from vocEval.raw.layouts import XYXY
+from vocEval.raw.layouts import XYXY, Layout
 
 _EXPECTED = "It should hold all_boxes[class][image] or results[image][class], with rows of x1, y1, x2, y2 and a score."
 # A pickle can repeat a cell at no cost. It may have this many rows beyond those that the file has bytes for.
@@ -31,6 +31,33 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     lists = pickles.as_list(stored.get("all_boxes") if isinstance(stored, dict) else stored)
     if lists is None:
         raise InputError(f"{path} does not hold a list. {_EXPECTED}")
+    cells, arrays, length = _filled_cells(lists, path)
+    with np.errstate(invalid="ignore", over="ignore"):
+        values = np.concatenate(arrays or [np.zeros((0, 5))], dtype=np.float64)
+    rows_in_cell = [len(array) for array in arrays]
+    outers, inners = np.repeat(np.array(cells, np.int32).reshape(-1, 2), rows_in_cell, axis=0).T
+
+    notes = set()
+    if not (outers == 0).any():
+        notes.add(EMPTY_FIRST)
+    if isinstance(stored, dict):  # Only Detectron writes a dict.
+        notes.add(SORTED_IDS)
+    layout = source.options.layout
+    schema = Schema("pickle", layout or XYXY, "zero-based", "position", "position", notes=frozenset(notes))
+    if values.shape[1] == 6:  # Only mmrotate's rows are known, so the user must confirm what the angle is.
+        schema = schema._replace(layout=layout or Layout("cxcywh"), frame="continuous")
+    yield RawBoxes(
+        schema,
+        Categorical(list(map(str, range(length))), inners),
+        Categorical(list(map(str, range(len(lists)))), outers),
+        values[:, :-1],
+        lambda row: f"{path}: cell [{outers[row]}][{inners[row]}]",
+        {"score": values[:, -1]},
+    )
+
+
+def _filled_cells(lists: Sequence[object], path: str) -> tuple[list[tuple[int, int]], list[Floats], int]:
+    """The outer and inner position of each cell that has rows, its rows, and the length of the inner lists."""
     budget = os.path.getsize(path) // 5 + _SPARE_ROWS
     cells, lengths = [], set()
     arrays: list[Floats] = []
@@ -59,23 +86,4 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
                 raise InputError(f"{path} repeats its cells past the limit of {_SPARE_ROWS:,} rows beyond its size")
     if len(lengths) > 1:
         raise InputError(f"{path} holds lists of {min(lengths):,} and of {max(lengths):,} cells. {_EXPECTED}")
-
-    with np.errstate(invalid="ignore", over="ignore"):
-        values = np.concatenate(arrays or [np.zeros((0, 5))], dtype=np.float64)
-    rows_in_cell = [len(array) for array in arrays]
-    outers, inners = np.repeat(np.array(cells, np.int32).reshape(-1, 2), rows_in_cell, axis=0).T
-    schema = Schema("pickle", source.options.layout or XYXY, "zero-based", "position", "position")
-    if values.shape[1] == 6:  # Only mmrotate's rows are known, so the user must confirm what the angle is.
-        schema = schema._replace(layout=source.options.layout or XYXY._replace(shape="cxcywh"), frame="continuous")
-    if not (outers == 0).any():
-        schema = schema._replace(notes=schema.notes | {EMPTY_FIRST})
-    if isinstance(stored, dict):  # Only Detectron writes a dict.
-        schema = schema._replace(notes=schema.notes | {SORTED_IDS})
-    yield RawBoxes(
-        schema,
-        Categorical(list(map(str, range(max(lengths, default=0)))), inners),
-        Categorical(list(map(str, range(len(lists)))), outers),
-        values[:, :-1],
-        lambda row: f"{path}: cell [{outers[row]}][{inners[row]}]",
-        {"score": values[:, -1]},
-    )
+    return cells, arrays, max(lengths, default=0)

@@ -27,7 +27,8 @@ _HAS_SCORES = Notice(
     "truth_has_scores", "The ground truth has scores. Check that it comes first and the detections second."
 )
 _SHORT_ROW = 60  # bytes
-_PLAIN_KEYS = {"image_id", "file_name", "category_id", "bbox", "score", "id", "area", "iscrowd"}
+_VALUES_OF_KEY = {"image_id": 1, "category_id": 1, "bbox": 4, "score": 1}  # what the usual row of results has
+_PLAIN_KEYS = {*_VALUES_OF_KEY, "file_name", "id", "area", "iscrowd"}
 
 
 class _Image(msgspec.Struct):
@@ -110,16 +111,16 @@ def _area(area: float | list[float] | None) -> float | None:
 
 
 def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
-    found = read_json(path, source.options.encoding, list[_Row] | _Document, _RESULTS)
-    document: _Document = _Document(found) if isinstance(found, list) else found
+    content = read_json(path, source.options.encoding, list[_Row] | _Document, _RESULTS)
+    document: _Document = _Document(content) if isinstance(content, list) else content
     rows = document.annotations
     raw = _raw(document, path, "results", source, problems)
     raw.columns["score"] = np.array([row.score for row in rows], float)
     # A file's name is surer than a number: the results' own `images` have it, and so do Ultralytics' rows.
-    files = {str(image.id): image.file_name for image in document.images}
     if rows and all(row.file_name for row in rows):
         return _named_by_file(raw, encode([str(row.file_name) for row in rows]))
-    if all(files.get(key) for key in raw.image.values) and files:
+    files = {str(image.id): image.file_name for image in document.images}
+    if files and all(files.get(key) for key in raw.image.values):
         raw.image = raw.image.map(lambda key: str(files[key]))
         raw.schema = raw.schema._replace(images="name")
     return raw
@@ -131,9 +132,9 @@ def _read_regular_results(path: str, source: Source) -> RawBoxes | None:
 
     with open(path, "rb") as file:
         template = None if source.options.encoding else find_template(file.read(1 << 13))
-    if template is None or not {"image_id", "category_id", "bbox", "score"} <= set(template.values) <= _PLAIN_KEYS:
+    if template is None or not _PLAIN_KEYS.issuperset(template.values):
         return None
-    if [len(template.values[key]) for key in ("image_id", "category_id", "bbox", "score")] != [1, 1, 4, 1]:
+    if any(len(template.values.get(key, ())) != count for key, count in _VALUES_OF_KEY.items()):
         return None
     image_key = "file_name" if "file_name" in template.values else "image_id"
     schema = _schema(path, source)
@@ -189,22 +190,28 @@ def _raw(document: _Document, path: str, key: str, source: Source, problems: Pro
     schema, box = _boxes(rows, _schema(path, source), f"{path}: {key}")
     label = encode([str(row.category_id) for row in rows])
     raw = RawBoxes(schema, encode([str(row.image_id) for row in rows]), label, box, lambda row: f"{path}: {key}[{row}]")
-    names = _category_names(document.categories, path)
-    if names:
-        unlisted = label.where(lambda value: value not in names)
-        problems.rows("A category_id is not in `categories`. Add it there.", unlisted, raw.place)
-        raw.label = label.map(lambda value: names.get(value, value))
-        numbers = [whole_number(value) for value in names]
-        ids = range(len(names)) if None in numbers else [number or 0 for number in numbers]
-        first = next(iter(names))
-        heads = [one.supercategory for one in document.categories if str(one.id) != first]
-        notes = schema.notes
-        if first not in label.values and names[first] in heads:
-            notes |= {ROOT_CATEGORY}  # Roboflow adds such a category.
-        raw.schema = schema._replace(
-            classes="name", categories=dict(zip(ids, names.values(), strict=True)), notes=notes
-        )
+    if document.categories:
+        _name_classes(raw, document.categories, path, problems)
     return raw
+
+
+def _name_classes(raw: RawBoxes, categories: Sequence[_Category], path: str, problems: Problems) -> None:
+    """Replace the category ids by their names."""
+    names = _category_names(categories, path)
+    unlisted = raw.label.where(lambda key: key not in names)
+    problems.rows("A category_id is not in `categories`. Add it there.", unlisted, raw.place)
+    notes = raw.schema.notes
+    first = next(iter(names))
+    supercategories = [one.supercategory for one in categories if str(one.id) != first]
+    if first not in raw.label.values and names[first] in supercategories:
+        notes |= {ROOT_CATEGORY}  # Roboflow adds such a category.
+    ids = [number for number in map(whole_number, names) if number is not None]
+    if len(ids) < len(names):  # Ids that are words give way to their positions.
+        ids = list(range(len(names)))
+    raw.label = raw.label.map(lambda key: names.get(key, key))
+    raw.schema = raw.schema._replace(
+        classes="name", categories=dict(zip(ids, names.values(), strict=True)), notes=notes
+    )
 
 
 def _boxes(rows: Sequence[_Row], schema: Schema, where: str) -> tuple[Schema, Floats]:

@@ -12,6 +12,7 @@ from vocEval.raw.boxes import RawBoxes, Schema, Source
 from vocEval.raw.objects import ObjectList, enclosing
 
 _NO_BOX = Reason("rows", "no_box", "shape", "other than a box, such as a point or a line")
+_INCOMPLETE = "A shape lacks a label or its points. Correct it."
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 
@@ -52,13 +53,11 @@ def _objects(annotation: _Annotation, path: str, problems: Problems) -> list[_Sh
         try:
             shape = msgspec.convert(entry, _Shape, strict=False)
         except msgspec.ValidationError as error:
-            raise Refusal(
-                "A shape lacks a label or its points. Correct it.", f"{path}, shape {number}: {error}"
-            ) from None
+            raise Refusal(_INCOMPLETE, f"{path}, shape {number}: {error}") from None
         if shape.shape_type in _WITHOUT_AREA:
             problems.leave_out(_NO_BOX, 1, [str(shape.shape_type)])
         elif len(shape.points) < 2 or not shape.label.strip():
-            raise Refusal("A shape lacks a label or its points. Correct it.", f"{path}, shape {number}")
+            raise Refusal(_INCOMPLETE, f"{path}, shape {number}")
         elif shape.group_id in (None, "") or shape.shape_type not in (None, "polygon"):
             objects[number] = shape
         elif (shape.label, shape.group_id) in objects:

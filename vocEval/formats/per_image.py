@@ -14,7 +14,7 @@ from vocEval.parsing.words import Rows
 from vocEval.raw import layouts
 from vocEval.raw.boxes import RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.layouts import XYXY, Layout
-from vocEval.raw.lines import HAS_SCORE, NO_SCORE, name_holds_numbers, rows_of, too_many_numbers
+from vocEval.raw.lines import CUT_SHORT, HAS_SCORE, NO_SCORE, rows_of
 
 _DIFFICULT = re.compile(rb'[ \t,;"]difficult[ \t,;"]*$', re.IGNORECASE | re.MULTILINE)
 # darknet prints its scores in percent. Only a box may follow, since a class's name may end in `50%` too.
@@ -32,11 +32,20 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         classes="index" if layout.relative else "name",
     )
     yield no_boxes(schema, source.names)
+    listed_classes = (source.options.classes or {}).values()
     for rows in rows_of(source, description, 4, 6, problems, _percent_as_number if scored else _flag_as_number):
-        problems.rows(too_many_numbers(scored), name_holds_numbers(rows), rows.place)
+        far_too_wide = rows.name.where(_ends_in_two_numbers)
+        problems.rows(_too_many_numbers(scored), far_too_wide, rows.place)
         _refuse_other_order(rows, scored)
-        label, values = _with_numbers_in_names(rows, layout, scored, (source.options.classes or {}).values())
-        complete = _check_widths(rows, values, scored, problems)
+        label, values = _with_numbers_in_names(rows, layout, scored, listed_classes)
+        wide = _too_wide(values, scored)
+        problems.rows(_too_many_numbers(scored) if scored else HAS_SCORE, wide & ~far_too_wide, rows.place)
+        short = np.isnan(values[:, 4]) if scored else np.zeros(len(values), bool)
+        if len(short) and short.all():
+            problems.error(NO_SCORE, rows.place(0))
+        else:
+            problems.rows(CUT_SHORT, short, rows.place)
+
         values = np.nan_to_num(values)
         if scored:
             box, score = layout.split(values[:, :5])
@@ -44,10 +53,25 @@ def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
         else:
             box = values[:, :4]
             columns = {"difficult": values[:, 4] == 1}
-        if complete and len(box):
+        if len(box) and not (wide | short).any():
             with problems.catching():
                 _check_layout(source, rows, layout, values[:, :5], box)
         yield RawBoxes(schema, Categorical(source.names, rows.place.file_of_rows()), label, box, rows.place, columns)
+
+
+def _ends_in_two_numbers(name: str) -> bool:
+    """The numbers that a line has beyond the six that are read end up in its name."""
+    words = name.replace(",", " ").split()
+    return len(words) > 1 and is_number(words[-1]) and is_number(words[-2])
+
+
+def _too_many_numbers(scored: bool) -> str:
+    """The error for lines in a layout that we do not know."""
+    fields = "class,_,_,_,x1,y1,x2,y2,score" if scored else "class,_,_,_,x1,y1,x2,y2"
+    return (
+        "A line has more numbers than a box. Spell its fields, with _ for one to skip: "
+        f"{layouts.format_option(scored)} {fields}."
+    )
 
 
 def _refuse_other_order(rows: Rows, scored: bool) -> None:
@@ -91,10 +115,9 @@ def _with_numbers_in_names(
     wide = _too_wide(values, scored)
     if not wide.any():
         return label, values
-    box = layout.split(values[:, 1:])[0] if scored else values[:, 1:5]
     proper = wide & (values[:, 0] % 1 == 0)
     if layout.shape == "xyxy" and not scored:
-        proper &= ~inverted(box)
+        proper &= ~inverted(values[:, 1:5])
     always = np.bincount(label.code[~proper], minlength=len(label.values)) == 0
     names = [label.values[code] for code in label.code.tolist()]
     for row in np.flatnonzero(proper).tolist():
@@ -102,18 +125,6 @@ def _with_numbers_in_names(
         if whole_number(names[row]) is None and (scored or always[label.code[row]] or longer in listed):
             names[row], values[row] = longer, [*values[row, 1:], np.nan]
     return encode(names), values
-
-
-def _check_widths(rows: Rows, values: Floats, scored: bool, problems: Problems) -> bool:
-    """Report rows with too few or too many numbers, and tell whether there are none."""
-    wide = _too_wide(values, scored)
-    short = np.isnan(values[:, 4]) if scored else np.zeros(len(values), bool)
-    problems.rows(too_many_numbers(True) if scored else HAS_SCORE, wide & ~name_holds_numbers(rows), rows.place)
-    if len(short) and short.all():
-        problems.error(NO_SCORE, rows.place(0))
-    else:
-        problems.rows("A line is cut short: it lacks a score or a corner. Complete or remove it.", short, rows.place)
-    return not (wide | short).any()
 
 
 def _check_layout(source: Source, rows: Rows, layout: Layout, values: Floats, box: Floats) -> None:

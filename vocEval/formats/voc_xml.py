@@ -28,16 +28,17 @@ def split(source: Source) -> list[Source]:
 
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """A file that cannot be read is reported, and has no objects."""
-    found = ObjectList()
+    objects = ObjectList()
     for name, path in zip(source.names, source.paths, strict=True):
         size = ("", "")
-        objects: list[Object] = []
+        in_file: list[Object] = []
         with problems.catching(path):
-            size, objects = read_annotation(path, source.options.xml_encoding)
-        found.add_image(name, path, *size)
-        for fields, box in objects:
-            found.add(fields["name"], box, flag(fields.get("difficult")) is True, flag(fields.get("truncated")) is True)
-    yield found.raw(Schema("VOC XML", frame="devkit"))
+            size, in_file = read_annotation(path, source.options.xml_encoding)
+        objects.add_image(name, path, *size)
+        for fields, box in in_file:
+            difficult, truncated = flag(fields.get("difficult")), flag(fields.get("truncated"))
+            objects.add(fields["name"], box, bool(difficult), bool(truncated))
+    yield objects.raw(Schema("VOC XML", frame="devkit"))
 
 
 def read_annotation(path: str, xml_encoding: str | None) -> tuple[tuple[str, str], list[Object]]:
@@ -48,7 +49,8 @@ def read_annotation(path: str, xml_encoding: str | None) -> tuple[tuple[str, str
         fields = xml.texts(root)
         ships = [_ship(element, path) for element in root.iter("HRSC_Object")]
         return (fields.get("img_sizewidth", ""), fields.get("img_sizeheight", "")), ships
-    if kind != "annotation" and (kind != "annotations" or root.find("object") is None):
+    is_voc = kind == "annotation" or (kind == "annotations" and root.find("object") is not None)
+    if not is_voc:
         raise Refusal(
             "An XML file is not a VOC annotation, whose root is <annotation>. Export the labels as PASCAL VOC.",
             f"{path}: the root is <{str(root.tag).rpartition('}')[2]}>",
@@ -100,7 +102,7 @@ def _box(fields: dict[str, str], boxes: dict[str, dict[str, str]], path: str, el
     box = xml.numbers(boxes["bndbox"], _CORNERS, path, element)
     if "angle" in fields or len(boxes["bndbox"]) > 4:
         angles = [own.get(name, "") for own in (fields, boxes["bndbox"]) for name in ("angle", "theta")]
-        if any(angle.strip(" \t\n-0.") for angle in angles):
+        if any(angle.strip(" \t\n-0.") for angle in angles):  # Nothing is left of a zero.
             kind = "An upright <bndbox> has an angle, whose unit is unknown. Write the rotated box as <robndbox>."
             raise xml.refusal(kind, path, element)
     if fields.get("rotation", "").strip():

@@ -15,7 +15,7 @@ from vocEval.parsing.problems import Place, Problems, Reason, Refusal, across
 from vocEval.parsing.text import LONGEST_LINE
 from vocEval.raw.boxes import DROPS_FOLDERS, ONLY_BOXES, RawBoxes, Schema, Source, no_boxes
 from vocEval.raw.layouts import YOLO, check_headers, format_option, refuse_other_relative_layout
-from vocEval.raw.lines import HAS_SCORE, NO_SCORE, rows_of
+from vocEval.raw.lines import CUT_SHORT, HAS_SCORE, NO_SCORE, rows_of
 
 _REPEATED = Reason("rows", "repeated", "label row", "that repeats another, as Ultralytics leaves it out")
 _ONLY_ONES = Notice("whole_scores", "Every score is 1 or 0. If these are track ids, predict again with save_conf=True.")
@@ -26,7 +26,7 @@ _LARGEST = 3  # Rotated boxes are not clipped to the image, but nothing lies thi
 def read(source: Source, problems: Problems) -> Iterator[RawBoxes]:
     """Rows of four points are rotated boxes if all rows are such. Any other outline gives its enclosing box."""
     scored = source.scored
-    description = f"class {YOLO.fields(source.scored)}"
+    description = f"class {YOLO.fields(scored)}"
     notes = frozenset({DROPS_FOLDERS, ONLY_BOXES})
     schema = Schema(f"YOLO text of `{description}`", YOLO, "continuous", classes="index", notes=notes)
     parts = list(rows_of(source, description, 4, LONGEST_LINE, problems))
@@ -77,10 +77,11 @@ def _without_scores(
     score = numbers[np.where(tracked, end - 1, end)]
     width = np.where(tracked, width - 1, width)
     lacking = width % 2 == 0
-    if lacking.mean() > 0.5 or ((score % 1 == 0).all() and score.max() > 1):
+    all_whole = (score % 1 == 0).all()
+    if lacking.mean() > 0.5 or (all_whole and score.max() > 1):
         raise Refusal(NO_SCORE, place(int(np.argmax(lacking))))
-    problems.rows("A line is cut short: it lacks a score or a corner. Complete or remove it.", lacking, place)
-    if (score % 1 == 0).all():
+    problems.rows(CUT_SHORT, lacking, place)
+    if all_whole:
         problems.warning(_ONLY_ONES)
     return width - width % 2, score
 

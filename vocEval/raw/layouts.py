@@ -112,6 +112,8 @@ def refuse_sizes_as_corners(box: Floats, place: str, scored: bool) -> None:
 
 def refuse_other_relative_layout(values: Floats, place: str, scored: bool) -> None:
     """Stop at relative numbers that fit another layout much better than YOLO's."""
+    if not len(values):
+        return
     sample = values[:: len(values) // 4096 + 1]
     option = format_option(scored)
 
@@ -120,10 +122,11 @@ def refuse_other_relative_layout(values: Floats, place: str, scored: bool) -> No
         corners = to_corners(layout.split(sample)[0] if scored else sample, layout.shape)
         return float(np.mean(inverted(corners) | (np.abs(corners - 0.5) > 0.53).any(axis=1)))
 
-    if not len(sample):
+    if misfit(YOLO) <= 0.1:
         return
+    # Without scores, the layouts that differ only in the score's side are the same.
     best = min((one for one in _UPRIGHT if one.relative and (scored or one.score_last)), key=misfit)
-    if misfit(YOLO) > 0.1 and misfit(best) < misfit(YOLO) / 4:
+    if misfit(best) < misfit(YOLO) / 4:
         raise Refusal(
             f"Read as YOLO's `{YOLO.fields(scored)}`, {misfit(YOLO):.0%} of the boxes leave the image; they fit "
             f"as `{best.fields(scored)}`. Pass {option} {best.name(scored)}, or {option} yolo to insist.",
@@ -135,10 +138,10 @@ def check_headers(headers: Sequence[tuple[str, list[str]]], layout: Layout, scor
     """Stop at a header row that names other columns than those about to be read."""
     for place, words in headers:
         roles = header_roles(words)
-        found = box_roles(roles)
-        if found is None:
+        box = box_roles(roles)
+        if box is None:
             continue
-        shape, names = found
+        shape, names = box
         columns = [roles[role] for role in names]
         if columns != sorted(columns):
             raise Refusal(f"A header has the box in another order than `{_FIELDS[shape]}`. Reorder the columns.", place)

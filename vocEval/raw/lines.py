@@ -2,24 +2,21 @@
 
 from collections.abc import Callable, Iterator
 
-import numpy as np
-
-from vocEval.core.arrays import Flags, in_threads
+from vocEval.core.arrays import in_threads
 from vocEval.errors import Notice
-from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import Block, Chunk, read_chunks
 from vocEval.parsing.words import LineForm, Rows, read_rows
 from vocEval.progress import track
 from vocEval.raw.boxes import Source
 from vocEval.raw.columns import names_columns
-from vocEval.raw.layouts import format_option
 
 _TAIL = 8192  # This many bytes at the end of a file show how long its lines usually are.
 
 CUT_OFF = Notice(
     "cut_off", "The last line of a result file has no line end and is shorter than the others; it may be cut off."
 )
+CUT_SHORT = "A line is cut short: it lacks a score or a corner. Complete or remove it."
 NO_SCORE = (
     "Detections have no score, or a track id in its place. With Ultralytics, predict with save_conf=True "
     "(--save-conf in YOLOv5); otherwise write `class score x1 y1 x2 y2`."
@@ -63,36 +60,15 @@ def rows_of(
             problems.warning(CUT_OFF, path, file=path)
 
 
-def too_many_numbers(scored: bool) -> str:
-    """The error for lines in a layout that we do not know."""
-    fields = "class,_,_,_,x1,y1,x2,y2,score" if scored else "class,_,_,_,x1,y1,x2,y2"
-    return (
-        "A line has more numbers than a box. Spell its fields, with _ for one to skip: "
-        f"{format_option(scored)} {fields}."
-    )
-
-
-def name_holds_numbers(rows: Rows) -> Flags:
-    """Which rows have so many numbers that the name begins or ends with two more."""
-
-    def holds_numbers(name: str) -> bool:
-        words = name.replace(",", " ").split()
-        return len(words) > 1 and is_number(words[-1]) and is_number(words[-2])
-
-    return rows.name.where(holds_numbers) if len(rows.width) else np.zeros(0, bool)
-
-
 def _ends_short(block: Block) -> bool:
     """Whether the last line is shorter than all the lines before it, or its last number has fewer decimals."""
     lines = block.data[-_TAIL:].split(b"\n")[:-1]
     if len(block.data) > _TAIL:
         lines = lines[1:]  # The first may be only the end of a line.
-    if not lines:
-        return False
-    *others, last = lines
-    others = [line.rstrip() for line in others if line.strip()]
+    others = [line.rstrip() for line in lines[:-1] if line.strip()]
     if not others:
         return False
+    last = lines[-1]
     if len(last) < min(map(len, others)):
         return True
     decimals = {_decimals(line) for line in others}
