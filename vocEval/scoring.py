@@ -104,7 +104,7 @@ def evaluate_classification(
         '11point'
     """
     from vocEval.analysis.classification import classify
-    from vocEval.loading.classification import read_classification
+    from vocEval.loading.classification_task import read_classification
 
     settings = make_settings(None, protocol, False, metric)
     if settings.protocol.second_choices or metric not in (None, "11point", "area"):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import vocEval
 from tests import writers
 from tests.scenes import seeded
-from vocEval.loading.scored_labels import read_scored_labels
+from vocEval.loading.binary_table import read_scored_labels
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_chunks
 from vocEval.parsing.words import LineForm, read_rows

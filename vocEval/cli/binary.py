@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
     """Score, print and write."""
     from vocEval.analysis.binary import evaluate_binary
     from vocEval.cli.inputs import protect_inputs
-    from vocEval.loading.scored_labels import read_scored_labels
+    from vocEval.loading.binary_table import read_scored_labels
     from vocEval.output.binary import binary_record, binary_text, write_binary
 
     if args.out:

@@ -19,8 +19,8 @@ from vocEval.core.tables import Detections, GroundTruth
 from vocEval.formats import Format
 from vocEval.loading.detections import Plan, convert, describe, plan
 from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
-from vocEval.loading.parts import read_part
-from vocEval.loading.results import Results, ResultSummary, summarize
+from vocEval.loading.reading import read_part
+from vocEval.loading.result_files import Results, ResultSummary, summarize
 from vocEval.parsing.categorical import Categorical, unify
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import RawBoxes, Source, concatenate

@@ -11,7 +11,7 @@ from vocEval.core.tables import GroundTruth
 from vocEval.dropin.map_folder import read_map_folder
 from vocEval.errors import InputError, Notice, some, warn
 from vocEval.files import PathLike
-from vocEval.loading.classes import ClassFinder
+from vocEval.loading.class_names import ClassFinder
 
 
 def get_coco_map(class_names: Sequence[str], path: PathLike, *, encoding: str | None = None) -> Floats:

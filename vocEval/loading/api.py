@@ -7,7 +7,7 @@ from vocEval.errors import InputError, warn
 from vocEval.files import PathLike
 from vocEval.loading.detections import load_files
 from vocEval.loading.inputs import Inputs, load_inputs, make_inputs, open_inputs
-from vocEval.loading.results import list_results
+from vocEval.loading.result_files import list_results
 from vocEval.raw.options import make_options
 
 

@@ -18,12 +18,12 @@ from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
 from vocEval.errors import InputError
-from vocEval.loading.classes import class_finder
+from vocEval.loading.class_names import class_finder
+from vocEval.loading.detection_classes import DETECTOR_ONLY, REASONS, settle_labels
 from vocEval.loading.frames import Conversion, settle_conversion
 from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, ImageLookup
-from vocEval.loading.labels import DETECTOR_ONLY, REASONS, settle_labels
-from vocEval.loading.positions import arrange, refuse_unproven_order
-from vocEval.loading.results import ResultFiles, Results, TruthHints, choose_results, read_results
+from vocEval.loading.pickle_lists import arrange, refuse_unproven_order
+from vocEval.loading.result_files import ResultFiles, Results, TruthHints, choose_results, read_results
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
 from vocEval.raw.boxes import RawBoxes
 from vocEval.raw.options import Options

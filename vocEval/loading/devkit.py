@@ -10,11 +10,11 @@ from vocEval.dataset.image_sets import read_image_set, sets_folder
 from vocEval.dataset.known_classes import KNOWN_LISTS
 from vocEval.dataset.locate import year_of
 from vocEval.errors import InputError, some
-from vocEval.loading.classes import class_finder
+from vocEval.loading.class_files import ends_in_class, is_result_name
+from vocEval.loading.class_names import class_finder
 from vocEval.loading.detections import load_files
 from vocEval.loading.inputs import Inputs, open_inputs
-from vocEval.loading.result_names import ends_in_class, is_result_name
-from vocEval.loading.results import ResultFiles, list_results
+from vocEval.loading.result_files import ResultFiles, list_results
 from vocEval.parsing.problems import UNREADABLE
 from vocEval.raw.options import Options
 

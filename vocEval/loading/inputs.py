@@ -18,14 +18,14 @@ from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.formats import Format
-from vocEval.loading.annotations import Annotations, open_annotations
-from vocEval.loading.classes import ClassFinder, class_finder
+from vocEval.loading.annotation_files import Annotations, open_annotations
+from vocEval.loading.class_files import ends_in_class, named_sets
+from vocEval.loading.class_names import ClassFinder, class_finder
 from vocEval.loading.detections import load_results, look_up_images
 from vocEval.loading.images import ImageLookup
-from vocEval.loading.parts import Mapper
-from vocEval.loading.positions import sets_of_that_length
-from vocEval.loading.result_names import ends_in_class, named_sets
-from vocEval.loading.results import ResultFiles, Results, TruthHints, choose_results, list_results, read_results
+from vocEval.loading.pickle_lists import sets_of_that_length
+from vocEval.loading.reading import Mapper
+from vocEval.loading.result_files import ResultFiles, Results, TruthHints, choose_results, list_results, read_results
 from vocEval.loading.sets import seen_by_detectors, set_before_reading, set_of_detections, set_without_detections
 from vocEval.loading.truth import OTHER_CLASSES, load_truth
 from vocEval.parsing.problems import Problems

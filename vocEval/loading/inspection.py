@@ -6,7 +6,7 @@ from vocEval.core.tables import Detections, GroundTruth, pair
 from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.locate import locate
 from vocEval.errors import Notice
-from vocEval.loading.annotations import Annotations, open_annotations
+from vocEval.loading.annotation_files import Annotations, open_annotations
 from vocEval.loading.detections import load_results
 from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
 from vocEval.loading.truth import load_truth

@@ -8,7 +8,7 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.image_sets import EVERY_SET, STANDARD_SETS, find_set, list_files_in
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike
-from vocEval.loading.annotations import Annotations
+from vocEval.loading.annotation_files import Annotations
 from vocEval.loading.images import ImageLookup
 from vocEval.raw.boxes import LISTS_IMAGES
 

@@ -11,7 +11,7 @@ from vocEval.dataset.data_yaml import is_yaml, read_yaml
 from vocEval.dataset.pictures import catalog_of
 from vocEval.errors import InputError, Notice, some, warn
 from vocEval.files import PathLike
-from vocEval.loading.classes import class_finder
+from vocEval.loading.class_names import class_finder
 from vocEval.loading.images import OUTSIDE, ImageLookup
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.tables import find_header, read_table, trimmed

@@ -15,11 +15,11 @@ from vocEval.dataset.locate import Dataset
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike, to_system
 from vocEval.formats import format_named
-from vocEval.loading.annotations import Annotations
-from vocEval.loading.classes import ClassFinder, fold
+from vocEval.loading.annotation_files import Annotations
+from vocEval.loading.class_names import ClassFinder, fold
+from vocEval.loading.detection_classes import EMPTY_CLASS_FILE
 from vocEval.loading.detections import load_results
-from vocEval.loading.labels import EMPTY_CLASS_FILE
-from vocEval.loading.results import SLOT, read_results
+from vocEval.loading.result_files import SLOT, read_results
 from vocEval.loading.truth import load_truth
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import Source

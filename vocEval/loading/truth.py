@@ -14,9 +14,9 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.class_lists import BACKGROUND, OwnClasses
 from vocEval.dataset.pictures import picture_sizes, pictures_of
 from vocEval.errors import InputError, Notice, some
-from vocEval.loading.annotations import UNANNOTATED, Annotations
-from vocEval.loading.choose import OTHER_FILES
-from vocEval.loading.classes import ClassFinder, are_ids, implied_ids, name_classes
+from vocEval.loading.annotation_files import UNANNOTATED, Annotations
+from vocEval.loading.class_names import ClassFinder, are_ids, implied_ids, name_classes
+from vocEval.loading.file_formats import OTHER_FILES
 from vocEval.loading.frames import Conversion, is_turned, settle_conversion
 from vocEval.parsing.categorical import encode
 from vocEval.parsing.numbers import whole_number

@@ -7,7 +7,7 @@ from vocEval.core import checks
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import InputError, some
-from vocEval.loading.classes import class_finder
+from vocEval.loading.class_names import class_finder
 
 # torchvision and Hugging Face call COCO's unused category ids "N/A", and LabelMe has its own background.
 _NO_CLASS = (BACKGROUND, "N/A", "_background_")

@@ -21,9 +21,9 @@ from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike, from_system
 from vocEval.formats import Format, is_in_parts
-from vocEval.loading import choose
+from vocEval.loading import file_formats
 from vocEval.loading.cache import CacheEntry
-from vocEval.loading.parts import Mapper, read_parts
+from vocEval.loading.reading import Mapper, read_parts
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems, Reason
 from vocEval.raw.boxes import (
@@ -100,10 +100,10 @@ def open_annotations(dataset: Dataset, split: PathLike | None, options: Options,
     problems = Problems()
     if dataset.yaml_sets is not None:
         catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)
-        found = Annotations(dataset, options, choose.format_of_labels(options), catalog, problems)
+        found = Annotations(dataset, options, file_formats.format_of_labels(options), catalog, problems)
         found.default_sets = list(catalog.sets)
         others = sorted({file for one in dataset.yaml_sets.values() for file in one.other_files})
-        problems.leave_out(choose.OTHER_FILES, len(others), map(os.path.basename, others))
+        problems.leave_out(file_formats.OTHER_FILES, len(others), map(os.path.basename, others))
     else:
         found = _open_listing(dataset, split, options, problems)
     found.mapper = mapper
@@ -141,14 +141,14 @@ def read_files(format: Format, source: Source, problems: Problems, mapper: Mappe
 
 
 def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, problems: Problems) -> Annotations:
-    listing = choose.without_pictures(dataset.listing)
-    found = choose.candidates(listing, options, False)
+    listing = file_formats.without_pictures(dataset.listing)
+    found = file_formats.candidates(listing, options, False)
     if not found:
         if not dataset.path.exists():
             raise InputError(
                 f"{dataset.path.parent} has no Annotations folder; the labels of a split are needed to score it"
             )
-        raise choose.nothing_found(dataset.path, listing, False)
+        raise file_formats.nothing_found(dataset.path, listing, False)
     # The annotations are the files nearest to the top, and of those the most.
     format = next(iter(found))
     if len(found) > 1:
@@ -160,7 +160,7 @@ def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, pr
             f"{dataset.path} holds a YOLO data set further down; name its file: {some(listing.paths(inner))}"
         )
     of_split = [] if format.per_file or split is None else files_of_set(str(split), files)
-    choose.count_other_files(listing, of_split or files, problems)
+    file_formats.count_other_files(listing, of_split or files, problems)
     if of_split:
         pictures = locate(listing.folder / of_split[0], None, (), options.encoding).pictures
         dataset = dataset._replace(pictures=[*pictures, *dataset.pictures])

@@ -16,11 +16,11 @@ from vocEval.dataset.images import ImageFinder
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
 from vocEval.formats import Format, format_named, is_in_parts
-from vocEval.loading import choose
-from vocEval.loading.classes import ClassFinder
+from vocEval.loading import file_formats
+from vocEval.loading.class_files import ends_in_class, is_result_name
+from vocEval.loading.class_names import ClassFinder
 from vocEval.loading.frames import is_turned
-from vocEval.loading.parts import read_parts
-from vocEval.loading.result_names import ends_in_class, is_result_name
+from vocEval.loading.reading import read_parts
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_head
 from vocEval.raw.boxes import RawBoxes, Source
@@ -118,9 +118,9 @@ def choose_results(
     }
     if 0 < 2 * len(logs) <= len(names):
         names = [name for name in names if name not in logs]
-    found = choose.candidates(listing.keep(names), options, True)
+    found = file_formats.candidates(listing.keep(names), options, True)
     if not found:
-        raise choose.nothing_found(files.path, listing, True)
+        raise file_formats.nothing_found(files.path, listing, True)
     format, names = _only_format(files, found)
     if format.per_file == "image" and not (options.fields or options.format):
         if _named_after_classes(files, names, options, truth):
@@ -131,7 +131,7 @@ def choose_results(
         options = options._replace(layout=CORNERS)
     if format.per_file and not files.template and len(names) < len(listing.names):
         _warn_of_unread(listing, names, format, truth, problems)
-    choose.count_other_files(listing, names, problems)
+    file_formats.count_other_files(listing, names, problems)
     return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
 
 
@@ -213,8 +213,8 @@ def _named_after_classes(files: ResultFiles, names: Sequence[str], options: Opti
     if 2 * sum(bool(_DEVKIT.match(name)) or name not in truth.images().plain for name in like_results) > len(said):
         return True
     files_are_images = 2 * sum(bool(truth.images().candidates(name)) for name in said) >= len(said)
-    heads = choose.sample_heads(files.listing.keep(sample), options.encoding)
-    first_words = [word for head in heads for word, _ in choose.first_rows(head)]
+    heads = file_formats.sample_heads(files.listing.keep(sample), options.encoding)
+    first_words = [word for head in heads for word, _ in file_formats.first_rows(head)]
     rows_are_images = 2 * sum(bool(truth.images().candidates(word)) for word in first_words) > len(first_words)
     if files_are_images != rows_are_images:
         return rows_are_images
@@ -233,7 +233,9 @@ def _without_notes(
     """The files of a per-image folder, without logs and notes. One that has rows stays, and is an error later."""
     plain, candidates = truth.images().plain, truth.images().candidates
     strays = [name for name in names if files.name_of(name) not in plain and not candidates(files.name_of(name))]
-    notes = {name for name in strays if not choose.first_rows(read_head(files.listing.folder / name, options.encoding))}
+    notes = {
+        name for name in strays if not file_formats.first_rows(read_head(files.listing.folder / name, options.encoding))
+    }
     if len(notes) == len(names):
         return list(names)
     if filled := [name for name in sorted(notes) if os.path.getsize(files.listing.folder / name)]:
@@ -244,6 +246,8 @@ def _without_notes(
 def _has_corners(files: Listing, options: Options) -> bool:
     """Whether per-class files hold a score and eight corners, as DOTA's Task 1 does."""
     widths = Counter(
-        len(numbers) for head in choose.sample_heads(files, options.encoding) for _, numbers in choose.first_rows(head)
+        len(numbers)
+        for head in file_formats.sample_heads(files, options.encoding)
+        for _, numbers in file_formats.first_rows(head)
     )
     return bool(widths) and widths.most_common(1)[0][0] == 9

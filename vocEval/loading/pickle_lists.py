@@ -13,7 +13,7 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.dataset.pictures import catalog_of
 from vocEval.errors import InputError, some
-from vocEval.loading.classes import NEEDS_CLASSES, are_ids
+from vocEval.loading.class_names import NEEDS_CLASSES, are_ids
 from vocEval.loading.images import OUTSIDE
 from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import Problems

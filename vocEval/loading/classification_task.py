@@ -14,9 +14,9 @@ from vocEval.dataset.images import ImageFinder
 from vocEval.dataset.locate import voc_folder, year_of
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
-from vocEval.loading.classes import ClassFinder
-from vocEval.loading.labels import UNKNOWN_CLASS
-from vocEval.loading.result_names import classes_of_files, named_sets
+from vocEval.loading.class_files import classes_of_files, named_sets
+from vocEval.loading.class_names import ClassFinder
+from vocEval.loading.detection_classes import UNKNOWN_CLASS
 from vocEval.parsing.categorical import Categorical, join
 from vocEval.parsing.problems import Place, Problems, across
 from vocEval.parsing.text import check_encoding, read_chunks

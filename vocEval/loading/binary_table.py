@@ -9,7 +9,7 @@ import numpy as np
 from vocEval.core.arrays import Flags, Floats
 from vocEval.errors import InputError, some
 from vocEval.files import PathLike, from_system
-from vocEval.loading.classes import fold
+from vocEval.loading.class_names import fold
 from vocEval.parsing.categorical import join
 from vocEval.parsing.numbers import is_number
 from vocEval.parsing.problems import NOT_FINITE, Problems, across

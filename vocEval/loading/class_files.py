@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 from vocEval.dataset.image_sets import STANDARD_SETS
-from vocEval.loading.classes import ClassFinder
+from vocEval.loading.class_names import ClassFinder
 
 
 def is_result_name(name: str, task: str = "det") -> bool:

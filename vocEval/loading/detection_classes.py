@@ -10,9 +10,9 @@ from vocEval.core.arrays import Flags, Ints
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.errors import Notice, some
-from vocEval.loading.classes import NEEDS_CLASSES, ClassFinder, are_ids, class_finder, name_classes, refuse_twins
-from vocEval.loading.result_names import classes_of_files
-from vocEval.loading.results import Results
+from vocEval.loading.class_files import classes_of_files
+from vocEval.loading.class_names import NEEDS_CLASSES, ClassFinder, are_ids, class_finder, name_classes, refuse_twins
+from vocEval.loading.result_files import Results
 from vocEval.parsing.problems import Problems, Reason
 from vocEval.parsing.text import gbk_hint
 
