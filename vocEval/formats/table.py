@@ -112,7 +112,7 @@ def _raw(source: Source, schema: Schema, cells: Cells, columns: Columns, problem
     elif schema.classes == "file":
         label = Categorical(source.names, file)
     else:
-        label = Categorical(["0"], np.zeros_like(file))
+        label = Categorical(["0"], np.zeros_like(file)).select()  # Without rows, there is no class either.
     raw = RawBoxes(schema, image, label, box, cells.place)
     raw.columns = {role: cells.numbers[roles[role]].astype(float) for role in ("score", "area") if role in roles}
     no_class = ~label.where(bool)
@@ -125,9 +125,9 @@ def _raw(source: Source, schema: Schema, cells: Cells, columns: Columns, problem
             only_image &= label.where(lambda name: plain(name) in _NO_OBJECT)
         raw = raw.select(~only_image)
         no_class = no_class[~only_image]
+        if schema.classes != "file":  # A class that only such rows name is none.
+            raw.label = raw.label.select()
     problems.rows("A row has no class. Fill it in, or remove the row.", no_class, raw.place)
-    if schema.classes != "file":
-        raw.label = raw.label.select()
     return raw
 
 
