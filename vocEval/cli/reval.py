@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
     """Find the data, score, print and write."""
     from vocEval.core.nms import suppress
     from vocEval.core.tables import pair
-    from vocEval.loading.class_names import NEEDS_CLASSES
+    from vocEval.loading.class_ids import NEEDS_CLASSES
     from vocEval.loading.detection_classes import UNKNOWN_CLASS
     from vocEval.loading.devkit import find_devkit, read_output, read_split
     from vocEval.output.scores import reval_text, write_curves, write_submission

@@ -17,10 +17,12 @@ from vocEval.core.arrays import Ints
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.formats import Format
+from vocEval.loading.detection_classes import check_renames
 from vocEval.loading.detections import Plan, convert, describe, plan
-from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
-from vocEval.loading.reading import read_part
-from vocEval.loading.result_files import Results, ResultSummary, summarize
+from vocEval.loading.inputs import Inputs, open_inputs
+from vocEval.loading.pickle_lists import refuse_unproven_order
+from vocEval.loading.reading import Results, ResultSummary, read_part, summarize
+from vocEval.loading.truth_classes import with_classes_of
 from vocEval.parsing.categorical import Categorical, unify
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import RawBoxes, Source, concatenate
@@ -78,8 +80,10 @@ def read_on_cluster(client: Any, inputs: Inputs) -> RemoteDetections:
     opened.problems.raise_errors()
     (results,) = opened.results
     with problems.catching():
-        whole = plan(results, opened.truth, problems, opened.lookups[0])
-        truth = narrowed(opened.truth, [whole.classes])
+        whole = plan(results, opened.truth, problems)
+        if whole.assumes_order:
+            refuse_unproven_order(opened.truth, None, str(results.path))
+        truth = with_classes_of(opened.truth, [whole.classes])
         check_renames(truth, [results])
         labels = {name: label for label, name in enumerate(truth.class_names)}
         renumbered = np.array([labels.get(name, -1) for name in opened.truth.class_names], np.int32)

@@ -21,9 +21,15 @@ from vocEval.dataset.locate import Dataset, locate
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike, from_system
 from vocEval.formats import Format, is_in_parts
-from vocEval.loading import file_formats
-from vocEval.loading.cache import CacheEntry
-from vocEval.loading.reading import Mapper, read_parts
+from vocEval.loading.file_formats import (
+    OTHER_FILES,
+    count_other_files,
+    files_by_format,
+    format_of_labels,
+    nothing_found,
+    without_pictures,
+)
+from vocEval.loading.reading import Mapper, read_annotations
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.problems import Problems, Reason
 from vocEval.raw.boxes import (
@@ -39,8 +45,8 @@ from vocEval.raw.boxes import (
 from vocEval.raw.options import Options
 
 UNANNOTATED = Reason("images", "no_annotation", "picture", "without an annotation")
-PASSED_OVER = Reason("files", "other_annotations", "folder", "of other annotations")
-OTHER_FORMAT = Notice("other_format", "Annotations in a second format are not read; choose with --truth-format.")
+_PASSED_OVER = Reason("files", "other_annotations", "folder", "of other annotations")
+_OTHER_FORMAT = Notice("other_format", "Annotations in a second format are not read; choose with --truth-format.")
 
 
 @dataclass(eq=False, repr=False)
@@ -60,17 +66,23 @@ class Annotations:
     unannotated: list[str] = field(default_factory=list)  # pictures
     mapper: Mapper = map
 
-    @property
-    def lists_every_image(self) -> bool:
-        """Whether even an image without objects has its entry."""
-        if self.whole is not None:
-            return ONLY_BOXES not in self.whole.schema.notes
-        return self.format.name != "yolo" or self.dataset.yaml_sets is not None
-
     @cached_property
     def own_classes(self) -> OwnClasses | None:
         """The class list that lies with text files of labels."""
         return find_own_classes(self.dataset.path, self.options.encoding, self.options.classes)
+
+    @property
+    def keypoints(self) -> int:
+        """How many numbers follow the box in the rows of a YOLO pose data set."""
+        return self.own_classes.keypoints if self.format.name == "yolo" and self.own_classes else 0
+
+    def read_set(self, name: str, path: Path) -> ImageSet:
+        """The set that a list file or a folder of pictures gives."""
+        if self.whole is not None:
+            lists_every_image = ONLY_BOXES not in self.whole.schema.notes
+        else:
+            lists_every_image = self.format.name != "yolo" or self.dataset.yaml_sets is not None
+        return self.catalog.read_set(name, path, self.options.encoding, complete=lists_every_image)
 
     def all_images(self) -> ImageSet:
         """The set of every image."""
@@ -89,10 +101,9 @@ class Annotations:
             if self.dataset.yaml_sets is not None:
                 remedy = "labels belong at the pictures' path, with `labels` for `images`"
             raise InputError(f"{self.dataset.path} has no annotation for any image of the split; {remedy}")
-        source = Source(list(compress(ids, files)), list(filter(None, files)), self.options, False)
-        if self.format.name == "yolo" and self.own_classes is not None:
-            source = source._replace(keypoints=self.own_classes.keypoints)
-        return read_files(self.format, source, problems, self.mapper), annotated.astype(np.int32)
+        names, paths = list(compress(ids, files)), list(filter(None, files))
+        source = Source(names, paths, self.options, scored=False, keypoints=self.keypoints)
+        return read_annotations(self.format, source, problems, self.mapper), annotated.astype(np.int32)
 
 
 def open_annotations(dataset: Dataset, split: PathLike | None, options: Options, mapper: Mapper = map) -> Annotations:
@@ -100,17 +111,17 @@ def open_annotations(dataset: Dataset, split: PathLike | None, options: Options,
     problems = Problems()
     if dataset.yaml_sets is not None:
         catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)
-        found = Annotations(dataset, options, file_formats.format_of_labels(options), catalog, problems)
+        found = Annotations(dataset, options, format_of_labels(options), catalog, problems)
         found.default_sets = list(catalog.sets)
         others = sorted({file for one in dataset.yaml_sets.values() for file in one.other_files})
-        problems.leave_out(file_formats.OTHER_FILES, len(others), map(os.path.basename, others))
+        problems.leave_out(OTHER_FILES, len(others), map(os.path.basename, others))
     else:
         found = _open_listing(dataset, split, options, problems)
     found.mapper = mapper
     found.own_images = len(found.catalog)
     catalog = found.catalog
     catalog.passed_over = dataset.passed_over
-    problems.leave_out(PASSED_OVER, len(dataset.passed_over), (folder.name for folder in dataset.passed_over))
+    problems.leave_out(_PASSED_OVER, len(dataset.passed_over), (folder.name for folder in dataset.passed_over))
     found.files = found.files or len(set(catalog.annotations) - {None})
     catalog.picture_folders = list(dataset.pictures)
     if options.images:
@@ -120,35 +131,22 @@ def open_annotations(dataset: Dataset, split: PathLike | None, options: Options,
 
     lists = list_sets(dataset.sets) if dataset.sets else {}
     for name, file in lists.items():
-        catalog.sets[name] = catalog.read_set(name, file, options.encoding, complete=found.lists_every_image)
+        catalog.sets[name] = found.read_set(name, file)
     if lists and not dataset.whole:
         found.default_sets = list(lists)
     return found
 
 
-def read_files(format: Format, source: Source, problems: Problems, mapper: Mapper = map) -> RawBoxes:
-    """The raw columns of annotation files. XML comes from the cache if no file has changed."""
-    entry = CacheEntry(source) if format.module == "voc_xml" else None
-    if entry is not None and (cached := entry.load()) is not None:
-        return cached
-    own = Problems()
-    # Only XML is worth spreading over a cluster.
-    raw = read_parts(format, source, own, mapper if entry else map, "Reading annotations")
-    problems.merge(own)
-    if entry is not None and not own.failed:
-        entry.save(raw)
-    return raw
-
-
 def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, problems: Problems) -> Annotations:
-    listing = file_formats.without_pictures(dataset.listing)
-    found = file_formats.candidates(listing, options, False)
+    """Annotations that no `data.yaml` leads to, so that their format must be told from the files."""
+    listing = without_pictures(dataset.listing)
+    found = files_by_format(listing, options, scored=False)
     if not found:
         if not dataset.path.exists():
             raise InputError(
                 f"{dataset.path.parent} has no Annotations folder; the labels of a split are needed to score it"
             )
-        raise file_formats.nothing_found(dataset.path, listing, False)
+        raise nothing_found(dataset.path, listing, scored=False)
     # The annotations are the files nearest to the top, and of those the most.
     format = next(iter(found))
     if len(found) > 1:
@@ -160,20 +158,26 @@ def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, pr
             f"{dataset.path} holds a YOLO data set further down; name its file: {some(listing.paths(inner))}"
         )
     of_split = [] if format.per_file or split is None else files_of_set(str(split), files)
-    file_formats.count_other_files(listing, of_split or files, problems)
+    count_other_files(listing, of_split or files, problems)
     if of_split:
         pictures = locate(listing.folder / of_split[0], None, (), options.encoding).pictures
         dataset = dataset._replace(pictures=[*pictures, *dataset.pictures])
         return _open_whole(dataset, options, format, of_split, problems, str(split))
     if not format.per_file:
         return _open_whole(dataset, options, format, files, problems)
+    if in_other_formats := [name for other, names in found.items() if other.per_file for name in names]:
+        annotated = {name.rpartition("/")[2] for name in stems(files)}
+        if unread := [name for name in in_other_formats if stem(name).rpartition("/")[2] not in annotated]:
+            problems.warning(_OTHER_FORMAT, *unread)
+    return _open_per_image(dataset, options, format, files, problems)
 
+
+def _open_per_image(
+    dataset: Dataset, options: Options, format: Format, files: list[str], problems: Problems
+) -> Annotations:
+    """Annotations with a file for each image. They are not read yet."""
     ids = stems(files)
-    known = {name.rpartition("/")[2] for name in ids} if found else set()
-    for other, names in found.items():
-        if other.per_file and (more := [name for name in names if stem(name).rpartition("/")[2] not in known]):
-            problems.warning(OTHER_FORMAT, *more)
-    catalog = Catalog(ids, ids, list(listing.paths(files)))
+    catalog = Catalog(ids, ids, list(dataset.listing.paths(files)))
     annotations = Annotations(dataset, options, format, catalog, problems)
     unannotated = _pictures_without_annotation(dataset, catalog, options)
     if format.name == "yolo":  # There, a picture needs no label file unless it has objects.
@@ -187,9 +191,11 @@ def _open_listing(dataset: Dataset, split: PathLike | None, options: Options, pr
 
 def _pictures_without_annotation(dataset: Dataset, catalog: Catalog, options: Options) -> list[str]:
     """Those of the first folder that has pictures."""
-    listings = (list_files(Path(folder)) for folder in [options.images, *dataset.pictures] if folder)
-    pictures = next(filter(None, (one.with_suffix(*PICTURE_SUFFIXES) for one in listings)), None)
-    pictures = pictures or dataset.listing.with_suffix(*PICTURE_SUFFIXES)
+    for folder in filter(None, [options.images, *dataset.pictures]):
+        if pictures := list_files(Path(folder)).with_suffix(*PICTURE_SUFFIXES):
+            break
+    else:
+        pictures = dataset.listing.with_suffix(*PICTURE_SUFFIXES)
     others = [one for one, name in zip(pictures, stems(pictures), strict=True) if name not in catalog.finder.plain]
     return [one for one in map(from_system, others) if not catalog.finder.candidates(one)]
 
@@ -239,24 +245,7 @@ def _open_whole(
 
     `set_name` is the set that the files are named after.
     """
-    listing = dataset.listing
-    folders = _first_folders(files)
-    by_set = all(map(is_set_name, folders)) and len(set(folders)) == len(files)
-    groups = [[name] for name in files] if by_set else [files]
-    if len(groups[0]) > 1 and not is_in_parts(format, files):
-        raise InputError(f"{dataset.path} holds several files of annotations; name one of them: {some(files)}")
-    parts = []
-    for group, folder in zip(groups, folders, strict=False):
-        raw = read_files(format, Source(list(map(stem, group)), listing.paths(group), options, False), problems)
-        if twice := repeated(raw.image.values):
-            raise InputError(
-                f"{listing.paths(group)[0]} lists the picture {twice[0]!r} twice; merge or rename the entries"
-            )
-        if by_set:
-            names = [in_set(folder, name.rpartition(SET_MARK)[2]) for name in raw.image.values]
-            raw.image = Categorical(names, raw.image.code)
-        parts.append(raw)
-    whole = concatenate(of_one_shape(parts))
+    whole = _read_whole(dataset, options, format, files, problems)
     sets = [name.rpartition(SET_MARK)[0] for name in whole.image.values]
     names = [name.rpartition(SET_MARK)[2] for name in whole.image.values]
     paths = [f"{own}/{name}" if own else name for own, name in zip(sets, names, strict=True)]
@@ -275,3 +264,27 @@ def _open_whole(
             annotations.default_sets = list(catalog.sets)
             annotations.is_one_set = True
     return annotations
+
+
+def _read_whole(dataset: Dataset, options: Options, format: Format, files: list[str], problems: Problems) -> RawBoxes:
+    """All the rows. If each set's folder has a file of its own, the images' names are marked with that set."""
+
+    def read(names: list[str]) -> RawBoxes:
+        paths = dataset.listing.paths(names)
+        raw = read_annotations(format, Source(list(map(stem, names)), paths, options, scored=False), problems)
+        if twice := repeated(raw.image.values):
+            raise InputError(f"{paths[0]} lists the picture {twice[0]!r} twice; merge or rename the entries")
+        return raw
+
+    folders = _first_folders(files)
+    if all(map(is_set_name, folders)) and len(set(folders)) == len(files):
+        parts = []
+        for file, folder in zip(files, folders, strict=True):
+            raw = read([file])
+            names = [in_set(folder, name.rpartition(SET_MARK)[2]) for name in raw.image.values]
+            raw.image = Categorical(names, raw.image.code)
+            parts.append(raw)
+        return concatenate(of_one_shape(parts))
+    if len(files) > 1 and not is_in_parts(format, files):
+        raise InputError(f"{dataset.path} holds several files of annotations; name one of them: {some(files)}")
+    return read(files)

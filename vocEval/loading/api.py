@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.errors import InputError, warn
 from vocEval.files import PathLike
-from vocEval.loading.detections import load_files
-from vocEval.loading.inputs import Inputs, load_inputs, make_inputs, open_inputs
+from vocEval.loading.inputs import load_inputs, load_results_against, load_truth_alone, make_inputs
 from vocEval.loading.result_files import list_results
 from vocEval.raw.options import make_options
 
@@ -134,10 +133,9 @@ def load_ground_truth(
         images=images,
         cache_dir=cache_dir,
     )
-    opened = open_inputs(Inputs(path, [], split, options, options))
-    opened.problems.raise_errors()
-    warn(opened.truth.meta.warnings)
-    return opened.truth
+    truth = load_truth_alone(path, split, options)
+    warn(truth.meta.warnings)
+    return truth
 
 
 def load_detections(
@@ -179,6 +177,6 @@ def load_detections(
     options = make_options(
         format=format, classes=classes, first_class_id=first_class_id, encoding=encoding, images=images
     )
-    detections = load_files(list_results(path), truth, options)
+    detections = load_results_against(list_results(path), truth, options)
     warn(detections.meta.warnings)
     return detections

@@ -1,7 +1,7 @@
 """Which of the truth's classes each class in the results is, and what is amiss between the two."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,17 +9,19 @@ import numpy as np
 from vocEval.core.arrays import Flags, Ints
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.class_lists import BACKGROUND
-from vocEval.errors import Notice, some
-from vocEval.loading.class_files import classes_of_files
-from vocEval.loading.class_names import NEEDS_CLASSES, ClassFinder, are_ids, class_finder, name_classes, refuse_twins
-from vocEval.loading.result_files import Results
+from vocEval.errors import InputError, Notice, some
+from vocEval.loading.class_files import classes_of_files, ends_in_class
+from vocEval.loading.class_ids import NEEDS_CLASSES, are_ids, name_classes
+from vocEval.loading.class_names import ClassFinder, class_finder
+from vocEval.loading.reading import Results
 from vocEval.parsing.problems import Problems, Reason
 from vocEval.parsing.text import gbk_hint
 
 UNKNOWN_CLASS = Notice("unknown_class", "Results for a class that the ground truth lacks are not scored.")
-NO_CLASS_FILE = Notice("no_class_file", "A class has objects but no result file, and scores 0.")
+_NO_CLASS_FILE = Notice("no_class_file", "A class has objects but no result file, and scores 0.")
 EMPTY_CLASS_FILE = Notice("empty_class_file", "A class has objects but its result file is empty, and it scores 0.")
 _SPELLINGS = Notice("merged_spellings", "Several spellings in the results are scored as one class.")
+_SEVERAL_FILES = "One class has several result files. Keep one, or choose with a template such as results/flip_{}.txt."
 
 # What a class gets in place of a label, and why its rows are left out.
 DETECTOR_ONLY, _SKIPPED, _OTHER_SET = -1, -2, -3
@@ -38,7 +40,7 @@ class Labels(NamedTuple):
     rows: Ints  # how many rows each has
 
 
-def settle_labels(
+def settle_detection_classes(
     results: Results, truth: GroundTruth, by_position: Sequence[str] | None, problems: Problems
 ) -> tuple[Labels, list[str]]:
     """The results' classes, and those of the truth's that the detector has.
@@ -59,7 +61,7 @@ def settle_labels(
 
     is_per_class = results.sample.schema.classes == "file"
     paths = _paths(results) if is_per_class else []
-    problems.merge(results.problems, but_files={path for path, own in zip(paths, label, strict=False) if own < 0})
+    problems.merge(results.problems, but_files={path for at, path in enumerate(paths) if label[at] < 0})
     _report_unknown(results, labels, truth, {BACKGROUND, *listed}, finder, problems)
     only_listed = [at for at, name in enumerate(truth.class_names) if name in truth.meta.detector_only]
     label[np.isin(label, only_listed)] = DETECTOR_ONLY
@@ -70,6 +72,19 @@ def settle_labels(
     else:
         _report_spellings(labels, finder, problems)
     return labels, [name for name, has in zip(truth.class_names, has_class, strict=True) if has]
+
+
+def check_renames(truth: GroundTruth, results: Sequence[Results]) -> None:
+    """Refuse to rename a class that neither side has, which can only be a slip."""
+    names = [*truth.meta.written_classes, *(truth.meta.class_ids or {}).values()]
+    names += [name for one in results for name in one.sample.label.values]
+    for old in truth.meta.rename:
+        alone = ClassFinder([old])
+        if not any(alone.find(name) == 0 or ends_in_class(name, alone) for name in names):
+            raise InputError(
+                f"--rename names the class {old!r}, which neither side has. The ground truth has "
+                f"{some(truth.meta.written_classes, 30)}."
+            )
 
 
 def _names(results: Results, truth: GroundTruth, finder: ClassFinder, listed: set[str]) -> Sequence[str | None]:
@@ -93,8 +108,20 @@ def _names(results: Results, truth: GroundTruth, finder: ClassFinder, listed: se
             category_ids=None if is_foreign else truth.meta.category_ids,
         )
     if truth.meta.path and truth.meta.class_ids is None:
-        refuse_twins(finder.twins, map(finder.renamed, filter(None, names)), truth.meta.path)
+        _refuse_twins(finder.twins, map(finder.renamed, filter(None, names)), truth.meta.path)
     return names
+
+
+def _refuse_twins(twins: Iterable[list[str]], used: Iterable[str], where: str) -> None:
+    """Names that differ only by case are two classes if the results use both. Otherwise, ask."""
+    names = {name.strip() for name in used}
+    for same in twins:
+        if not names.issuperset(same):
+            raise InputError(
+                f"{where} has the classes {' and '.join(map(repr, same))}, which differ only by letter case or "
+                f"width. Are they one class or two? Merge them with --rename {same[0]}={same[1]}, or pass "
+                "--classes FILE that lists both."
+            )
 
 
 def _paths(results: Results) -> list[str]:
@@ -154,10 +181,7 @@ def _check_class_files(
             files[label, name if finder.renamed(name) != name else ""].append(path)
     for same in files.values():
         if len(same) > 1:
-            kind = (
-                "One class has several result files. Keep one, or choose with a template such as results/flip_{}.txt."
-            )
-            problems.error(kind, " and ".join(same))
+            problems.error(_SEVERAL_FILES, " and ".join(same))
 
     def name_of(label: int) -> str:
         return repr(truth.class_names[label])
@@ -167,7 +191,7 @@ def _check_class_files(
     has_objects = has_class & (np.bincount(truth.label[~truth.difficult], minlength=classes) > 0)
     has_file = np.bincount(labels.label[scored], minlength=classes) > 0
     has_rows = np.bincount(labels.label[scored], labels.rows[scored], classes) > 0
-    problems.rows(NO_CLASS_FILE, has_objects & ~has_file, name_of)
+    problems.rows(_NO_CLASS_FILE, has_objects & ~has_file, name_of)
     problems.rows(EMPTY_CLASS_FILE, has_objects & has_file & ~has_rows, name_of)
 
 

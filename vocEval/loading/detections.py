@@ -18,15 +18,12 @@ from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
 from vocEval.errors import InputError
-from vocEval.loading.class_names import class_finder
-from vocEval.loading.detection_classes import DETECTOR_ONLY, REASONS, settle_labels
+from vocEval.loading.detection_classes import DETECTOR_ONLY, REASONS, settle_detection_classes
 from vocEval.loading.frames import Conversion, settle_conversion
 from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, ImageLookup
-from vocEval.loading.pickle_lists import arrange, refuse_unproven_order
-from vocEval.loading.result_files import ResultFiles, Results, TruthHints, choose_results, read_results
+from vocEval.loading.reading import Results
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
-from vocEval.raw.boxes import RawBoxes
-from vocEval.raw.options import Options
+from vocEval.raw.boxes import RawBoxes, Schema
 
 _OUTSIDE = Reason("rows", "outside_set", "detection", "on images outside the set")
 
@@ -37,13 +34,32 @@ class Plan(NamedTuple):
     image: Ints  # for each distinct image, its position in the truth, or a negative reason
     label: Ints  # the same for each distinct class
     written: list[str]  # the name of each distinct class
-    transposed: bool  # The raw columns `image` and `label` hold each other's values.
     conversion: Conversion
     size: Floats  # of each of the truth's images, if the boxes are relative
-    unknown_image: str  # the error for an image that the data set lacks
     reading: str
     classes: list[str]  # those of the truth's classes that the detector has
+    unknown_image: str = ""  # the error for an image that the data set lacks
     all_outside: str = ""  # the error if no detection lies in the set
+    transposed: bool = False  # The raw columns `image` and `label` hold each other's values.
+    assumes_order: bool = False  # Nothing lists a pickle's images, so its boxes must bear out their order.
+
+
+def resolve_results(results: Results, truth: GroundTruth, problems: Problems) -> Detections:
+    """As many of the detections as can be resolved. Errors are left in `problems`."""
+    whole = plan(results, truth, problems)
+    of_rows = Problems()  # They mean little until the order of the images is certain.
+    detections = convert(results.raw, whole, of_rows, in_place=True)
+    results.raw = None
+    if whole.assumes_order:
+        from vocEval.loading.pickle_lists import refuse_unproven_order
+
+        refuse_unproven_order(truth, detections, str(results.path))
+    problems.merge(of_rows)
+    detections.image_ids, detections.class_names = truth.image_ids, truth.class_names
+    detections.meta = describe(results, whole, len(detections), problems)
+    if len(whole.classes) == len(truth.class_names):
+        return detections
+    return detections.subset(classes=whole.classes)
 
 
 def look_up_images(results: Results, catalog: Catalog) -> ImageLookup:
@@ -57,55 +73,57 @@ def look_up_images(results: Results, catalog: Catalog) -> ImageLookup:
     return ImageLookup(catalog, results.sample.image.values, results.sample.schema, by_name)
 
 
-def plan(results: Results, truth: GroundTruth, problems: Problems, lookup: ImageLookup | None = None) -> Plan:
+def plan(results: Results, truth: GroundTruth, problems: Problems) -> Plan:
     """Settle the images, the classes and the frame. The results' own problems are moved to `problems`."""
-    sample, where = results.sample, str(results.path)
-    options = results.source.options._replace(boxes=results.source.options.boxes or truth.meta.boxes)
-    schema = sample.schema
-    catalog, images = catalog_of(truth)
-    transposed, is_listed = False, True
-    by_position = None
-    unknown_image = all_outside = ""
-    if schema.images == "position":
-        reading, transposed, by_position, image, is_listed = arrange(sample, truth, options, where)
-        schema = schema._replace(reading=reading)
-        if transposed and truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
-            schema = schema._replace(frame="continuous")
-    else:
-        lookup = lookup or look_up_images(results, catalog)
-        image = lookup.positions(images)
-        lookup.refuse_merging(image, images, results.format.per_file == "image", problems)
-        if (image == UNKNOWN).any():
-            unknown_image = lookup.unknown_image(np.flatnonzero(image == UNKNOWN), truth.image_ids)
-        if (image == OUTSIDE).any():
-            all_outside = lookup.all_outside(truth.meta.split)
-    labels, classes = settle_labels(results, truth, by_position, problems)
+    if results.sample.schema.images == "position":
+        return _plan_by_position(results, truth, problems)
+    return _plan_by_name(results, truth, problems)
 
+
+def _plan_by_name(results: Results, truth: GroundTruth, problems: Problems) -> Plan:
+    """The plan for results that name their images."""
+    catalog, images = catalog_of(truth)
+    lookup = results.lookup or look_up_images(results, catalog)
+    image = lookup.positions(images)
+    lookup.refuse_merging(image, images, results.format.per_file == "image", problems)
+    whole = _plan_for_images(results, truth, results.sample.schema, image, None, problems)
+    if (image == UNKNOWN).any():
+        whole = whole._replace(unknown_image=lookup.unknown_image(np.flatnonzero(image == UNKNOWN), truth.image_ids))
+    if (image == OUTSIDE).any():
+        whole = whole._replace(all_outside=lookup.all_outside(truth.meta.split))
+    if lookup.by_id and "by-id" not in results.source.options.switches:
+        _refuse_names_as_ids(results, truth, whole)
+    return whole
+
+
+def _plan_by_position(results: Results, truth: GroundTruth, problems: Problems) -> Plan:
+    """The plan for a pickle, in which only a list's position tells its image and its class."""
+    from vocEval.loading.pickle_lists import arrange
+
+    lists = arrange(results.sample, truth, results.source.options, str(results.path))
+    schema = results.sample.schema._replace(reading=lists.reading)
+    if lists.images_outside and truth.meta.continuous:  # mmdetection counts from 0 only for VOC's XML.
+        schema = schema._replace(frame="continuous")
+    whole = _plan_for_images(results, truth, schema, lists.image, lists.classes, problems)
+    return whole._replace(transposed=lists.images_outside, assumes_order=not lists.is_listed)
+
+
+def _plan_for_images(
+    results: Results, truth: GroundTruth, schema: Schema, image: Ints, by_position: list[str] | None, problems: Problems
+) -> Plan:
+    """Settle the classes and the frame, once the images are known. `by_position` are a pickle's classes."""
+    labels, classes = settle_detection_classes(results, truth, by_position, problems)
+    sample, options, where = results.sample, results.source.options, str(results.path)
+    options = options._replace(boxes=options.boxes or truth.meta.boxes)
     bare = "continuous" if truth.meta.continuous else "devkit"
-    conversion = settle_conversion(schema, sample.box, results.turned, options, bare, where, True)
+    conversion = settle_conversion(schema, sample.box, results.turned, options, where, bare=bare, scored=True)
     size = truth.image_size
     if len(sample):
         _refuse_one_side_rotated(conversion, truth)
         size = _sizes(truth, image[image >= 0], conversion, options.images, where)
-    result = Plan(
-        image=image,
-        label=labels.label,
-        written=labels.names,
-        transposed=transposed,
-        conversion=conversion,
-        size=size if conversion.relative else size[:0],
-        unknown_image=unknown_image,
-        reading=schema.reading,
-        classes=classes,
-        all_outside=all_outside,
-    )
-    if lookup is not None and lookup.by_id and "by-id" not in options.switches:
-        _refuse_names_as_ids(results, truth, result)
-    if not is_listed:
-        refuse_unproven_order(
-            truth, convert(results.raw, result, Problems()) if isinstance(results.raw, RawBoxes) else None, where
-        )
-    return result
+    if not conversion.relative:
+        size = size[:0]  # A cluster would send them with every part.
+    return Plan(image, labels.label, labels.names, conversion, size, schema.reading, classes)
 
 
 def convert(raw: RawBoxes, plan: Plan, problems: Problems, *, in_place: bool = False) -> Detections:
@@ -195,38 +213,6 @@ def describe(results: Results, plan: Plan, kept: int, problems: Problems) -> Met
     )
 
 
-def load_results(
-    results: Results, truth: GroundTruth, problems: Problems, lookup: ImageLookup | None = None
-) -> Detections:
-    """As many of the detections as can be resolved. Errors are left in `problems`."""
-    whole = plan(results, truth, problems, lookup)
-    detections = convert(results.raw, whole, problems, in_place=True)
-    results.raw = None
-    detections.image_ids, detections.class_names = truth.image_ids, truth.class_names
-    detections.meta = describe(results, whole, len(detections), problems)
-    if len(whole.classes) == len(truth.class_names):
-        return detections
-    return detections.subset(classes=whole.classes)
-
-
-def load_files(files: ResultFiles, truth: GroundTruth, options: Options) -> Detections:
-    """Read and resolve a result set against a truth that is loaded already.
-
-    Raises:
-        InputError: With every problem that was found.
-    """
-    found, problems = Problems(), Problems()
-    catalog = catalog_of(truth)[0]
-    hints = TruthHints(lambda: truth.meta.year, lambda: catalog.finder, lambda: class_finder(truth))
-    chosen, source = choose_results(files, options, hints, found)
-    source = source._replace(keypoints=truth.meta.keypoints, images=len(truth.image_ids))
-    results = read_results(files.path, chosen, source, found)
-    with problems.catching():
-        detections = load_results(results, truth, problems)
-    problems.raise_errors()
-    return detections
-
-
 def _refuse_one_side_rotated(conversion: Conversion, truth: GroundTruth) -> None:
     if len(truth) and conversion.rotated != (truth.corners is not None):
         side = "the detections are rotated" if conversion.rotated else "the ground truth is rotated"
@@ -265,7 +251,8 @@ def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> N
     for name in sample.image.values:
         if not (name.isdecimal() and len(name) < 30 and catalog.finder.numbered(int(name))):
             return
-    by_name = by_id._replace(image=ImageLookup(catalog, sample.image.values, sample.schema, True).positions(images))
+    lookup = ImageLookup(catalog, sample.image.values, sample.schema, by_name=True)
+    by_name = by_id._replace(image=lookup.positions(images))
     if np.array_equal(by_name.image, by_id.image) or not len(truth):
         return
 

@@ -12,8 +12,7 @@ from vocEval.dataset.locate import year_of
 from vocEval.errors import InputError, some
 from vocEval.loading.class_files import ends_in_class, is_result_name
 from vocEval.loading.class_names import class_finder
-from vocEval.loading.detections import load_files
-from vocEval.loading.inputs import Inputs, open_inputs
+from vocEval.loading.inputs import load_results_against, load_truth_alone
 from vocEval.loading.result_files import ResultFiles, list_results
 from vocEval.parsing.problems import UNREADABLE
 from vocEval.raw.options import Options
@@ -38,9 +37,7 @@ def read_split(dataset: Path, split: str, options: Options, *, unannotated_ok: b
     """The ground truth, and whether it is complete. If annotations may be missing, it can be bare image ids."""
     listing = (sets_folder(dataset) or dataset) / f"{split}.txt"
     try:
-        opened = open_inputs(Inputs(dataset, [], split, options, options))
-        opened.problems.raise_errors()
-        return opened.truth, True
+        return load_truth_alone(dataset, split, options), True
     except InputError as error:
         only_missing = str(error).startswith(UNREADABLE) or not subfolder(dataset, "Annotations")
         if not (unannotated_ok and only_missing and listing.is_file()):
@@ -54,7 +51,7 @@ def read_split(dataset: Path, split: str, options: Options, *, unannotated_ok: b
 def read_output(output_dir: Path, dataset: Path, truth: GroundTruth, options: Options) -> Detections:
     """OUTPUT_DIR's pickle, else the per-class result files in the first of the usual folders that has any."""
     if (output_dir / _PICKLE).is_file():
-        return load_files(list_results(output_dir / _PICKLE), truth, options)
+        return load_results_against(list_results(output_dir / _PICKLE), truth, options)
     if output_dir.is_file():
         raise InputError(f"OUTPUT_DIR must be a folder, but {output_dir} is a file; give the folder that holds it")
     dataset = dataset.absolute()
@@ -64,7 +61,7 @@ def read_output(output_dir: Path, dataset: Path, truth: GroundTruth, options: Op
         listing = list_files(folder, deep=False)
         names = list(map(stem, listing.with_suffix(".txt")))
         if any(is_result_name(name) or ends_in_class(name, classes) for name in names):
-            return load_files(ResultFiles(folder, listing), truth, options._replace(format="voc"))
+            return load_results_against(ResultFiles(folder, listing), truth, options._replace(format="voc"))
     raise InputError(
         f"found neither {_PICKLE} in {output_dir} nor result files such as comp4_det_test_<class>.txt "
         f"in {some(folders)}. `voceval eval` reads other formats."

@@ -19,7 +19,7 @@ from vocEval.raw.columns import box_roles, header_roles
 from vocEval.raw.layouts import LAYOUTS, YOLO, format_option
 from vocEval.raw.options import Options
 
-HIDDEN = Reason("files", "hidden", "file", "or folder that is hidden")
+_HIDDEN = Reason("files", "hidden", "file", "or folder that is hidden")
 OTHER_FILES = Reason("files", "other_kind", "file", "of another kind")
 
 _SAMPLE = 12  # This many files decide the format of a folder.
@@ -34,7 +34,7 @@ _ABOUT_THE_DATA = re.compile(
 )
 
 
-def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format, list[str]]:
+def files_by_format(listing: Listing, options: Options, scored: bool) -> dict[Format, list[str]]:
     """Each format that some of the files are in, with those files. An option leaves at most one."""
     if {".parquet", ".json"} <= listing.suffixes and any("_delta_log/" in name for name in listing.names):
         raise InputError(
@@ -53,22 +53,13 @@ def candidates(listing: Listing, options: Options, scored: bool) -> dict[Format,
     recognised: dict[Format, list[str]] = {}
     fallback: dict[Format, list[str]] = {}
     for suffixes in dict.fromkeys(one.suffixes for one in able):
-        own = [one for one in able if one.suffixes == suffixes]
-        files = _data_files(listing, suffixes, options)
-        heads = sample_heads(listing.keep(files), options.encoding)
-        votes = Counter(filter(None, (_format_of(head, own, options, scored) for head in heads)))
-        if votes and (usual := votes.most_common(1)[0][0]).per_file:
-            recognised[usual] = files
-            continue
-        if votes:
-            for name, path in zip(files, listing.paths(files), strict=True):
-                one = _format_of(read_head(path, options.encoding), own, options, scored)
-                if one is not None and (one.name != "pickle" or re.fullmatch(_USUAL_PICKLES, name)):
-                    recognised.setdefault(one, []).append(name)
-        # Where nothing is recognised, the commonest format of that extension can say what is wrong.
-        usual = next(one for one in own if one.name in ("voc", "coco", "pickle", "table", "text"))
-        if files:
-            fallback[usual] = files
+        if files := _data_files(listing, suffixes, options):
+            formats = [one for one in able if one.suffixes == suffixes]
+            for format, names in _recognise(listing.keep(files), formats, options, scored).items():
+                recognised.setdefault(format, []).extend(names)
+            # Where nothing is recognised, the commonest format of that extension can say what is wrong.
+            commonest = next(one for one in formats if one.name in ("voc", "coco", "pickle", "table", "text"))
+            fallback[commonest] = files
     return recognised or fallback
 
 
@@ -76,7 +67,7 @@ def format_of_labels(options: Options) -> Format:
     """The format of the label files that a `data.yaml` leads to. Unless an option says otherwise, it is YOLO's."""
     if not (options.fields or options.format):
         options = options._replace(format="text", layout=options.layout or YOLO)
-    return _as_told(options, False)
+    return _as_told(options, scored=False)
 
 
 def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
@@ -101,7 +92,7 @@ def nothing_found(path: Path, listing: Listing, scored: bool) -> InputError:
 
 def count_other_files(listing: Listing, used: Sequence[str], problems: Problems) -> None:
     """Count what is in the folder but is not read. Pictures are accounted for with their images."""
-    problems.leave_out(HIDDEN, len(listing.hidden), listing.hidden)
+    problems.leave_out(_HIDDEN, len(listing.hidden), listing.hidden)
     if len(used) < len(listing.names):
         kept = set(used)
         others = [name for name in listing.names if name not in kept]
@@ -137,7 +128,25 @@ def first_rows(head: str) -> list[tuple[str, list[float]]]:
     return rows
 
 
+def _recognise(files: Listing, formats: Sequence[Format], options: Options, scored: bool) -> dict[Format, list[str]]:
+    """Sort files of one extension by format. If most of a sample hold one image or class each, all are taken to."""
+    heads = sample_heads(files, options.encoding)
+    votes = Counter(filter(None, (_format_of(head, formats, options, scored) for head in heads)))
+    if not votes:
+        return {}
+    usual = votes.most_common(1)[0][0]
+    if usual.per_file:
+        return {usual: files.names}
+    found: dict[Format, list[str]] = {}
+    for name, path in zip(files.names, files.paths(files.names), strict=True):
+        format = _format_of(read_head(path, options.encoding), formats, options, scored)
+        if format is not None and (format.name != "pickle" or re.fullmatch(_USUAL_PICKLES, name)):
+            found.setdefault(format, []).append(name)
+    return found
+
+
 def _format_of(head: str, formats: Iterable[Format], options: Options, scored: bool) -> Format | None:
+    """The first of the formats that the start of a file fits."""
     for one in formats:
         if one.suffixes[0] in (".txt", ".csv") and _has_table_header(head, one.name == "table"):
             return format_named("table", scored)
@@ -162,6 +171,7 @@ def _has_table_header(head: str, is_csv: bool) -> bool:
 
 
 def _is_relative(head: str, options: Options) -> bool:
+    """Whether most of the first boxes are fractions of the image's size, as YOLO's are."""
     if options.layout is not None:
         return options.layout == YOLO
     boxes = [numbers[-5:-1] if len(numbers) > 6 else numbers[:4] for _, numbers in first_rows(head)]
@@ -190,6 +200,7 @@ def _data_files(listing: Listing, suffixes: tuple[str, ...], options: Options) -
 
 
 def _as_told(options: Options, scored: bool) -> Format:
+    """The format that an option names, or spells out as fields."""
     if options.fields:
         roles = header_roles(options.fields)
         per_file = ""

@@ -67,7 +67,7 @@ class Conversion(NamedTuple):
 
 
 def settle_conversion(
-    schema: Schema, sample: Floats, turned: bool, options: Options, bare: str, where: str, scored: bool
+    schema: Schema, sample: Floats, turned: bool, options: Options, where: str, *, bare: str, scored: bool
 ) -> Conversion:
     """Decide how an input's boxes are converted.
 
@@ -75,6 +75,7 @@ def settle_conversion(
         sample: Some of its boxes, as written.
         turned: Whether any box has an angle other than 0.
         bare: The frame that bare corners take.
+        scored: Whether the boxes are detections.
     """
     layout = schema.layout
     finite = np.nan_to_num(sample)
@@ -99,8 +100,8 @@ def settle_conversion(
         frame = schema.frame
     written_rotated = layout.shape == "corners" or angle is not None
     rotated = written_rotated if options.boxes is None else options.boxes == "rotated"
-    is_plain = layout.shape == "xywh" and frame == "continuous" and not (relative or rotated or written_rotated)
-    return Conversion(layout.shape, relative, frame, angle, rotated, is_plain and EXACT_XYWH in schema.notes)
+    is_cocos = layout.shape == "xywh" and frame == "continuous" and not (relative or rotated or written_rotated)
+    return Conversion(layout.shape, relative, frame, angle, rotated, exact=is_cocos and EXACT_XYWH in schema.notes)
 
 
 def is_turned(raw: RawBoxes) -> bool:

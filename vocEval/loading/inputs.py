@@ -13,21 +13,21 @@ from typing import Any, NamedTuple, TypeAlias
 from vocEval.core.tables import Detections, GroundTruth, pair
 from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.folders import stem
-from vocEval.dataset.image_sets import find_set
 from vocEval.dataset.locate import Dataset, locate
-from vocEval.errors import InputError, some
+from vocEval.dataset.pictures import catalog_of
+from vocEval.errors import InputError
 from vocEval.files import PathLike
 from vocEval.formats import Format
 from vocEval.loading.annotation_files import Annotations, open_annotations
-from vocEval.loading.class_files import ends_in_class, named_sets
+from vocEval.loading.class_files import named_sets
 from vocEval.loading.class_names import ClassFinder, class_finder
-from vocEval.loading.detections import load_results, look_up_images
-from vocEval.loading.images import ImageLookup
-from vocEval.loading.pickle_lists import sets_of_that_length
-from vocEval.loading.reading import Mapper
-from vocEval.loading.result_files import ResultFiles, Results, TruthHints, choose_results, list_results, read_results
-from vocEval.loading.sets import seen_by_detectors, set_before_reading, set_of_detections, set_without_detections
-from vocEval.loading.truth import OTHER_CLASSES, load_truth
+from vocEval.loading.detection_classes import check_renames
+from vocEval.loading.detections import look_up_images, resolve_results
+from vocEval.loading.reading import Mapper, Results, read_results
+from vocEval.loading.result_files import ResultFiles, TruthHints, choose_results, list_results
+from vocEval.loading.sets import set_after_reading, set_before_reading
+from vocEval.loading.truth import load_truth
+from vocEval.loading.truth_classes import with_classes_of
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import Source
 from vocEval.raw.options import Options, make_options
@@ -52,7 +52,6 @@ class Opened(NamedTuple):
     truth: GroundTruth
     problems: Problems  # the truth's
     results: list[Results]
-    lookups: list[ImageLookup | None]
 
 
 def make_inputs(
@@ -79,113 +78,93 @@ def load_inputs(inputs: Inputs) -> tuple[GroundTruth, list[Detections]]:
     Raises:
         InputError: With every problem of the ground truth, or else of the first result set that has any.
     """
-    opened, tables = open_inputs(inputs), []
+    opened = open_inputs(inputs)
     opened.problems.raise_errors()
-    for results, lookup in zip(opened.results, opened.lookups, strict=True):
-        problems = Problems()
-        with problems.catching():
-            tables.append(load_results(results, opened.truth, problems, lookup))
-        problems.raise_errors()
-    truth = narrowed(opened.truth, [table.class_names for table in tables])
+    tables = [_resolve(results, opened.truth) for results in opened.results]
+    truth = with_classes_of(opened.truth, [table.class_names for table in tables])
     check_renames(truth, opened.results)
-    return truth, [pair(truth, _over_all_classes(table, truth))[1] for table in tables]
+    for table in tables:  # Among several result sets, one that lacks a class of the others scores 0 in it.
+        table.class_names = tuple(dict.fromkeys(table.class_names + truth.class_names))
+    return truth, [pair(truth, table)[1] for table in tables]
+
+
+def load_truth_alone(path: PathLike, split: PathLike | None, options: Options) -> GroundTruth:
+    """Load a ground truth without any results.
+
+    Raises:
+        InputError: With every problem that was found.
+    """
+    opened = open_inputs(Inputs(path, [], split, options, options))
+    opened.problems.raise_errors()
+    return opened.truth
+
+
+def load_results_against(files: ResultFiles, truth: GroundTruth, options: Options) -> Detections:
+    """Load a result set against a truth that is loaded already.
+
+    Raises:
+        InputError: With every problem that was found.
+    """
+    problems = Problems()
+    catalog, _ = catalog_of(truth)
+    hints = TruthHints(lambda: truth.meta.year, lambda: catalog.finder, lambda: class_finder(truth))
+    format, source = choose_results(files, options, hints, problems)
+    source = source._replace(keypoints=truth.meta.keypoints, images=len(truth.image_ids))
+    return _resolve(read_results(files.path, format, source, problems), truth)
 
 
 def open_inputs(inputs: Inputs, read: Reader | None = None, mapper: Mapper = map) -> Opened:
     """Read both sides and choose the set. A cluster passes its own `read` and `mapper`."""
     listed = [list_results(path, [os.path.realpath(inputs.truth)]) for path in inputs.detections]
     named = named_sets(stem(name) for one in listed for name in one.listing.with_suffix(".txt"))
-    truths = _Truths(inputs, named, mapper)
-    hints = TruthHints(lambda: truths.dataset.year, lambda: truths.annotations.catalog.finder, truths.classes)
-
+    lazy = _LazyTruth(inputs, named, mapper)
     try:
-        chosen = [_choose(files, inputs.for_detections, hints, truths) for files in listed]
+        chosen = [_choose_files(files, inputs.for_detections, lazy) for files in listed]
     except InputError:
-        truths.load_ahead()  # If both sides fail, the error is the ground truth's.
+        lazy.load_ahead()  # If both sides fail, the error is the ground truth's.
         raise
+
     # The formats can usually be chosen without the ground truth, which is then read while the results are.
     with ThreadPoolExecutor(1) as background:
-        loading = background.submit(truths.load_ahead)
+        loading = background.submit(lazy.load_ahead)
         read = read or partial(read_results, give_up=lambda: loading.done() and loading.exception() is not None)
         try:
             results = [read(files.path, *choice) for files, choice in zip(listed, chosen, strict=True)]
         finally:
             loading.result()
-    annotations, catalog, image_set = truths.annotations, truths.annotations.catalog, truths.known_set
 
-    lookups = [None if one.sample.schema.images == "position" else look_up_images(one, catalog) for one in results]
-    by_name = [one for one in lookups if one is not None]
-    is_named = inputs.split is None and len(annotations.default_sets) > 1
-    if image_set and is_named and any(one.any_known and not one.count_in(image_set) for one in by_name):
-        image_set = None  # YOLOX names its files after `test`, whichever set they are of.
-    if image_set is None and results and not by_name:
-        image_set = _set_of_pickle(annotations, results[0])
-    image_set = image_set or set_of_detections(annotations, by_name, truths.same_labels)
-    if inputs.split is None and len(by_name) == len(results):
-        image_set = seen_by_detectors(image_set, by_name)
-    truth, problems = truths.of(image_set)
-    return Opened(annotations, truth, problems, results, lookups)
+    for one in results:
+        if one.sample.schema.images != "position":
+            one.lookup = look_up_images(one, lazy.annotations.catalog)
+    image_set = lazy.known_set
+    if image_set is None or inputs.split is None:
+        image_set = set_after_reading(lazy.annotations, image_set, results, lazy.same_labels)
+    truth, problems = lazy.of(image_set)
+    return Opened(lazy.annotations, truth, problems, results)
 
 
-def narrowed(truth: GroundTruth, detectors: Sequence[Sequence[str]]) -> GroundTruth:
-    """The truth without the classes that only a class list has, or that none of the detectors has."""
-    known = {name for names in detectors for name in names} if detectors else set(truth.class_names)
-    kept = [name for name in truth.class_names if name in known and name not in truth.meta.detector_only]
-    if len(kept) == len(truth.class_names):
-        return truth
-    part = truth.subset(classes=kept)
+def _resolve(results: Results, truth: GroundTruth) -> Detections:
+    """The table of a result set, or an error with all its problems."""
     problems = Problems()
-    problems.leave_out(OTHER_CLASSES, len(truth) - len(part), (name for name in truth.class_names if name not in known))
-    part.meta = part.meta._replace(left_out=part.meta.left_out + problems.left_out)
-    return part
-
-
-def check_renames(truth: GroundTruth, results: Sequence[Results]) -> None:
-    """Refuse to rename a class that neither side has, which can only be a slip."""
-    names = [*truth.meta.written_classes, *(truth.meta.class_ids or {}).values()]
-    names += [name for one in results for name in one.sample.label.values]
-    for old in truth.meta.rename:
-        alone = ClassFinder([old])
-        if not any(alone.find(name) == 0 or ends_in_class(name, alone) for name in names):
-            raise InputError(
-                f"--rename names the class {old!r}, which neither side has. The ground truth has "
-                f"{some(truth.meta.written_classes, 30)}."
-            )
-
-
-def _over_all_classes(detections: Detections, truth: GroundTruth) -> Detections:
-    """Among several result sets, one that lacks a class of the others scores 0 in it."""
-    detections.class_names = tuple(dict.fromkeys(detections.class_names + truth.class_names))
+    with problems.catching():
+        detections = resolve_results(results, truth, problems)
+    problems.raise_errors()
     return detections
 
 
-def _choose(
-    files: ResultFiles, options: Options, hints: TruthHints, truths: "_Truths"
-) -> tuple[Format, Source, Problems]:
+def _choose_files(files: ResultFiles, options: Options, lazy: "_LazyTruth") -> tuple[Format, Source, Problems]:
     """The format of a result set and its files, with what its reader must know about the data set."""
     problems = Problems()
+    hints = TruthHints(lambda: lazy.dataset.year, lambda: lazy.annotations.catalog.finder, lazy.classes)
     format, source = choose_results(files, options, hints, problems)
-    if format.name in ("yolo", "pickle"):
-        annotations = truths.annotations
-        source = source._replace(images=len(annotations.catalog))
-        if format.name == annotations.format.name == "yolo" and annotations.own_classes is not None:
-            source = source._replace(keypoints=annotations.own_classes.keypoints)
+    if format.name == "pickle":
+        source = source._replace(images=len(lazy.annotations.catalog))
+    elif format.name == "yolo":
+        source = source._replace(keypoints=lazy.annotations.keypoints)
     return format, source, problems
 
 
-def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
-    """A pickle names no image, so only a set's length can tell."""
-    sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
-    fitting = sets_of_that_length(results.sample, sets)
-    if not fitting:
-        return set_without_detections(annotations)
-    names = [str(one.name) for one in fitting]
-    if len({tuple(one.images) for one in fitting}) > 1:
-        raise InputError(f"{results.path} fits the sets {some(names)} by its length; say which with --split")
-    return annotations.catalog.sets[find_set("test", names) or find_set("val", names) or names[0]]
-
-
-class _Truths:
+class _LazyTruth:
     """Opens a data set when it is first needed, and loads the ground truth of each set at most once."""
 
     def __init__(self, inputs: Inputs, named: Sequence[str], mapper: Mapper) -> None:
@@ -207,6 +186,7 @@ class _Truths:
         return set_before_reading(self.annotations, self._inputs.split, self._named)
 
     def load_ahead(self) -> None:
+        """Load the ground truth now, if its set is known without the results' rows."""
         if self.known_set is not None:
             self.of(self.known_set)
 
@@ -219,6 +199,7 @@ class _Truths:
         return class_finder(self.of(meant)[0])
 
     def of(self, image_set: ImageSet) -> tuple[GroundTruth, Problems]:
+        """The ground truth of a set, and its problems. They are raised only if they leave no table at all."""
         if image_set.name not in self._loaded:
             problems = Problems()
             with problems.catching():

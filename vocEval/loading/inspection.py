@@ -7,9 +7,11 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.locate import locate
 from vocEval.errors import Notice
 from vocEval.loading.annotation_files import Annotations, open_annotations
-from vocEval.loading.detections import load_results
-from vocEval.loading.inputs import Inputs, check_renames, narrowed, open_inputs
+from vocEval.loading.detection_classes import check_renames
+from vocEval.loading.detections import resolve_results
+from vocEval.loading.inputs import Inputs, open_inputs
 from vocEval.loading.truth import load_truth
+from vocEval.loading.truth_classes import with_classes_of
 from vocEval.parsing.problems import Problems
 
 _UNANNOTATED = Notice("unannotated_picture", "A picture has no annotation, and is in no set.")
@@ -35,10 +37,10 @@ def inspect_inputs(inputs: Inputs) -> Inspection:
 
     problems.merge(opened.problems)
     truth, detections = opened.truth, None
-    for results, lookup in zip(opened.results, opened.lookups, strict=True):
+    for results in opened.results:
         with problems.catching():
-            detections = load_results(results, truth, problems, lookup)
-            truth, detections = pair(narrowed(truth, [detections.class_names]), detections)
+            detections = resolve_results(results, truth, problems)
+            truth, detections = pair(with_classes_of(truth, [detections.class_names]), detections)
     if opened.results:
         with problems.catching():
             check_renames(opened.truth, opened.results)

@@ -1,7 +1,6 @@
 """Which class and which image each position in a pickle's lists stands for."""
 
 import os
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.class_lists import BACKGROUND
 from vocEval.dataset.pictures import catalog_of
 from vocEval.errors import InputError, some
-from vocEval.loading.class_names import NEEDS_CLASSES, are_ids
+from vocEval.loading.class_ids import NEEDS_CLASSES, are_ids
 from vocEval.loading.images import OUTSIDE
 from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import Problems
@@ -159,9 +158,3 @@ def _positions(truth: GroundTruth, image_set: ImageSet, count: int, sorted_ids: 
         cells = sorted(cells, key=lambda image: whole_number(coco_ids[image]) or 0)
     unused = {image: position for position, image in enumerate(images)}
     return [unused.pop(image, OUTSIDE) for image in cells]
-
-
-def sets_of_that_length(raw: RawBoxes, sets: Sequence[ImageSet]) -> list[ImageSet]:
-    """The sets with as many images as one of a pickle's two dimensions; the inner one goes first."""
-    inner, outer = len(raw.image.values), len(raw.label.values)
-    return [one for one in sets if one.has_length(inner)] or [one for one in sets if one.has_length(outer)]

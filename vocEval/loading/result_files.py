@@ -1,29 +1,23 @@
-"""Find the files of a result set, and read their raw columns."""
+"""Find the files of a result set, and tell their format."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from vocEval.core.arrays import Ints, in_threads
 from vocEval.dataset.folders import Listing, list_files, stem
 from vocEval.dataset.images import ImageFinder
 from vocEval.errors import InputError, Notice, some
 from vocEval.files import PathLike
 from vocEval.formats import Format, format_named, is_in_parts
-from vocEval.loading import file_formats
 from vocEval.loading.class_files import ends_in_class, is_result_name
 from vocEval.loading.class_names import ClassFinder
-from vocEval.loading.frames import is_turned
-from vocEval.loading.reading import read_parts
+from vocEval.loading.file_formats import count_other_files, files_by_format, first_rows, nothing_found, sample_heads
 from vocEval.parsing.problems import Problems
 from vocEval.parsing.text import read_head
-from vocEval.raw.boxes import RawBoxes, Source
+from vocEval.raw.boxes import Source
 from vocEval.raw.layouts import CORNERS
 from vocEval.raw.options import Options
 
@@ -34,9 +28,8 @@ _NOT_READ = Notice(
     "results_not_read",
     "A file is named after an image or class without results, but is not read. Save it like the others.",
 )
-_DEVKIT = re.compile(r"comp\d+_")
+_LOG_ENDINGS = ("log.txt", "result.txt", "results.txt")
 _LOG = r"(.*[/_-])?(log|results?)\.txt"
-_SAMPLE = 2000  # A summary has at most this many rows.
 
 
 class ResultFiles(NamedTuple):
@@ -60,29 +53,6 @@ class TruthHints(NamedTuple):
     classes: Callable[[], ClassFinder]
 
 
-class ResultSummary(NamedTuple):
-    """What must be known about some results before their rows can be resolved."""
-
-    sample: RawBoxes  # a few rows, with all the distinct images and classes
-    class_rows: Ints  # how many rows each class has
-    turned: bool  # whether any box has an angle other than 0
-
-
-@dataclass(eq=False, repr=False)
-class Results:
-    """A result set that has been read."""
-
-    path: Path
-    format: Format
-    source: Source
-    problems: Problems
-    raw: Any  # the raw columns, or on a cluster the parts that the workers hold
-    sample: RawBoxes  # These three are its summary.
-    class_rows: Ints
-    turned: bool
-    only_class: str | None = None  # the class of the one file, if the caller has said which it is
-
-
 def list_results(path: PathLike, but: Sequence[str] = ()) -> ResultFiles:
     """List a folder, a file, or a template such as `results/no_flip_{}.txt`."""
     given = Path(path)
@@ -100,79 +70,70 @@ def list_results(path: PathLike, but: Sequence[str] = ()) -> ResultFiles:
 
 
 def choose_results(
-    files: ResultFiles,
-    options: Options,
-    truth: TruthHints,
-    problems: Problems,
+    files: ResultFiles, options: Options, truth: TruthHints, problems: Problems
 ) -> tuple[Format, Source]:
     """The format of a result set, and the files to read."""
     listing = files.listing
-    names = list(filter(files.template.fullmatch, listing.names)) if files.template else listing.names
-    if any(name.startswith("VOC") for name in names):  # The devkit keeps its results in a folder for each year.
-        folder = f"VOC{truth.year()}/"
-        names = [name for name in names if name.startswith(folder)] or names
-    logs = {
-        name
-        for name in names
-        if name.endswith(("log.txt", "result.txt", "results.txt")) and _is_log(files, name, truth)
-    }
-    if 0 < 2 * len(logs) <= len(names):
-        names = [name for name in names if name not in logs]
-    found = file_formats.candidates(listing.keep(names), options, True)
+    found = files_by_format(listing.keep(_may_be_results(files, truth)), options, scored=True)
     if not found:
-        raise file_formats.nothing_found(files.path, listing, True)
-    format, names = _only_format(files, found)
+        raise nothing_found(files.path, listing, scored=True)
+    format, names = _ultralytics_predictions(listing, found) or _only_format(files, found)
     if format.per_file == "image" and not (options.fields or options.format):
         if _named_after_classes(files, names, options, truth):
-            format = format_named("voc", True)
+            format = format_named("voc", scored=True)
         else:
             names = _without_notes(files, names, options, truth, problems)
     if format.module == "per_class" and options.layout is None and _has_corners(listing.keep(names), options):
         options = options._replace(layout=CORNERS)
     if format.per_file and not files.template and len(names) < len(listing.names):
         _warn_of_unread(listing, names, format, truth, problems)
-    file_formats.count_other_files(listing, names, problems)
-    return format, Source([files.name_of(name) for name in names], listing.paths(names), options, True)
+    count_other_files(listing, names, problems)
+    return format, Source([files.name_of(name) for name in names], listing.paths(names), options, scored=True)
 
 
-def read_results(
-    path: Path, format: Format, source: Source, problems: Problems, give_up: Callable[[], bool] = lambda: False
-) -> Results:
-    """Read the files on all cores. The rest of them is not read once `give_up` is true."""
-    raw = read_parts(format, source, problems, in_threads, "Reading results", give_up)
-    return Results(path, format, source, problems, raw, *summarize(raw))
+def _may_be_results(files: ResultFiles, truth: TruthHints) -> list[str]:
+    """The files that fit the template, without those of other years and without training logs."""
+    names = files.listing.names
+    if files.template:
+        names = list(filter(files.template.fullmatch, names))
+    if any(name.startswith("VOC") for name in names):  # The devkit keeps its results in a folder for each year.
+        folder = f"VOC{truth.year()}/"
+        names = [name for name in names if name.startswith(folder)] or names
+    logs = {name for name in names if name.endswith(_LOG_ENDINGS) and _is_log(files, name, truth)}
+    if 0 < len(logs) <= len(names) / 2:
+        names = [name for name in names if name not in logs]
+    return names
 
 
-def summarize(raw: RawBoxes) -> ResultSummary:
-    """The summary of some raw results."""
-    sample = raw.select(np.arange(0, len(raw), len(raw) // _SAMPLE + 1))
-    return ResultSummary(replace(sample, place=str), raw.label.counts(), is_turned(raw))
+def _ultralytics_predictions(listing: Listing, found: dict[Format, list[str]]) -> tuple[Format, list[str]] | None:
+    """If all the files are of one Ultralytics run, its `predictions.json`, which stands for the others."""
+    for format, names in found.items():
+        predictions = [name for name in names if name.endswith("predictions.json")]
+        if len(predictions) == 1 and os.path.getsize(listing.folder / predictions[0]) > len("[]"):
+            run_folder = predictions[0][: predictions[0].rfind("/") + 1]
+            if all(name.startswith(run_folder) for own in found.values() for name in own):
+                return format, predictions
+    return None
 
 
 def _only_format(files: ResultFiles, found: dict[Format, list[str]]) -> tuple[Format, list[str]]:
-    """The one kind of results in a folder. In an Ultralytics run, `predictions.json` stands for its other files."""
-    for format, names in found.items():
-        runs = [name for name in names if name.endswith("predictions.json")]
-        if len(runs) == 1 and os.path.getsize(files.listing.folder / runs[0]) > len("[]"):
-            run = runs[0][: runs[0].rfind("/") + 1]
-            if all(name.startswith(run) for own in found.values() for name in own):
-                return format, runs
+    """The one set of results in a folder. If there are several, ask."""
     (format, names), *others = found.items()
-    is_one = len(names) == 1 or is_in_parts(format, names) or (format.name == "table" and files.template)
-    if not others and not is_one and format.name == "table":
+    if others:
+        names = [own[0] for own in found.values()]
+    elif len(names) == 1 or is_in_parts(format, names) or (format.name == "table" and files.template):
+        return format, names
+    elif format.name == "table":
         template = (files.path / names[0]).with_stem("{}")
         raise InputError(
             f"{files.path} holds several sets of results: {some(names)}. Name the file itself. If they are parts of "
             f"one table, give a template such as {template}. If each is one image's or one class's, spell its fields, "
             "with _ for a column to skip: --detection-format class,score,x1,y1,x2,y2 or image,score,x1,y1,x2,y2."
         )
-    if others or not is_one:
-        shown = [own[0] for own in found.values()] if others else names
-        raise InputError(
-            f"{files.path} holds several sets of results: {some(shown)}. Name the file itself, choose a kind with "
-            "--detection-format, or give a template such as results/comp4_det_test_{}.txt."
-        )
-    return format, names
+    raise InputError(
+        f"{files.path} holds several sets of results: {some(names)}. Name the file itself, choose a kind with "
+        "--detection-format, or give a template such as results/comp4_det_test_{}.txt."
+    )
 
 
 def _is_log(files: ResultFiles, name: str, truth: TruthHints) -> bool:
@@ -184,11 +145,7 @@ def _is_log(files: ResultFiles, name: str, truth: TruthHints) -> bool:
 
 
 def _warn_of_unread(
-    listing: Listing,
-    used: Sequence[str],
-    format: Format,
-    truth: TruthHints,
-    problems: Problems,
+    listing: Listing, used: Sequence[str], format: Format, truth: TruthHints, problems: Problems
 ) -> None:
     """Warn of a file that stands where the results of an image or a class are missing, such as one CSV among text."""
     read = {name.rpartition(".")[0] for name in used}
@@ -196,10 +153,10 @@ def _warn_of_unread(
     for name in listing.with_suffix(".txt", ".csv", ".tsv"):
         if name.rpartition(".")[0] in read or name.rpartition("/")[0] not in folders:
             continue
-        said = stem(name)
-        is_named = (
-            truth.images().candidates(said) if format.per_file == "image" else ends_in_class(said, truth.classes())
-        )
+        if format.per_file == "image":
+            is_named = bool(truth.images().candidates(stem(name)))
+        else:
+            is_named = ends_in_class(stem(name), truth.classes())
         if is_named:
             problems.warning(_NOT_READ, name)
 
@@ -210,12 +167,17 @@ def _named_after_classes(files: ResultFiles, names: Sequence[str], options: Opti
     said = [files.name_of(name) for name in sample]
     # Only the devkit's own `comp4_det_...` is surely no image's name.
     like_results = [name for name in said if is_result_name(name)]
-    if 2 * sum(bool(_DEVKIT.match(name)) or name not in truth.images().plain for name in like_results) > len(said):
+    surely_results = [name for name in like_results if re.match(r"comp\d+_", name) or name not in truth.images().plain]
+    if len(surely_results) > len(said) / 2:
         return True
-    files_are_images = 2 * sum(bool(truth.images().candidates(name)) for name in said) >= len(said)
-    heads = file_formats.sample_heads(files.listing.keep(sample), options.encoding)
-    first_words = [word for head in heads for word, _ in file_formats.first_rows(head)]
-    rows_are_images = 2 * sum(bool(truth.images().candidates(word)) for word in first_words) > len(first_words)
+
+    def count_images(words: Sequence[str]) -> int:
+        return sum(1 for word in words if truth.images().candidates(word))
+
+    files_are_images = count_images(said) >= len(said) / 2
+    heads = sample_heads(files.listing.keep(sample), options.encoding)
+    first_words = [word for head in heads for word, _ in first_rows(head)]
+    rows_are_images = count_images(first_words) > len(first_words) / 2
     if files_are_images != rows_are_images:
         return rows_are_images
     of_classes = [ends_in_class(name, truth.classes()) for name in said]
@@ -233,9 +195,7 @@ def _without_notes(
     """The files of a per-image folder, without logs and notes. One that has rows stays, and is an error later."""
     plain, candidates = truth.images().plain, truth.images().candidates
     strays = [name for name in names if files.name_of(name) not in plain and not candidates(files.name_of(name))]
-    notes = {
-        name for name in strays if not file_formats.first_rows(read_head(files.listing.folder / name, options.encoding))
-    }
+    notes = {name for name in strays if not first_rows(read_head(files.listing.folder / name, options.encoding))}
     if len(notes) == len(names):
         return list(names)
     if filled := [name for name in sorted(notes) if os.path.getsize(files.listing.folder / name)]:
@@ -245,9 +205,5 @@ def _without_notes(
 
 def _has_corners(files: Listing, options: Options) -> bool:
     """Whether per-class files hold a score and eight corners, as DOTA's Task 1 does."""
-    widths = Counter(
-        len(numbers)
-        for head in file_formats.sample_heads(files, options.encoding)
-        for _, numbers in file_formats.first_rows(head)
-    )
+    widths = Counter(len(numbers) for head in sample_heads(files, options.encoding) for _, numbers in first_rows(head))
     return bool(widths) and widths.most_common(1)[0][0] == 9

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.image_sets import EVERY_SET, STANDARD_SETS, find_set, list_files_in
@@ -10,7 +11,10 @@ from vocEval.errors import InputError, some
 from vocEval.files import PathLike
 from vocEval.loading.annotation_files import Annotations
 from vocEval.loading.images import ImageLookup
+from vocEval.loading.reading import Results
 from vocEval.raw.boxes import LISTS_IMAGES
+
+_SameLabels: TypeAlias = Callable[[ImageSet, ImageSet], bool]
 
 _ALIKE = 1.1  # Two sets fit alike if one is at most this much larger than the other.
 _HOW = "Pass --split with a set's name, `all`, a list file or a folder of pictures."
@@ -30,8 +34,39 @@ def set_before_reading(annotations: Annotations, split: PathLike | None, named: 
     return _usual(annotations, [own for name in named if (own := find_set(name, names)) and sets[own].images])
 
 
-def set_without_detections(annotations: Annotations) -> ImageSet:
-    """`test`, else `val`, else the only one."""
+def set_after_reading(
+    annotations: Annotations, expected: ImageSet | None, results: Sequence[Results], same_labels: _SameLabels
+) -> ImageSet:
+    """The set that the results are of, if none was asked for. `expected` is what `set_before_reading` gave."""
+    lookups = [one.lookup for one in results if one.lookup is not None]  # A pickle has none.
+    if expected is not None and len(annotations.default_sets) > 1:
+        misses_the_set = any(one.any_known and not one.count_in(expected) for one in lookups)
+        if misses_the_set:  # YOLOX names its files after `test`, whichever set they are of.
+            expected = None
+    if expected is not None:
+        chosen = expected
+    elif results and not lookups:
+        chosen = _set_of_pickle(annotations, results[0])
+    else:
+        chosen = _smallest_holding(annotations, lookups, same_labels)
+    if results and len(lookups) == len(results):
+        return _seen_by_detectors(chosen, lookups)
+    return chosen
+
+
+def _set_of_pickle(annotations: Annotations, results: Results) -> ImageSet:
+    """A pickle names no image, so only a set's length can tell. The length of the inner lists goes first."""
+    sets = annotations.catalog.sets
+    for length in (len(results.sample.image.values), len(results.sample.label.values)):
+        if names := [name for name in annotations.default_sets if sets[name].has_length(length)]:
+            if len({tuple(sets[name].images) for name in names}) > 1:
+                raise InputError(f"{results.path} fits the sets {some(names)} by its length; say which with --split")
+            return _usual(annotations, names) or sets[names[0]]
+    return _set_without_detections(annotations)
+
+
+def _set_without_detections(annotations: Annotations) -> ImageSet:
+    """The usual set, or all the images if the sets are only their folders."""
     if annotations.is_one_set:
         return annotations.all_images()
     sets = annotations.catalog.sets
@@ -44,9 +79,7 @@ def set_without_detections(annotations: Annotations) -> ImageSet:
     return _not_for_want_of_val(annotations, usual)
 
 
-def set_of_detections(
-    annotations: Annotations, lookups: Sequence[ImageLookup], same_labels: Callable[[ImageSet, ImageSet], bool]
-) -> ImageSet:
+def _smallest_holding(annotations: Annotations, lookups: Sequence[ImageLookup], same_labels: _SameLabels) -> ImageSet:
     """The smallest set that holds the images of all the detections."""
     if not any(one.any_known for one in lookups):
         names = [name for one in lookups for name in one.names[:2]]
@@ -55,9 +88,10 @@ def set_of_detections(
                 f"the detections' images, such as {some(names, 2)}, are in no set that can be read. "
                 + " ".join(errors.values())
             )
-        return set_without_detections(annotations)
+        return _set_without_detections(annotations)
     sets = [annotations.catalog.sets[name] for name in annotations.default_sets]
     holding = [one for one in sets if all(own.held_by(one) for own in lookups)]
+    # Among sets of one size, `test` goes first and then `val`.
     holding.sort(key=lambda one: (len(one.images), one.name != "test", find_set("val", [str(one.name)]) is None))
     if not holding and annotations.is_one_set:
         return annotations.all_images()
@@ -78,9 +112,9 @@ def set_of_detections(
     return _not_for_want_of_val(annotations, smallest)
 
 
-def seen_by_detectors(image_set: ImageSet, lookups: Sequence[ImageLookup]) -> ImageSet:
+def _seen_by_detectors(image_set: ImageSet, lookups: Sequence[ImageLookup]) -> ImageSet:
     """The part of a set that the detectors ran on, if all their results list that."""
-    if not lookups or not all(LISTS_IMAGES in one.schema.notes for one in lookups):
+    if not all(LISTS_IMAGES in one.schema.notes for one in lookups):
         return image_set
     seen = {position for one in lookups for position in one.positions(image_set.images).tolist()}
     images = [image for position, image in enumerate(image_set.images) if position in seen]
@@ -97,7 +131,7 @@ def _add_lists_nearby(annotations: Annotations) -> None:
             path = Path(os.path.normpath(folder / f"{name}.txt"))
             if name in catalog.sets or not os.path.isfile(path) or name in catalog.finder.plain:
                 continue
-            listed = catalog.read_set(name, path, annotations.options.encoding, complete=annotations.lists_every_image)
+            listed = annotations.read_set(name, path)
             catalog.sets[name] = listed
             # A folder of annotations that was given by itself is scored whole.
             if not listed.problems.failed and (folder == dataset.path or dataset.loose):
@@ -118,6 +152,7 @@ def _not_for_want_of_val(annotations: Annotations, chosen: ImageSet) -> ImageSet
 
 
 def _usual(annotations: Annotations, names: list[str]) -> ImageSet | None:
+    """Of these sets, `test`, else `val`, else the only one."""
     name = find_set("test", names) or find_set("val", names)
     if name is None and len(set(names)) == 1:
         name = names[0]
@@ -125,6 +160,7 @@ def _usual(annotations: Annotations, names: list[str]) -> ImageSet | None:
 
 
 def _asked_for(annotations: Annotations, split: str) -> ImageSet:
+    """The set that --split gives: by its name, as `all`, or as a list file or a folder of pictures."""
     catalog, dataset = annotations.catalog, annotations.dataset
     if name := find_set(split, list(catalog.sets)):
         return catalog.sets[name]
@@ -143,4 +179,4 @@ def _asked_for(annotations: Annotations, split: str) -> ImageSet:
     if path.is_dir():
         catalog.picture_folders = [path, *catalog.picture_folders]
     name = path.absolute().name if path.is_dir() else path.stem
-    return catalog.read_set(name, path, annotations.options.encoding, complete=annotations.lists_every_image)
+    return annotations.read_set(name, path)

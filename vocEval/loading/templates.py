@@ -18,8 +18,9 @@ from vocEval.formats import format_named
 from vocEval.loading.annotation_files import Annotations
 from vocEval.loading.class_names import ClassFinder, fold
 from vocEval.loading.detection_classes import EMPTY_CLASS_FILE
-from vocEval.loading.detections import load_results
-from vocEval.loading.result_files import SLOT, read_results
+from vocEval.loading.detections import resolve_results
+from vocEval.loading.reading import read_results
+from vocEval.loading.result_files import SLOT
 from vocEval.loading.truth import load_truth
 from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import Source
@@ -62,7 +63,7 @@ def load_with_templates(
         results = read_results(Path(path), format_named("voc", True), source, of_reading)
         results.only_class = name
         _add_other_images(truth.meta.catalog, results.sample.image.values, annotation_of)
-        detections = load_results(results, truth, problems)
+        detections = resolve_results(results, truth, problems)
     problems.raise_errors()
 
     # The other classes stay in the table, so that the low-score tests can try them.

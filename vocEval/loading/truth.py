@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +10,24 @@ from vocEval.core.geometry.upright import fractional, inverted
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.catalog import ImageSet
-from vocEval.dataset.class_lists import BACKGROUND, OwnClasses
+from vocEval.dataset.class_lists import OwnClasses
 from vocEval.dataset.pictures import picture_sizes, pictures_of
-from vocEval.errors import InputError, Notice, some
+from vocEval.errors import InputError, Notice
 from vocEval.loading.annotation_files import UNANNOTATED, Annotations
-from vocEval.loading.class_names import ClassFinder, are_ids, implied_ids, name_classes
 from vocEval.loading.file_formats import OTHER_FILES
 from vocEval.loading.frames import Conversion, is_turned, settle_conversion
+from vocEval.loading.truth_classes import OTHER_CLASSES, own_class_list, settle_truth_classes
 from vocEval.parsing.categorical import encode
-from vocEval.parsing.numbers import whole_number
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason
 from vocEval.raw.boxes import ROOT_CATEGORY, SET_MARK, RawBoxes
-from vocEval.raw.options import Options
 
 BACKWARDS = Notice(
     "corners_swapped",
     "A box has its corners the wrong way round (xmin above xmax, or ymin above ymax); they are swapped.",
 )
-UNLISTED = Notice("unlisted_class", "Objects of a class that the class list lacks are not scored.")
-NO_PICTURE = Notice("labels_without_picture", "A label file has no picture, and is scored all the same; see --split.")
+_NO_PICTURE = Notice("labels_without_picture", "A label file has no picture, and is scored all the same; see --split.")
 
-OTHER_IMAGES = Reason("images", "outside_set", "image", "outside the set")
-OTHER_CLASSES = Reason("rows", "other_class", "object", "of classes that are not scored")
+_OTHER_IMAGES = Reason("images", "outside_set", "image", "outside the set")
 _FILES_OUTSIDE = Reason("files", "outside_set", "annotation file", "outside the set")
 _OTHER_ROWS = Reason("rows", "outside_set", "object", "outside the set")
 _IN_FRACTIONS = "An object's corners lie in 0..1, but are read as pixels. Multiply them by the image's size."
@@ -40,17 +35,6 @@ _IN_TWO_SETS = (
     "The rows of one image name differ in their split. If they are of one picture, give them all one split. If each "
     "split has its own picture of that name, pass --truth-format per-split."
 )
-
-
-class _Classes(NamedTuple):
-    """The classes of a ground truth."""
-
-    names: list[str]  # those that the table has
-    label: Ints  # for each class as written, its index in `names`, or -1
-    skipped: list[str]  # the data set's other classes
-    detector_only: list[str]  # those of `names` that only --classes has
-    class_ids: Mapping[int, str] | None
-    written: list[str]  # the data set's classes before any renaming
 
 
 def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems) -> GroundTruth:
@@ -68,17 +52,13 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     raw, image = _in_set(raw, position, problems)
 
     where = str(dataset.path)
-    own = annotations.own_classes if _may_have_own_list(annotations, raw) else None
-    if own is not None and _is_stale(own, raw, options, where):
-        own = own._replace(named=False)
+    own = own_class_list(annotations, raw)
     _count_loose_files(annotations, own, problems)
-    classes = _settle_classes(raw, own, options, where, problems)
-    conversion = settle_conversion(raw.schema, raw.box, is_turned(raw), options, "devkit", where, False)
-    size = np.zeros((len(ids), 2))
-    if "size" in raw.image_columns:
-        size[position[position >= 0]] = raw.image_columns["size"][position >= 0]
+    classes = settle_truth_classes(raw, own, options, where, problems)
+    conversion = settle_conversion(raw.schema, raw.box, is_turned(raw), options, where, bare="devkit", scored=False)
+    size = _written_sizes(raw, position, len(ids))
     if conversion.relative:
-        _measure(annotations, images, size, problems)
+        _measure_pictures(annotations, images, size, problems)
     box, finite = _boxes(raw, image, size, conversion, problems)
     label = classes.label.take(raw.label.code)
     problems.leave_out(OTHER_CLASSES, int((label < 0).sum()), classes.skipped)
@@ -87,7 +67,6 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     which = f"split {image_set.name}" if image_set.name else "all images"
     names_in = f", with the names in {own.path}" if own and own.named and own.path != where else ""
     how = f"{raw.schema.reading}, {conversion.unit}{names_in}; {which}"
-    is_coco = catalog.coco_ids is not None
     meta = Metadata(
         where,
         f"{where} ({how}): {len(ids):,} images, {len(kept):,} objects",
@@ -100,7 +79,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
         protocol=raw.schema.protocol,
         class_total=len(classes.names) + len(classes.skipped) - len(classes.detector_only),
         class_ids=classes.class_ids,
-        category_ids=_category_ids(raw) if is_coco else None,
+        category_ids=None if catalog.coco_ids is None else _category_ids(raw),
         coco_ids=tuple(catalog.coco_ids[at] for at in images) if catalog.coco_ids else None,
         rename=options.rename,
         written_classes=tuple(classes.written),
@@ -132,22 +111,24 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
 
 def _refuse_divided_pictures(annotations: Annotations, images: Sequence[int], problems: Problems) -> None:
     """Ask about a name that a table puts in two sets. If it is one picture, each set has only some of its objects."""
-    whole = annotations.whole
-    if whole is None or not annotations.catalog.sets or annotations.format.name != "table":
+    whole, sets = annotations.whole, annotations.catalog.sets
+    if whole is None or not sets or annotations.format.name != "table" or "per-split" in annotations.options.switches:
         return
-    names = encode([name.rpartition(SET_MARK)[2] for name in whole.image.values])
-    # An image that two sets list with the same boxes, such as `val` and `trainval`, is whole in both.
-    sums = np.bincount(whole.image.code, np.nan_to_num(whole.box).sum(axis=1), len(names.code))
-    sum_of_name = np.zeros(len(names.values))
-    sum_of_name[names.code] = sums
-    shared = np.isin(names.code, names.code[~np.isclose(sums, sum_of_name[names.code], rtol=1e-12)])
     # Sets in files of their own, and sizes that differ under one name, show that each set names its own pictures.
-    sizes = whole.image_columns.get("size", np.zeros((len(shared), 2)))
-    sizes_differ = len(set(zip(names.code.tolist(), *sizes.T.tolist(), strict=True))) > len(names.values)
-    has_own_files = (annotations.dataset.path / next(iter(annotations.catalog.sets))).is_dir()
-    if not (sizes_differ or has_own_files or "per-split" in annotations.options.switches):
-        scored = np.intersect1d(np.flatnonzero(shared), images)
-        problems.rows(_IN_TWO_SETS, np.isin(names.code, names.code[scored]).take(whole.image.code), whole.place)
+    if (annotations.dataset.path / next(iter(sets))).is_dir():
+        return
+    names, name_of_image = encode([name.rpartition(SET_MARK)[2] for name in whole.image.values])
+    sizes = whole.image_columns.get("size")
+    if sizes is not None and len(set(zip(name_of_image.tolist(), *sizes.T.tolist(), strict=True))) > len(names):
+        return
+    # An image that two sets list with the same boxes, such as `val` and `trainval`, is whole in both.
+    box_sum = np.bincount(whole.image.code, np.nan_to_num(whole.box).sum(axis=1), len(name_of_image))
+    last_sum = np.zeros(len(names))
+    last_sum[name_of_image] = box_sum
+    differs = ~np.isclose(box_sum, last_sum[name_of_image], rtol=1e-12)
+    is_scored = np.isin(np.arange(len(name_of_image)), images)
+    divided_names = np.intersect1d(name_of_image[differs], name_of_image[is_scored])
+    problems.rows(_IN_TWO_SETS, np.isin(name_of_image, divided_names).take(whole.image.code), whole.place)
 
 
 def _count_others(annotations: Annotations, image_set: ImageSet, problems: Problems) -> int:
@@ -158,7 +139,7 @@ def _count_others(annotations: Annotations, image_set: ImageSet, problems: Probl
     outside = np.ones(len(catalog), bool)
     outside[image_set.images] = False
     others = np.flatnonzero(outside[: annotations.own_images])
-    problems.leave_out(OTHER_IMAGES, len(others), (catalog.ids[image] for image in others))
+    problems.leave_out(_OTHER_IMAGES, len(others), (catalog.ids[image] for image in others))
     # A list or a folder given as the split may have taken some of these pictures in.
     added = {catalog.ids[image] for image in range(annotations.own_images, len(catalog)) if not outside[image]}
     pictures = [name for name in annotations.unannotated if name.rpartition("/")[2].rpartition(".")[0] not in added]
@@ -191,25 +172,6 @@ def _in_set(raw: RawBoxes, position: Ints, problems: Problems) -> tuple[RawBoxes
     return raw, image[image >= 0]
 
 
-def _may_have_own_list(annotations: Annotations, raw: RawBoxes) -> bool:
-    """Only text files of class ids go with a class list of their own."""
-    if annotations.format.name == "yolo" and not raw.label.values:
-        return True
-    return annotations.format.suffixes[0] == ".txt" and are_ids(raw.label.values)
-
-
-def _is_stale(own: OwnClasses, raw: RawBoxes, options: Options, where: str) -> bool:
-    """Whether a list that only lies near the labels is not theirs, so that --classes names them."""
-    if options.classes is None or own.path == where or not len(raw):
-        return False
-    numbers = {whole_number(value) or 0 for value in raw.label.values}
-    if not numbers <= set(own.names):
-        return True
-    finder = ClassFinder(list(options.classes.values()))
-    shares_a_class = any(finder.find(own.names[number]) >= 0 for number in numbers)
-    return not shares_a_class and not options.rename and len(options.classes) in (max(numbers) + 1, len(own.names))
-
-
 def _category_ids(raw: RawBoxes) -> Mapping[int, str] | None:
     """A COCO data set's categories, without a root that only heads the others."""
     if raw.schema.categories and ROOT_CATEGORY in raw.schema.notes:
@@ -217,104 +179,16 @@ def _category_ids(raw: RawBoxes) -> Mapping[int, str] | None:
     return raw.schema.categories
 
 
-def _first_id(raw: RawBoxes, has_own_list: bool, options: Options) -> int | None:
-    """The truth's ids count like the detections' if one list names both, unless they cannot or are YOLO's."""
-    if options.first_class_id is not None or has_own_list or options.classes is None:
-        return options.first_class_id
-    numbers = {whole_number(value) for value in raw.label.values}
-    if options.detections_first_id != 1 or 0 in numbers:
-        return None
-    return None if raw.schema.layout.relative and numbers <= set(options.classes) else 1
+def _written_sizes(raw: RawBoxes, position: Ints, images: int) -> Floats:
+    """Each image's width and height as the annotations give them, or 0."""
+    size = np.zeros((images, 2))
+    if "size" in raw.image_columns:
+        in_set = position >= 0
+        size[position[in_set]] = raw.image_columns["size"][in_set]
+    return size
 
 
-def _refuse_strays(raw: RawBoxes, own: OwnClasses, problems: Problems) -> None:
-    """Stop at ids that the data set's own class list lacks."""
-    strays = raw.label.where(lambda value: whole_number(value) not in own.names)
-    if strays.any():
-        problems.rows(
-            f"An object's class id is not in {own.path}, whose ids run from {min(own.names)} to {max(own.names)}. "
-            "Correct the row, or add the class to that list.",
-            strays,
-            raw.place,
-        )
-        problems.raise_errors()
-
-
-def _settle_classes(
-    raw: RawBoxes, own: OwnClasses | None, options: Options, where: str, problems: Problems
-) -> _Classes:
-    """The truth's own names stand. A class list names ids that have none, and says what the detector can find."""
-    categories = raw.schema.categories
-    own_ids = dict(enumerate(categories.values())) if categories else None
-    if own is not None and (own.named or options.classes is None):
-        own_ids = own.names
-        if options.first_class_id is None:
-            _refuse_strays(raw, own, problems)
-    ids = own_ids or options.classes
-    first_id = _first_id(raw, own_ids is not None, options)
-    written = name_classes(raw.label.values, raw.schema, where, class_ids=ids, first_id=first_id)
-    named_by_list = ids is not None and (own_ids is not None or written != [one.strip() for one in raw.label.values])
-    rename = ClassFinder([], options.rename).renamed
-    original = list(dict.fromkeys([*(own_ids or {}).values(), *written]))
-    written = [rename(name) for name in written]
-    listed = [rename(name) for name in ids.values()] if ids is not None and named_by_list else []
-    names = [name for name in dict.fromkeys([*listed, *sorted(written)]) if name != BACKGROUND]
-
-    scored = {name: name for name in names}  # the name under which each of the truth's classes is scored
-    order = names
-    detector_only: list[str] = []
-    if options.classes is not None:
-        order, scored, detector_only = _by_detectors_list(names, [rename(one) for one in options.classes.values()])
-        _report_unlisted(raw, written, scored, order, problems)
-    if options.only:
-        order = _only(order, options, where)
-    index = {name: label for label, name in enumerate(order)}
-    label = np.array([index.get(scored.get(name, BACKGROUND), -1) for name in written], np.int32)
-    skipped = list(dict.fromkeys(scored.get(name, name) for name in names if scored.get(name) not in index))
-    if ROOT_CATEGORY in raw.schema.notes:
-        own_ids = None
-    class_ids = options.classes or own_ids or implied_ids(original)
-    return _Classes(order, label, skipped, [name for name in detector_only if name in index], class_ids, original)
-
-
-def _by_detectors_list(names: Sequence[str], listed: Sequence[str]) -> tuple[list[str], dict[str, str], list[str]]:
-    """The classes in the list's order, the name that each of the truth's gets, and those that only the list has."""
-    listed = [name for name in dict.fromkeys(listed) if name != BACKGROUND]
-    finder = ClassFinder(listed)
-    spellings: list[list[str]] = [[] for _ in listed]
-    for name in names:
-        if (label := finder.find(name)) >= 0:
-            spellings[label].append(name)
-    order = [own[0] if len(own) == 1 else name for name, own in zip(listed, spellings, strict=True)]
-    scored = {name: final for final, own in zip(order, spellings, strict=True) for name in own}
-    return order, scored, [name for name, own in zip(listed, spellings, strict=True) if not own]
-
-
-def _report_unlisted(
-    raw: RawBoxes, written: Sequence[str], scored: Mapping[str, str], listed: Sequence[str], problems: Problems
-) -> None:
-    used = [(name, count) for name, count in zip(written, raw.label.counts().tolist(), strict=True) if count]
-    unlisted = [f"{name!r} ({count:,})" for name, count in used if name not in scored and name != BACKGROUND]
-    if unlisted and len(unlisted) == len(used):
-        problems.error(
-            f"The class list ({some(listed, 4)}) has none of the objects' classes. Check --classes; to give a class "
-            "another name, pass --rename OLD=NEW.",
-            *unlisted,
-        )
-    elif unlisted:
-        problems.warning(UNLISTED, *unlisted)
-
-
-def _only(names: Sequence[str], options: Options, where: str) -> list[str]:
-    plain, renaming = ClassFinder(names), ClassFinder(names, options.rename)
-    asked = [part for name in options.only for part in ([name] if renaming.find(name) >= 0 else name.split(","))]
-    labels = {name: plain.find(name) if plain.find(name) >= 0 else renaming.find(name) for name in asked if name}
-    if unknown := [repr(name) for name, label in labels.items() if label < 0]:
-        raise InputError(f"--only names {some(unknown)}, but the classes of {where} are {some(names, 30)}")
-    return [name for label, name in enumerate(names) if label in labels.values()]
-
-
-def _measure(annotations: Annotations, images: Sequence[int], size: Floats, problems: Problems) -> None:
+def _measure_pictures(annotations: Annotations, images: Sequence[int], size: Floats, problems: Problems) -> None:
     """Fill in the sizes that the pictures tell."""
     unknown = np.flatnonzero(size.min(axis=1) <= 0).tolist()
     pictures = pictures_of(annotations.catalog, [images[at] for at in unknown])
@@ -322,7 +196,7 @@ def _measure(annotations: Annotations, images: Sequence[int], size: Floats, prob
     files = [annotations.catalog.annotations[images[at]] for at in unknown]
     alone = [file for file, picture in zip(files, pictures, strict=True) if file and not picture]
     if alone and any(pictures):
-        problems.warning(NO_PICTURE, *alone)
+        problems.warning(_NO_PICTURE, *alone)
 
 
 def _boxes(

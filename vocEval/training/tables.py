@@ -35,12 +35,13 @@ def make_tables(
     """
     predicted = [image.predictions for image in images]
     if truth is not None:
-        from vocEval.loading.inputs import narrowed  # This imports every format, which targets in memory do not need.
+        # This imports the loader, which targets in memory do not need.
+        from vocEval.loading.truth_classes import with_classes_of
 
         image_index = np.array([image.id for image in images])
         predictions = Columns("predictions", predicted, image_index, truth.meta.continuous)
         detections = _make_detections(predictions, class_names or {}, truth, continuous)
-        return narrowed(truth, [detections.class_names]), detections
+        return with_classes_of(truth, [detections.class_names]), detections
 
     image_index = np.arange(len(images))
     targets = Columns("targets", [image.targets for image in images], image_index, continuous)
