@@ -56,6 +56,7 @@ def test_cells_equal_those_that_were_written(tmp_path_factory, rows, separator, 
         ('5" pipe;１２;b', ";", ('5" pipe', 12, "b")),
         ('前\u3000门 " 8.5 " b', " ", ("前\u3000门", 8.5, "b")),
         ('"# hi there",1,b', ",", ("# hi there", 1, "b")),
+        ("a \xa00.5 b", " ", ("a", 0.5, "b")),
         (",1,# b", ",", ("", 1, "# b")),
         ("#,1,C# book", ",", ("#", 1, "C# book")),
         ("a\t\tb", "\t", ("a", np.nan, "b")),
@@ -74,7 +75,7 @@ def test_a_row_of_another_width_is_reported(line, tmp_path):
     assert [problem.places() for problem in problems] == [[f"{tmp_path / 'table.csv'}, line 3: {line!r}"]]
 
 
-@pytest.mark.parametrize("comment", ["# a,1,b", "#", '"# a, b",,', "  # a"])
+@pytest.mark.parametrize("comment", ["# a,1,b", "#", '"# a, b",,', "  # a", "  # a,1,b", "#,note"])
 def test_comments_in_a_table(comment, tmp_path):
     (tmp_path / "table.csv").write_bytes(f"{comment}\nx,2,z\n".encode())
     rows, problems = read(tmp_path / "table.csv", ",")
@@ -97,3 +98,10 @@ def test_lines_of_equal_width_that_still_need_tidying(text, names, tmp_path):
     (chunk,) = read_chunks([str(tmp_path / "a.txt")], None, problems)
     name = read_rows(chunk, LineForm("name numbers", 2, 3, lambda words: False), problems).name
     assert ([name.values[code] for code in name.code], problems.failed) == (names, False)
+
+
+def test_an_open_quote_that_swallows_the_rows_is_reported(tmp_path):
+    (tmp_path / "table.csv").write_bytes(b'a,1,"oops\n' + b'a,1,""\n' * 200_000 + b'a,1,b"\n')
+    assert [problem.kind for problem in read(tmp_path / "table.csv", ",")[1]] == [
+        "A table cannot be split into cells. Check its quotes."
+    ]

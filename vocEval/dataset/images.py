@@ -45,9 +45,8 @@ class ImageFinder:
         if len(candidates) > 1:
             if not is_integer(name):
                 candidates = [image for image in candidates if path_parts(self.ids[image]) == path_parts(name)]
-            elif (
-                len({self.ids[image].rpartition("/")[2] for image in candidates}) == 1
-            ):  # Beside `007`, `7` is unclear.
+            # A number fits both `7` and `007`, and between those it decides nothing.
+            elif len({self.ids[image].rpartition("/")[2] for image in candidates}) == 1:
                 candidates = [image for image in candidates if self.ids[image] == name]
         return candidates[0] if len(candidates) == 1 else -1
 

@@ -82,6 +82,8 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
     folder = os.path.abspath(path)
     labels_folder = _labels_folder(folder)
     listings = {one: list_files(Path(one)) for one in {folder, labels_folder}}
+    if not os.path.exists(folder):  # Only the labels were copied.
+        listings[folder] = Listing(Path(folder), [], [])
     pictures = _paths_with_suffix(listings[folder], *PICTURE_SUFFIXES)
     texts = _paths_with_suffix(listings[labels_folder], ".txt")
     labels, _ = _labels_of(pictures, texts)

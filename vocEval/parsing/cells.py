@@ -4,6 +4,7 @@ Text whose lines all have one form goes to pyarrow as it is. Any other text is t
 converts those.
 """
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ def regular_cells(
     data, place = chunk.data, chunk.place
     if not numbers:  # Then nothing would tell a row of empty cells, or a title, from a row.
         return None
-    if b"#" in data and (b"# " in data or b"#\t" in data):  # Comments. One byte is searched for far quicker.
+    if b"#" in data and re.search(rb"#(?<!\S#)[ \t]", data):  # There may be comments: a `#` stands by itself.
         return None
     types = dict.fromkeys(text, arrow.CODED) | dict.fromkeys(numbers, pa.float64())
     table = arrow.read_csv(data, separator, width, types, quotes=b'"' in data)

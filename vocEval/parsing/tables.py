@@ -10,14 +10,14 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, in_threads, offsets, spans
+from vocEval.core.arrays import Flags, Floats, Ints, in_threads
 from vocEval.errors import InputError, quoted, some
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.cells import WIDE_SPACES, Cells, Words, positions, regular_cells
 from vocEval.parsing.numbers import refuse_unclear_commas
 from vocEval.parsing.problems import Problems
-from vocEval.parsing.text import BLOCK_SIZE, Chunk, read_blocks, read_chunks
+from vocEval.parsing.text import BLOCK_SIZE, LONGEST_LINE, Chunk, read_blocks, read_chunks
 from vocEval.parsing.titles import MOST_TITLE_LINES
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -153,20 +153,13 @@ def _irregular_cells(
     """The cells of a table that needs tidying. A row with too few or too many goes to `problems`."""
     masked = _with_quoted_cells_masked(chunk.data, separator)
     words = Words(chunk, '"' if separator == " " else f'{separator}"{WIDE_SPACES}', masked)
-    row, word = spans(words.first, words.count)
-    if separator == " ":
-        column, cell_count = word - words.first[row], words.count
-    else:
-        marks = positions(masked, separator)
-        marks_before = np.searchsorted(marks, words.line_start)
-        column = np.searchsorted(marks, words.start[word]) - marks_before[row]
-        cell_count = np.searchsorted(marks, words.line_end) - marks_before + 1
-    last_filled = column[offsets(words.count)[1:] - 1]
+    too_long = words.line[words.line_end - words.line_start > LONGEST_LINE]  # An open quote has swallowed rows.
+    problems.rows("A table cannot be split into cells. Check its quotes.", too_long, chunk.place)
 
-    # A comment starts its line with "# ". A spreadsheet may have put it in quotes, with empty cells after it.
-    byte = np.frombuffer(masked, np.uint8)
-    starts_line = (byte[words.line_start] == ord("#")) & (byte[words.line_start + 1] == ord(" "))
-    is_comment = words.starts_with_hash & (starts_line | (last_filled == 0))
+    row = np.repeat(np.arange(len(words.count)), words.count)  # of each word
+    column, cell_count = _columns_of(words, row, masked, separator)
+    last_filled = column[words.first + words.count - 1]
+    is_comment = _comments(words, column, is_whole=(cell_count >= width) & (last_filled > 0))
     usual = min(width, cell_count[~is_comment][:20].max(initial=0))  # All rows may lack the header's last separator.
     needed = max([*text, *numbers]) + 1
     is_row = (cell_count >= max(usual, needed)) & (last_filled < width)
@@ -175,13 +168,13 @@ def _irregular_cells(
 
     rows = np.flatnonzero(is_row & ~is_comment)
     cell_of_word = row * width + np.minimum(column, width - 1)
-    starts = np.append(words.start[word], len(masked))
+    starts = np.append(words.start, len(masked))
 
     def cells(own_column: int) -> arrow.Column:
         """Each row's text from the first to the last word of that column."""
         first = np.searchsorted(cell_of_word, rows * width + own_column)
         last = np.searchsorted(cell_of_word, rows * width + own_column, side="right") - 1
-        return words.cells(starts[first], np.where(first <= last, words.end[word[last]], starts[first]))
+        return words.cells(starts[first], np.where(first <= last, words.end[last], starts[first]))
 
     return Cells(
         {column: _unquoted(arrow.to_categorical(cells(column)), chunk.data) for column in text},
@@ -189,6 +182,24 @@ def _irregular_cells(
         chunk.place.of_rows(words.line[rows]),
         len(rows),
     )
+
+
+def _columns_of(words: Words, row: Ints, text: bytes, separator: str) -> tuple[Ints, Ints]:
+    """The column that each word stands in, and how many cells each row has."""
+    if separator == " ":
+        return np.arange(len(row)) - words.first[row], words.count
+    marks = positions(text, separator)
+    marks_before = np.searchsorted(marks, words.line_start)
+    column = np.searchsorted(marks, words.start) - marks_before[row]
+    return column, np.searchsorted(marks, words.line_end) - marks_before + 1
+
+
+def _comments(words: Words, column: Ints, is_whole: Flags) -> Flags:
+    """Which rows start with `# `. A `#` in quotes, or in a cell of its own, starts no comment in a whole row."""
+    byte, hash_at = np.frombuffer(words.chunk.data, np.uint8), words.start[words.first]
+    is_plain = (byte[hash_at - 1] != ord('"')) & (byte[hash_at + 1] == ord(" "))
+    is_comment: Flags = words.starts_with_hash & (column[words.first] == 0) & (is_plain | ~is_whole)
+    return is_comment
 
 
 def _with_quoted_cells_masked(data: bytes, separator: str) -> bytes:
@@ -216,7 +227,7 @@ def _parse_numbers(columns: dict[int, arrow.Column], path: str) -> dict[int, Flo
     refuse_unclear_commas([cell.strip('"') for cells in with_commas for cell in cells.to_pylist()], path)
     numbers: dict[int, Floats] = {}
     for column, cells in columns.items():
-        cells = pc.utf8_trim(cells, '" ')
+        cells = pc.utf8_trim(cells, f'" {WIDE_SPACES}')
         in_percent = arrow.to_numpy(pc.ends_with(cells, "%"), bool)
         numbers[column] = arrow.parse_numbers(pc.utf8_rtrim(cells, "% \xa0\u202f")) / np.where(in_percent, 100, 1)
     return numbers
