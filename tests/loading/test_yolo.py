@@ -180,3 +180,9 @@ def test_a_label_file_that_its_picture_does_not_find(misplaced, project):
     assert misplaced in project({misplaced: DOG}).error(". pred").replace("\\", "/")
     os.renames(misplaced, "labels/val/night/b.txt")
     assert project.map("data.yaml pred") == 0.5
+
+
+def test_a_missing_folder_of_pictures_is_not_counted_as_a_file(project):
+    project({"data.yaml": "val: images/val\nnames: [dog]", "labels/val/a.txt": "0 .5 .5 .2 .2"})
+    project({"pred/a.txt": "0 .5 .5 .2 .2 .2"})
+    assert project.json("eval data.yaml pred")["read"]["truth"]["left_out"] == []
