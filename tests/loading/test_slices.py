@@ -5,7 +5,8 @@ import pytest
 import vocEval
 from tests.scenes import scene
 from tests.writers import write
-from vocEval.loading.slices import read_groups, read_slices
+from vocEval.loading.groups import read_groups
+from vocEval.loading.slices import read_slices
 
 TRUTH = scene([], [], ids=["a", "b"], names=["cat", "dog", "traffic light"]).truth()
 

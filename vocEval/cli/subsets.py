@@ -44,7 +44,7 @@ def read_subsets(args: Namespace, truth: "GroundTruth") -> dict[str, Any]:
 
         subsets["slices"] = read_slices(args.slices, truth, args.encoding)
     if args.groups:
-        from vocEval.loading.slices import read_groups
+        from vocEval.loading.groups import read_groups
 
         subsets["groups"] = read_groups(args.groups, truth, args.encoding)
     return subsets

@@ -1,4 +1,4 @@
-"""A table with a label and a score in each row."""
+"""Read the table of a binary classifier, with a label and a score in each row."""
 
 import re
 from collections.abc import Sequence
@@ -89,7 +89,8 @@ def _refuse_other_scores(path: PathLike, header: Sequence[str], label: int, scor
     others = [name.strip() for at, name in enumerate(header) if at not in (label, score) and plain(name)]
     if plain(header[label]) in map(plain, others):
         raise InputError(f"{path}: two columns are named {header[label]!r}; rename or remove one")
-    if plain(header[score]) not in _PREDICTIONS.split() or not np.isin(values, (-1, 0, 1)).all():
+    only_decisions = plain(header[score]) in _PREDICTIONS.split() and np.isin(values, (-1, 0, 1)).all()
+    if not only_decisions:
         others = [name for name in others if re.search("score|prob|conf|logit", plain(name))]
     if others:
         raise InputError(

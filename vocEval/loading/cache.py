@@ -52,14 +52,14 @@ class CacheEntry:
         if stored[len(self._state) : start] != _checksum(memoryview(stored)[start:]):
             return None
         at = stored.index(b"\n", start) + 1
-        (reading, shape, frame), labels, layout = json.loads(stored[start:at])
+        (reading, box_shape, frame), labels, layout = json.loads(stored[start:at])
         arrays = {}
-        for name, dtype, size in layout:
-            arrays[name] = np.frombuffer(stored, dtype, int(np.prod(size)), at).reshape(size).copy()
+        for name, dtype, shape in layout:
+            arrays[name] = np.frombuffer(stored, dtype, int(np.prod(shape)), at).reshape(shape).copy()
             at += arrays[name].nbytes
         image, label, box, size = (arrays.pop(name) for name in ("image", "label", "box", "size"))
         return RawBoxes(
-            Schema(reading, Layout(shape), frame),
+            Schema(reading, Layout(box_shape), frame),
             Categorical(self._source.names, image),
             Categorical(labels, label),
             box,

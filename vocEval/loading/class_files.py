@@ -27,7 +27,7 @@ def named_sets(names: Iterable[str], task: str = "det") -> list[str]:
 
 def ends_in_class(name: str, classes: ClassFinder) -> bool:
     """Whether a file's name could be a class's."""
-    return any(classes.find(_spelled(_file(name)[cut:], classes)) >= 0 for cut in _cuts(_file(name)))
+    return bool(_cuts_before_class(_file(name), classes))
 
 
 def classes_of_files(
@@ -41,14 +41,13 @@ def classes_of_files(
     files = [_file(name) for name in names]
     if split:
         split = split.lower()
-    votes = Counter(
-        file[:cut] for file in files for cut in _cuts(file) if classes.find(_spelled(file[cut:], classes)) >= 0
-    )
+    votes = Counter(file[:cut] for file in files for cut in _cuts_before_class(file, classes))
 
     def set_of(prefix: str) -> str | None:
         return (_after_task(prefix, task) or "").removesuffix("_").lower() or None
 
     def merit(file: str, cut: int) -> float:
+        """A prefix's votes, with a bonus if it names the split, and a smaller one if it is a usual prefix."""
         prefix = file[:cut]
         if split and set_of(prefix) == split:
             return votes[prefix] + 1.5
@@ -86,4 +85,10 @@ def _spelled(written: str, classes: ClassFinder) -> str:
 
 
 def _cuts(file: str) -> list[int]:
+    """Where the class may start in a file's name: at its start, or after any `_`."""
     return [0, *(at + 1 for at, letter in enumerate(file) if letter == "_")]
+
+
+def _cuts_before_class(file: str, classes: ClassFinder) -> list[int]:
+    """The cuts after which a known class follows."""
+    return [cut for cut in _cuts(file) if classes.find(_spelled(file[cut:], classes)) >= 0]

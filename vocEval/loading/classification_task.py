@@ -1,4 +1,4 @@
-"""The files of the devkit's classification task: `<class>_<set>.txt` labels, and `id score` results."""
+"""Read the files of the devkit's classification task: `<class>_<set>.txt` labels, and `id score` results."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -87,10 +87,13 @@ def _plan_by_name(results: Results, truth: GroundTruth, problems: Problems) -> P
     image = lookup.positions(images)
     lookup.refuse_merging(image, images, results.format.per_file == "image", problems)
     whole = _plan_for_images(results, truth, results.sample.schema, image, None, problems)
-    if (image == UNKNOWN).any():
-        whole = whole._replace(unknown_image=lookup.unknown_image(np.flatnonzero(image == UNKNOWN), truth.image_ids))
-    if (image == OUTSIDE).any():
-        whole = whole._replace(all_outside=lookup.all_outside(truth.meta.split))
+    if (image < 0).any():
+        from vocEval.loading.image_errors import explain_all_outside, explain_unknown
+
+        if (image == UNKNOWN).any():
+            whole = whole._replace(unknown_image=explain_unknown(lookup, image == UNKNOWN, truth.image_ids))
+        if (image == OUTSIDE).any():
+            whole = whole._replace(all_outside=explain_all_outside(lookup, truth.meta.split))
     if lookup.by_id and "by-id" not in results.source.options.switches:
         _refuse_names_as_ids(results, truth, whole)
     return whole

@@ -1,20 +1,14 @@
 """Which image each name in the results stands for."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from vocEval.core.arrays import Ints
 from vocEval.dataset.catalog import Catalog, ImageSet
-from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stems, without_suffix
-from vocEval.dataset.image_sets import is_set_name
-from vocEval.dataset.images import ImageFinder, are_spellings, is_integer, path_parts
-from vocEval.errors import some
-from vocEval.parsing.numbers import is_number
+from vocEval.dataset.images import are_spellings, is_integer, path_parts
 from vocEval.parsing.problems import Problems
-from vocEval.raw.boxes import DROPS_FOLDERS, NUMBERS_BESIDE_PATHS, Schema
+from vocEval.raw.boxes import DROPS_FOLDERS, Schema
 
 # What a name gets in place of an image's position.
 UNKNOWN, OUTSIDE, UNCLEAR = -1, -2, -3
@@ -23,7 +17,6 @@ UNCLEAR_IMAGE = (
     "A name in the results fits several images of the set. Have the detector write each picture's path, or score "
     "one folder at a time with --split."
 )
-_PATCH = r"(.+?)(?:__[\d.]+__\d+___\d+|(?:_+\d+){2,3})"
 
 
 class ImageLookup:
@@ -38,20 +31,17 @@ class ImageLookup:
         self.catalog = catalog
         self.names = list(names)
         self.schema = schema
-        finder = catalog.finder
-        self.by_id = bool(catalog.coco_ids) and (schema.images != "name" or catalog.ids_are_names) and not by_name
-        if self.by_id and by_name is None:
-            ids_fit = all(name in finder.by_coco_id or self._by_id(finder, name) for name in names)
-            self.by_id = ids_fit or not all(self._by_name(finder, name) for name in names)
-        find = self._by_id if self.by_id else self._by_name
+        self.by_id = self._are_ids(by_name)
+        # Most names are written just as the catalog has them, and need no search.
         if self.by_id:
-            plain = {key: images[0] for key, images in finder.by_coco_id.items() if len(images) == 1}
+            plain = {key: images[0] for key, images in catalog.finder.by_coco_id.items() if len(images) == 1}
         else:
-            plain = {} if schema.images == "number" else finder.plain
+            plain = {} if schema.images == "number" else catalog.finder.plain
         self.image = np.array([plain.get(name, UNKNOWN) for name in self.names], np.int32)
-        self.several: dict[int, Sequence[int]] = {}
+        self.several: dict[int, Sequence[int]] = {}  # the images of each name that fits more than one
+        find = self._by_id if self.by_id else self._by_name
         for at in np.flatnonzero(self.image < 0).tolist():
-            fitting = find(finder, self.names[at])
+            fitting = find(self.names[at])
             if len(fitting) == 1:
                 self.image[at] = fitting[0]
             elif fitting:
@@ -110,71 +100,26 @@ class ImageLookup:
                 kind = "Different paths in the results fit one image. Remove the rows of the one that is not meant."
                 problems.error(kind, place)
 
-    def unknown_image(self, unknown: Ints, ids: Sequence[str]) -> str:
-        """The error for the names that the data set lacks, with the likely cause of the first."""
-        finder = self.catalog.finder
-        name = next(filter(None, (self.names[at].strip() for at in unknown)), "")
-        if folder := self._folder_of_picture(name):
-            return (
-                "Results name a picture that has no annotation. If such pictures have no objects, pass "
-                f"--split {folder} to score every picture there. If they are not labelled yet, remove their results."
-            )
-        start, _, last = name.rpartition(" ")
-        patch = re.fullmatch(_PATCH, without_suffix(name))
-        if self.schema.images != "number" and name.isdecimal() and name.lstrip("0") in {one.lstrip("0") for one in ids}:
-            cause = (
-                "the ids lost or gained leading zeros, as when a spreadsheet takes them for numbers. "
-                "Write them as the ground truth does"
-            )
-        elif is_number(last) and any(finder.candidates(start.rsplit(" ", cut)[0]) for cut in range(9)):
-            cause = "the lines have one number too many, or more. Spell their fields with --detection-format"
-        elif patch and finder.candidates(patch[1]):
-            cause = (
-                "the results are on patches, and the labels are of whole images. Merge the patches first, as the "
-                "DOTA devkit's ResultMerge does, or score against the patches' labels"
-            )
-        elif finder.candidates(name.replace("\\", "/").rpartition("/")[2]):
-            cause = "the results are of pictures in another folder. If they are the same, write the truth's paths"
-        elif NUMBERS_BESIDE_PATHS in self.schema.notes and not self.any_known:
-            cause = "the truth does not go by the table's paths. To use its image ids, pass --detection-format by-id"
-        elif self.catalog.passed_over and not self.any_known:
-            cause = f"the results are for other annotations. Give those as TRUTH: {some(self.catalog.passed_over)}"
-        else:
-            cause = (
-                "the results are for another split or data set, or the ground truth leaves out pictures without "
-                "objects (give --split the folder of pictures)"
-            )
-        example = f", whose ids look like {ids[0]!r}" if ids else ""
-        return f"Results name an image outside the set of {len(ids):,}{example}. Likely cause: {cause}."
-
-    def all_outside(self, split: str | None) -> str:
-        """The error for results of which none is in the set, with the sets that would fit."""
-        sets = sorted(self.catalog.sets.values(), key=lambda one: len(one.images))
-        fitting = [one.name for one in sets if self.held_by(one)]
-        remedy = f"They fit the set {fitting[0]!r}: pass --split {fitting[0]}." if fitting else "Choose another split."
-        return f"All the detections are on images outside the set {split!r}, such as {some(self.names, 2)}. {remedy}"
-
-    def _folder_of_picture(self, name: str) -> Path | None:
-        """The folder of the set's pictures, if it has one of that name. Sets that are lists have no such folder."""
-        if any(one.path for one in self.catalog.sets.values()):
-            return None
-        for folder in filter(Path.is_dir, self.catalog.picture_folders):
-            pictures = list_files(folder).with_suffix(*PICTURE_SUFFIXES)
-            for at in ImageFinder(stems(pictures)).candidates(name):
-                first = pictures[at].partition("/")[0]
-                return folder / first if is_set_name(first) and "/" in pictures[at] else folder
-        return None
-
     def _drops_folders(self) -> bool:
         """Whether the tool is known to name images without their folders, or has done so for some image."""
         ids = self.catalog.ids
         return DROPS_FOLDERS in self.schema.notes or any("/" in ids[image] for image in self.image[self.image >= 0])
 
-    @staticmethod
-    def _by_id(finder: ImageFinder, name: str) -> Sequence[int]:
-        name = name.strip()
-        return finder.candidates_of_key(int(name) if is_integer(name) else name)
+    def _are_ids(self, by_name: bool | None) -> bool:
+        """Whether the names are a COCO data set's image ids."""
+        catalog = self.catalog
+        if not catalog.coco_ids or (self.schema.images == "name" and not catalog.ids_are_names):
+            return False
+        if by_name is not None:
+            return not by_name
+        ids = catalog.finder.by_coco_id
+        return all(name in ids or self._by_id(name) for name in self.names) or not all(map(self._by_name, self.names))
 
-    def _by_name(self, finder: ImageFinder, name: str) -> Sequence[int]:
+    def _by_id(self, name: str) -> Sequence[int]:
+        name = name.strip()
+        return self.catalog.finder.candidates_of_key(int(name) if is_integer(name) else name)
+
+    def _by_name(self, name: str) -> Sequence[int]:
+        finder = self.catalog.finder
         may_be_number = self.schema.images == "number" or (self.schema.images == "id" and finder.coco_ids)
         return finder.numbered(int(name)) if may_be_number and is_integer(name) else finder.candidates(name)

@@ -19,8 +19,8 @@ from vocEval.parsing.problems import Problems
 from vocEval.raw.boxes import EMPTY_FIRST, SORTED_IDS, RawBoxes
 from vocEval.raw.options import Options
 
-_BEST = 5  # So many of an image's best detections are evidence of the order,
-_NEIGHBOURS = 8  # and they are also tried on so many other images.
+_BEST = 5  # So many of an image's best detections are evidence of the order.
+_NEIGHBOURS = 8  # They are also tried on so many other images.
 
 
 class Arrangement(NamedTuple):
@@ -56,11 +56,11 @@ def arrange(raw: RawBoxes, truth: GroundTruth, options: Options, where: str) -> 
         "mmdet": _Layout("results[image][class]", names, inner, outer),
     }
     told = options.switches & set(layouts)
-    fitting = {}  # for each tool, the sets that it may have run on
+    fitting = {}  # for each tool whose layout fits, the sets that it may have run on
     for tool, layout in layouts.items():
-        if tool in (told or layouts) and len(layout.classes) == layout.class_cells:
-            fitting[tool] = _sets_holding(truth, layout.image_cells)
-    fitting = {tool: sets for tool, sets in fitting.items() if sets}
+        fits_classes = tool in (told or layouts) and len(layout.classes) == layout.class_cells
+        if fits_classes and (sets := _sets_holding(truth, layout.image_cells)):
+            fitting[tool] = sets
     if not fitting:
         raise InputError(
             f"{where} has {outer:,} lists of {inner:,} cells, but there are {len(names):,} classes ({some(names, 3)}), "
@@ -126,8 +126,9 @@ def _fit_when_shifted(truth: GroundTruth, detections: Detections) -> Floats:
     """How well each image's best detections (columns) fit the objects of the image 0, 1, 2... places on (rows)."""
     images = len(truth.image_ids)
     order = np.lexsort((-detections.score, detections.image))
-    rank = np.arange(len(order)) - np.searchsorted(detections.image[order], detections.image[order])
-    best, weight = detections.select(order[rank < _BEST]), 0.5 ** rank[rank < _BEST]
+    rank = np.arange(len(order)) - np.searchsorted(detections.image[order], detections.image[order])  # in its image
+    is_best = rank < _BEST
+    best, weight = detections.select(order[is_best]), 0.5 ** rank[is_best]
     own = best.image
     fit = []
     for shift in range(min(_NEIGHBOURS + 1, images)):
@@ -153,7 +154,8 @@ def _sets_holding(truth: GroundTruth, count: int) -> list[ImageSet]:
 def _positions(truth: GroundTruth, image_set: ImageSet, count: int, sorted_ids: bool) -> list[int]:
     """The truth's image for each of `count` cells. A list that names an id again may have a cell for each line."""
     catalog, images = catalog_of(truth)
-    cells, coco_ids = image_set.images if count == len(image_set.images) else image_set.lines, catalog.coco_ids
+    cells = image_set.images if count == len(image_set.images) else image_set.lines
+    coco_ids = catalog.coco_ids
     if sorted_ids and coco_ids and are_ids(coco_ids):
         cells = sorted(cells, key=lambda image: whole_number(coco_ids[image]) or 0)
     unused = {image: position for position, image in enumerate(images)}

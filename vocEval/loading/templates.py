@@ -52,15 +52,15 @@ def load_with_templates(
     of_reading = Problems()
     problems = Problems()
     if not os.path.isfile(path):
-        others = (spelling for other in truth.class_names for spelling in (other, fold(other)))
+        others = [*truth.class_names, *map(fold, truth.class_names)]
         if not (results_of and any(os.path.isfile(results_of(other)) for other in others)):
             raise InputError(f"the result file {path} does not exist; check detpath")
         text = "The class {name!r} has no result file, {path}, and scores 0."
         of_reading.warning(Notice("no_result_file", text, name=classname, path=path))
         path = os.devnull
-    source = Source([name], [path], options._replace(layout=CORNERS if format == "dota" else None), True)
+    source = Source([name], [path], options._replace(layout=CORNERS if format == "dota" else None), scored=True)
     with problems.catching():
-        results = read_results(Path(path), format_named("voc", True), source, of_reading)
+        results = read_results(Path(path), format_named("voc", scored=True), source, of_reading)
         results.only_class = name
         _add_other_images(truth.meta.catalog, results.sample.image.values, annotation_of)
         detections = resolve_results(results, truth, problems)
@@ -69,7 +69,9 @@ def load_with_templates(
     # The other classes stay in the table, so that the low-score tests can try them.
     detections.label = np.full(len(detections), truth.class_names.index(name), np.int32)
     detections.class_names = truth.class_names
-    warnings = [one for one in detections.meta.warnings if path != os.devnull or EMPTY_CLASS_FILE not in one]
+    warnings = list(detections.meta.warnings)
+    if path == os.devnull:  # It stands for a missing file, which has its own warning.
+        warnings = [one for one in warnings if EMPTY_CLASS_FILE not in one]
     for count in detections.meta.left_out:  # A function that returns three values has no other way to say it.
         text = "{path}: {number:,} {what} are left out."
         warnings.append(Notice("left_out", text, path=path, number=count.number, what=count.text))
@@ -109,9 +111,8 @@ def _read_truth(annotation_of: _Template, path: Path, options: Options, format: 
         )
     catalog = Catalog(ids, ids, list(map(annotation_of, ids)))
     dataset = Dataset(folder, Listing(folder, [], []))
-    annotations = Annotations(
-        dataset, options, format_named(format, False), catalog, Problems(), len(ids), own_images=len(ids)
-    )
+    annotations = Annotations(dataset, options, format_named(format, scored=False), catalog, Problems())
+    annotations.files = annotations.own_images = len(ids)
     return load_truth(annotations, ImageSet(path.stem, range(len(ids)), Problems(), path=str(path)), problems)
 
 
