@@ -64,3 +64,11 @@ def test_the_truth_is_checked_when_the_results_cannot_be_found(project, cli):
     project({"xml/a.xml": DOG, "xml/b.xml": ""})
     run = cli("check", "xml", "nowhere")
     assert (run.status, "b.xml" in run.out, "nowhere" in run.out) == (2, True, True)
+
+
+def test_what_is_left_out_is_counted_on_its_own_side(project, cli):
+    project({"VOC/Annotations/a.xml": xml(("dog", LEFT), ("cat", RIGHT)), "det/a.txt": "dog 0.2 21 11 60 50"})
+    read = project.json("check VOC det --only dog")["read"]
+    assert (len(read["truth"]["left_out"]), read["detections"]["left_out"]) == (1, [])
+    assert read == project.json("eval VOC det --only dog")["read"]
+    assert cli("check", "VOC", "det", "--only", "dog").out.count("of classes that are not scored") == 1

@@ -38,9 +38,11 @@ def inspect_inputs(inputs: Inputs) -> Inspection:
     problems.merge(opened.problems)
     truth, detections = opened.truth, None
     for results in opened.results:
-        with problems.catching():
-            detections = resolve_results(results, truth, problems)
+        own = Problems()  # The table's metadata is made from these, so the truth's must not be among them.
+        with own.catching():
+            detections = resolve_results(results, truth, own)
             truth, detections = pair(with_classes_of(truth, [detections.class_names]), detections)
+        problems.merge(own)
     if opened.results:
         with problems.catching():
             check_renames(opened.truth, opened.results)
