@@ -193,8 +193,8 @@ def _without_notes(
     files: ResultFiles, names: Sequence[str], options: Options, truth: TruthHints, problems: Problems
 ) -> list[str]:
     """The files of a per-image folder, without logs and notes. One that has rows stays, and is an error later."""
-    plain, candidates = truth.images().plain, truth.images().candidates
-    strays = [name for name in names if files.name_of(name) not in plain and not candidates(files.name_of(name))]
+    images = truth.images()
+    strays = [name for name in names if not images.candidates(files.name_of(name))]
     notes = {name for name in strays if not first_rows(read_head(files.listing.folder / name, options.encoding))}
     if len(notes) == len(names):
         return list(names)

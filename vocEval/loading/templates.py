@@ -141,6 +141,5 @@ def _with_class(truth: GroundTruth, classname: str, results_of: _Template | None
 
 def _add_other_images(catalog: Catalog, names: Sequence[str], annotation_of: _Template) -> None:
     """Let the catalog know the annotated images outside the set that the results name."""
-    others = [name for name in names if name not in catalog.finder.plain and not catalog.finder.candidates(name)]
-    others = [name for name in others if os.path.isfile(annotation_of(name))]
+    others = [name for name in names if not catalog.finder.candidates(name) and os.path.isfile(annotation_of(name))]
     catalog.add(others, others)
