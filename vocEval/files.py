@@ -11,9 +11,9 @@ from typing import BinaryIO, TypeAlias
 PathLike: TypeAlias = str | os.PathLike[str]
 
 # Characters that some system forbids in a name, our own escape character, and a dot that would hide the file.
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.')
+_UNSAFE = r'[\x00-\x1f<>:"/\\|?*%]|^\.'
 # Windows takes a name such as `aux.1_pr.pkl` for a device, whatever follows the dot.
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *\.", re.IGNORECASE)
+_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d) *\."
 # Most systems allow 255 bytes. This leaves room for a prefix and a suffix.
 _LONGEST_STEM = 160
 
@@ -63,8 +63,8 @@ def file_stem(name: str) -> str:
     >>> file_stem("../a b")
     '%2E.%2Fa b'
     """
-    stem = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
-    if _DEVICE.match(stem):
+    stem = re.sub(_UNSAFE, lambda match: f"%{ord(match[0]):02X}", name)
+    if re.match(_DEVICE, stem):
         stem = stem.replace(".", "%2E")
     encoded = stem.encode(errors="replace")
     if len(encoded) > _LONGEST_STEM:

@@ -60,9 +60,8 @@ def _voc_rule(inputs: Inputs, copies: int, target: float) -> list[Row]:
         "vocEval": process(*VOCEVAL, "eval", *as_voc, "--json"),
         "JSON": process(*VOCEVAL, "eval", *as_json, "--json"),
     }
-    times = race(
-        ours | {peer: process(sys.executable, peers.__file__, peer, *as_json) for peer in peers.RUST}, fewest=5
-    )
+    theirs = {peer: process(sys.executable, peers.__file__, peer, *as_json) for peer in peers.RUST}
+    times = race(ours | theirs, rounds=15, fewest=15 if copies == 1 else 5)
     from_json = times.pop("JSON")
 
     truth, detections = inputs.repeated(NAME, copies)

@@ -4,16 +4,19 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vocEval.core.arrays import Floats, Ints, defined_mean
-from vocEval.core.counting import Counts, count
 from vocEval.core.details import ScoreDetails
 from vocEval.core.matching import true_and_false
 from vocEval.core.protocol import METRICS
 from vocEval.core.settings import describe_thresholds
 from vocEval.errors import some
+
+if TYPE_CHECKING:
+    from vocEval.core.counting import Counts
 
 VOC_METRICS = ("11point", "area")
 
@@ -63,8 +66,10 @@ class ClassScore:
         return self.detections - len(self.hits) - len(self.ignored)
 
     @cached_property
-    def counts(self) -> Counts:
+    def counts(self) -> "Counts":
         """The running counts, with one point a detection, by falling score."""
+        from vocEval.core.counting import count
+
         return count(*true_and_false(self.detections, self.hits, self.ignored), self.objects)
 
     @property

@@ -112,6 +112,7 @@ def open_annotations(dataset: Dataset, split: PathLike | None, options: Options,
     if dataset.yaml_sets is not None:
         catalog = Catalog.of_yaml_sets(dataset.yaml_sets, problems)
         found = Annotations(dataset, options, format_of_labels(options), catalog, problems)
+        found.files = len(set(catalog.annotations) - {None})
         found.default_sets = list(catalog.sets)
         others = sorted({file for one in dataset.yaml_sets.values() for file in one.other_files})
         problems.leave_out(OTHER_FILES, len(others), map(os.path.basename, others))
@@ -122,7 +123,6 @@ def open_annotations(dataset: Dataset, split: PathLike | None, options: Options,
     catalog = found.catalog
     catalog.passed_over = dataset.passed_over
     problems.leave_out(_PASSED_OVER, len(dataset.passed_over), (folder.name for folder in dataset.passed_over))
-    found.files = found.files or len(set(catalog.annotations) - {None})
     catalog.picture_folders = list(dataset.pictures)
     if options.images:
         catalog.picture_folders.insert(0, Path(options.images))
@@ -178,7 +178,7 @@ def _open_per_image(
     """Annotations with a file for each image. They are not read yet."""
     ids = stems(files)
     catalog = Catalog(ids, ids, list(dataset.listing.paths(files)))
-    annotations = Annotations(dataset, options, format, catalog, problems)
+    annotations = Annotations(dataset, options, format, catalog, problems, len(files))
     unannotated = _pictures_without_annotation(dataset, catalog, options)
     if format.name == "yolo":  # There, a picture needs no label file unless it has objects.
         catalog.add(unannotated, [stem(name) for name in unannotated])

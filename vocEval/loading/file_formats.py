@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -145,11 +145,12 @@ def _recognise(files: Listing, formats: Sequence[Format], options: Options, scor
     return found
 
 
-def _format_of(head: str, formats: Iterable[Format], options: Options, scored: bool) -> Format | None:
-    """The first of the formats that the start of a file fits."""
+def _format_of(head: str, formats: Sequence[Format], options: Options, scored: bool) -> Format | None:
+    """The first of some formats with the same extensions that the start of a file fits."""
+    suffix = formats[0].suffixes[0]
+    if suffix in (".txt", ".csv") and _has_table_header(head, suffix == ".csv"):
+        return format_named("table", scored)
     for one in formats:
-        if one.suffixes[0] in (".txt", ".csv") and _has_table_header(head, one.name == "table"):
-            return format_named("table", scored)
         if one.name == "table" and not head.startswith("PAR1"):
             continue
         if one.name == "yolo" and not _is_relative(head, options):

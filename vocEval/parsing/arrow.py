@@ -14,7 +14,6 @@ from numpy.typing import DTypeLike, NDArray
 from vocEval.core.arrays import Flags, Floats, Ints, in_threads, offsets
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.numbers import NUMBER
-from vocEval.parsing.string_index import StringIndex, cuts_of
 
 Column: TypeAlias = Any  # a pyarrow array or chunked array; pyarrow has no type stubs
 
@@ -92,6 +91,11 @@ class Strings(Sequence[str]):
         return iter(self._list)
 
 
+def cuts_of(array: Column) -> Ints:
+    """Where each string of an array starts among its bytes, and where the last one ends."""
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+
+
 def has_empty(values: Sequence[str]) -> bool:
     """Whether one of some strings is empty. `Strings` are not decoded for that."""
     if isinstance(values, Strings):
@@ -118,6 +122,8 @@ def unify(lists: Sequence[Sequence[str]]) -> tuple[Strings, list[Ints]]:
     first, *others = (values.array if isinstance(values, Strings) else strings(values) for values in lists)
     if len(first) < _MANY_STRINGS:
         return _unified([first, *others])
+    from vocEval.parsing.string_index import StringIndex
+
     # Most values of the other lists are among the first's, where the index finds them. The rest go to pyarrow.
     codes = list(in_threads(StringIndex(first).find, others))
     missed = [array.filter(from_numpy(code < 0)) for array, code in zip(others, codes, strict=True)]

@@ -4,12 +4,11 @@ pyarrow's hash table takes one string at a time. Once it outgrows the CPU's cach
 and is about five times slower than this. With half a million images, that doubles the time of reading.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.arrays import Ints
+from vocEval.parsing.arrow import Column, cuts_of
 
 _MOST_WORDS = 32  # A word is eight bytes. Longer strings are never found.
 _SLOTS_PER_STRING = 8
@@ -23,7 +22,7 @@ class StringIndex:
     A slot holds only one of them. So a few in a hundred are not found, but a string is never taken for another.
     """
 
-    def __init__(self, known: Any) -> None:
+    def __init__(self, known: Column) -> None:
         length = np.diff(cuts_of(known))
         self._words = _as_words(known, min(int(length.max()) // 8 + 1, _MOST_WORDS))
         self._length = np.where(length > 8 * _MOST_WORDS, -1, length)
@@ -31,7 +30,7 @@ class StringIndex:
         self._table = np.zeros(1 << self._bits, np.int32)
         self._table[self._slots(self._words)] = np.arange(len(known))
 
-    def find(self, strings: Any) -> Ints:
+    def find(self, strings: Column) -> Ints:
         """The index of each of some strings among the known ones, or -1."""
         words = _as_words(strings, len(self._words))
         index = self._table.take(self._slots(words))
@@ -52,12 +51,7 @@ class StringIndex:
         return mixed.view(np.int64)
 
 
-def cuts_of(strings: Any) -> Ints:
-    """Where each string starts among the array's bytes, and where the last one ends."""
-    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
-
-
-def _as_words(strings: Any, count: int) -> list[NDArray[np.uint64]]:
+def _as_words(strings: Column, count: int) -> list[NDArray[np.uint64]]:
     """The first `count` words of each string as integers, with zeros after the string's end."""
     padded = b"".join([strings.buffers()[2], bytes(8 * count)])
     word_at_each_byte: NDArray[np.uint64] = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
