@@ -27,6 +27,13 @@ def test_a_growing_array_equals_its_pieces(lengths, room):
     assert growing.finish().tolist() == rows[:, 1:].tolist()
 
 
+def test_a_wild_guess_at_the_rows_asks_for_no_more_memory_than_there_is():
+    growing = GrowingArray(room=10**15)
+    growing.append(np.array([1], np.int8))
+    growing.append(np.array([2], np.int8))
+    assert growing.finish().tolist() == [1, 2]
+
+
 def test_a_column_that_only_some_pieces_have():
     table = GrowingTable({"area": np.nan})
     table.append({"difficult": np.array([True])}, 1)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_MOST_ROOM = 1 << 26  # rows. A guess may be far too high, and the system refuses to promise more than it has.
 _GROWTH = 1.03  # The steps are small, because resizing fills the new rows with zeros and so takes their memory.
 
 
@@ -13,7 +14,7 @@ class GrowingArray:
     """An array that grows in place. It takes its type and its width from the first rows.
 
     Args:
-        room: How many rows to expect at most. Room that is never written to costs nothing, and one large array
+        room: A generous guess at the number of rows. Room that is never written to costs nothing, and one large array
             fills faster than a growing one.
 
     >>> numbers = GrowingArray()
@@ -24,7 +25,7 @@ class GrowingArray:
     """
 
     def __init__(self, room: int = 0) -> None:
-        self._room = room
+        self._room = min(room, _MOST_ROOM)
         self._array: NDArray[Any] = np.zeros(0)
         self._is_borrowed = True  # The first rows are not copied unless more follow.
         self.length = 0
