@@ -204,3 +204,10 @@ def test_a_pickle_of_another_set_of_the_same_length(project):
     project({"V/ImageSets/Main/val.txt": "b", "d.pkl": [[], [cells["c"], cells["d"]]]})
     assert "--split with a file" in project.error("V d.pkl --classes c.txt --split val")
     assert project({"d.pkl": [[], [cells["a"], cells["b"]]]}).map("V d.pkl --classes c.txt --split val") == 1
+
+
+def test_a_bad_number_is_reported_in_its_own_cell(project):
+    cells = [[[], []], [[], np.array([[20, 10, 59, 49, 0.5], [20, 10, 59, np.nan, 0.4]])]]
+    project({"xml/a.xml": xml(), "xml/b.xml": xml(("dog", LEFT)), "set.txt": "a\nb", "names.txt": "dog"})
+    project({"detections.pkl": cells})
+    assert "cell [1][1]" in project.error("xml detections.pkl --split set.txt --classes names.txt")

@@ -65,9 +65,10 @@ class GrowingCategorical:
         self._waiting_rows += len(column.code)
 
     def finish(self) -> Categorical:
-        """The whole column. Nothing may be appended afterwards."""
+        """The whole column, with codes of its own. Nothing may be appended afterwards."""
         if len(self._waiting) == 1 and not self._code.length:
-            return self._waiting[0]
+            values, code = self._waiting[0]
+            return Categorical(values, code.astype(np.int32))
         self._merge()
         return Categorical(self._values, self._code.finish().astype(np.int32, copy=False))
 
