@@ -100,8 +100,24 @@ def test_lines_of_equal_width_that_still_need_tidying(text, names, tmp_path):
     assert ([name.values[code] for code in name.code], problems.failed) == (names, False)
 
 
-def test_an_open_quote_that_swallows_the_rows_is_reported(tmp_path):
-    (tmp_path / "table.csv").write_bytes(b'a,1,"oops\n' + b'a,1,""\n' * 200_000 + b'a,1,b"\n')
-    assert [problem.kind for problem in read(tmp_path / "table.csv", ",")[1]] == [
-        "A table cannot be split into cells. Check its quotes."
-    ]
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a,1,"open\nb,2,"closed"\n',
+        'a,1,"open, too\nb,2,x\nc,3,12"\n',
+        'a,1,"\nb,2,"\n',  # ditto marks
+        '"a,1,x\n"b,2,x\n',
+        pytest.param('a,1,"open\n' + 'a,1,""\n' * 200_000 + 'a,1,b"\n', id="over several blocks"),
+    ],
+)
+def test_an_open_quote_that_swallows_rows_is_reported(text, tmp_path):
+    (tmp_path / "table.csv").write_bytes(f"z,0,z\n{text}".encode())
+    (problem,) = read(tmp_path / "table.csv", ",")[1]
+    assert problem.kind.startswith("A quote is not closed")
+    assert ", line 2: " in problem.places()[0]
+
+
+def test_a_note_of_several_lines_with_commas_is_one_cell(tmp_path):
+    (tmp_path / "table.csv").write_bytes(b'a,1,"dark, wet, far\nsee 1, page 2, top"\n')
+    rows, problems = read(tmp_path / "table.csv", ",")
+    assert (rows, problems.failed) == ([("a", 1, "dark, wet, far\nsee 1, page 2, top", 1)], False)

@@ -15,9 +15,9 @@ from vocEval.errors import InputError, quoted, some
 from vocEval.parsing import arrow
 from vocEval.parsing.categorical import Categorical
 from vocEval.parsing.cells import WIDE_SPACES, Cells, Words, positions, regular_cells
-from vocEval.parsing.numbers import refuse_unclear_commas
+from vocEval.parsing.numbers import is_number, refuse_unclear_commas
 from vocEval.parsing.problems import Problems
-from vocEval.parsing.text import BLOCK_SIZE, LONGEST_LINE, Chunk, read_blocks, read_chunks
+from vocEval.parsing.text import BLOCK_SIZE, Chunk, read_blocks, read_chunks
 from vocEval.parsing.titles import MOST_TITLE_LINES
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -153,15 +153,15 @@ def _irregular_cells(
     """The cells of a table that needs tidying. A row with too few or too many goes to `problems`."""
     masked = _with_quoted_cells_masked(chunk.data, separator)
     words = Words(chunk, '"' if separator == " " else f'{separator}"{WIDE_SPACES}', masked)
-    too_long = words.line[words.line_end - words.line_start > LONGEST_LINE]  # An open quote has swallowed rows.
-    problems.rows("A table cannot be split into cells. Check its quotes.", too_long, chunk.place)
+    needed = max([*text, *numbers]) + 1
+    kind = "A quote is not closed on its line, so one cell would swallow the rows below it. Close it or remove it."
+    problems.rows(kind, _with_swallowed_rows(words, separator, needed, numbers), chunk.place)
 
     row = np.repeat(np.arange(len(words.count)), words.count)  # of each word
     column, cell_count = _columns_of(words, row, masked, separator)
     last_filled = column[words.first + words.count - 1]
     is_comment = _comments(words, column, is_whole=(cell_count >= width) & (last_filled > 0))
     usual = min(width, cell_count[~is_comment][:20].max(initial=0))  # All rows may lack the header's last separator.
-    needed = max([*text, *numbers]) + 1
     is_row = (cell_count >= max(usual, needed)) & (last_filled < width)
     kind = f"A row is cut short, or has more than {width} cells. Complete it, or put quotes around text with commas."
     problems.rows(kind, words.line[~is_row & ~is_comment], chunk.place)
@@ -182,6 +182,22 @@ def _irregular_cells(
         chunk.place.of_rows(words.line[rows]),
         len(rows),
     )
+
+
+def _with_swallowed_rows(words: Words, separator: str, needed: int, numbers: Collection[int]) -> Ints:
+    """The first line of each record that has several lines which would each be a row without their quotes."""
+
+    def is_row(line: str) -> bool:
+        cells = line.replace('"', "").split(separator)
+        return len(cells) >= needed and all(is_number(cells[at].strip(" %").replace(",", ".")) for at in numbers)
+
+    data = words.chunk.data
+    last_line = np.searchsorted(positions(data, "\n"), words.line_end)
+    swallowing = np.zeros(len(words.line), bool)
+    for record in np.flatnonzero(last_line > words.line):
+        lines = data[words.line_start[record] : words.line_end[record]].decode().split("\n")
+        swallowing[record] = sum(map(is_row, lines)) > 1
+    return words.line[swallowing]
 
 
 def _columns_of(words: Words, row: Ints, text: bytes, separator: str) -> tuple[Ints, Ints]:
