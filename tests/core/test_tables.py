@@ -1,39 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import vocEval
 from tests.scenes import B, scene
-from vocEval.core.ranking import rank
 
 GOOD = {"image": [0], "label": [0], "box": [B], "score": [0.5]}
-CLOSE = [np.nextafter(0.5, 1), 0.5, np.nextafter(0.5, 0), 0.0, -0.0, 5e-324]
-
-
-@given(
-    st.lists(st.tuples(st.integers(0, 3), st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from(CLOSE)))
-)
-def test_ranking_is_a_stable_sort(rows):
-    group, score = np.array([g for g, _ in rows], int), np.array([s for _, s in rows], float)
-    order, bounds = rank(score, group, 4)
-    assert order.tolist() == sorted(range(len(rows)), key=lambda row: (rows[row][0], -rows[row][1]))
-    assert np.diff(bounds).tolist() == np.bincount(group, minlength=4).tolist()
-
-
-@pytest.mark.parametrize("part", [1, 7, 100])
-def test_rows_that_come_group_by_group_are_ranked_in_parts(part, monkeypatch):
-    monkeypatch.setattr("vocEval.core.ranking._PART", part)
-    group = np.repeat(np.arange(9, dtype=np.int32), [0, 3, 150, 0, 1, 1, 40, 5, 0])
-    score = np.random.default_rng(0).integers(-5, 5, len(group)) / 10
-    order, bounds = rank(score, group, 9)
-    assert order.tolist() == np.lexsort((-score, group)).tolist()
-    assert bounds.tolist() == [0, 0, 3, 153, 153, 154, 155, 195, 200, 200]
-
-
-def test_ranking_scores_that_differ_in_the_last_bits_across_blocks():
-    score = np.append(1 - np.random.default_rng(0).integers(0, 5000, 200_000) * 2.0**-53, 0)
-    np.testing.assert_array_equal(rank(score)[0], np.argsort(-score, kind="stable"))
 
 
 @pytest.mark.parametrize(

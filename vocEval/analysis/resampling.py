@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocEval.core.ap import run_ends
-from vocEval.core.arrays import Floats, Ints, in_threads, offsets, stable_order
+from vocEval.core.arrays import Floats, Ints, in_threads, offsets
 from vocEval.core.details import ScoreDetails
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matching import Assignment
+from vocEval.core.sorting import stable_order
 from vocEval.errors import InputError
 from vocEval.progress import track
 

@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike
 
 from vocEval.analysis.intervals import Estimate, ap_estimates, critical_values, difference_estimates, effective_images
 from vocEval.analysis.resampling import Curves, Resampling, WeightedCurves, class_curves, resample
-from vocEval.core.arrays import Floats, Ints, defined_mean, in_threads, ratio, stable_order
+from vocEval.core.arrays import Floats, Ints, defined_mean, in_threads, ratio
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matching import Assignment
+from vocEval.core.sorting import stable_order
 
 T = TypeVar("T")
 

@@ -140,7 +140,7 @@ def _read_on_workers(client: Any, path: Path, format: Format, source: Source, pr
 
 def _split(format: Format, source: Source) -> Iterator[Source]:
     """The format's own parts. Per-class files have a part each, or one for a run of small ones."""
-    if format.module != "per_class":
+    if format.per_file != "class":
         yield from format.split(source)
         return
     start = held = 0

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, offsets, stable_order
+from vocEval.core.arrays import Floats, Ints, offsets
 from vocEval.core.details import MatchDetails
 from vocEval.core.matching import Assignment, Targets, assign, find_targets, index_objects
 from vocEval.core.overlap import ObjectIndex
 from vocEval.core.protocol import Protocol
 from vocEval.core.ranking import rank
 from vocEval.core.settings import Settings
+from vocEval.core.sorting import stable_order
 from vocEval.core.tables import Detections, GroundTruth, pair
 
 

@@ -119,22 +119,6 @@ def in_long_runs(values: NDArray[Any]) -> Ints:
     return np.flatnonzero(in_run)
 
 
-def stable_order(values: Ints) -> Ints:
-    """A stable `argsort` of indices from 0 up, several times faster: NumPy sorts only plain integers with SIMD.
-
-    >>> stable_order(np.array([2, 0, 2, 1])).tolist()
-    [1, 3, 0, 2]
-    """
-    row_bits = len(values).bit_length()
-    if int(values.max(initial=0)).bit_length() + row_bits > 63:
-        return np.argsort(values, kind="stable")
-    packed: Ints = np.left_shift(values, row_bits, dtype=np.int64)
-    packed |= np.arange(len(values))
-    packed.sort()
-    packed &= (1 << row_bits) - 1
-    return packed
-
-
 def index_in_runs(values: Ints) -> Ints:
     """Each value's index within its run of equal values.
 

@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from vocEval.core.arrays import BLOCK, Flags, Ints, in_threads, index_in_runs, stable_order
+from vocEval.core.arrays import BLOCK, Flags, Ints, in_threads, index_in_runs
 from vocEval.core.overlap import ObjectIndex
 from vocEval.core.ranking import rank
+from vocEval.core.sorting import stable_order
 from vocEval.core.tables import Detections, GroundTruth
 
 _LARGEST_BATCH = 1024  # At most this many boxes of a group are compared with each other, pair by pair.

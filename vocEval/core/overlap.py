@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, run_starts, stable_order
+from vocEval.core.arrays import Flags, Floats, Ints, in_long_runs, run_starts
 from vocEval.core.geometry import rotated
 from vocEval.core.geometry.shapes import Table, paired_iou
 from vocEval.core.geometry.upright import as_columns, intersection
+from vocEval.core.sorting import stable_order
 from vocEval.core.strips import Strips
 from vocEval.errors import InputError
 

@@ -4,9 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vocEval.core.arrays import Floats, Ints, blocks, in_threads, index_in_runs, spans, stable_order
+from vocEval.core.arrays import Floats, Ints, blocks, in_threads, index_in_runs, spans
+from vocEval.core.sorting import spare_bits, stable_order
 
 _PART = 1 << 17  # A thread ranks about this many rows at a time.
+_LARGE_GROUP = 1 << 18  # With more rows than this, a group's keys outgrow the CPU's cache.
+# With more rows or groups than these, too many rows would share a key of 32 bits.
+_ROWS_FOR_SHORT_KEYS = 1 << 20
+_GROUPS_FOR_SHORT_KEYS = 1 << 10
 
 
 def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Ints, Ints]:
@@ -23,51 +28,67 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
     >>> [part.tolist() for part in rank(np.array([0.5, 0.9, 0.5, 0.1]), np.array([1, 1, 1, 0]), 2)]
     [[3, 1, 0, 2], [0, 1, 4]]
     """
-    if group is None or len(score) <= _PART or (group[1:] < group[:-1]).any():
-        return _rank_packed(score, group, groups)
-
-    # The rows come group by group, as from per-class files. So runs of whole groups are ranked side by side.
-    bounds = np.searchsorted(group, np.arange(groups + 1, dtype=group.dtype))
-    cuts = sorted({len(score), *(int(bounds[group[block.start]]) for block in blocks(len(score), _PART))})
-    order = np.empty(len(score), np.int64)
-
-    def rank_part(part: slice) -> None:
-        np.add(_rank_packed(score[part], group[part], groups)[0], part.start, out=order[part])
-
-    list(in_threads(rank_part, map(slice, cuts[:-1], cuts[1:])))
-    return order, bounds
+    if group is None:
+        group = np.zeros(len(score), np.int32)
+    order = _rank_part(score, group) if len(score) <= _PART else _rank_in_parts(score, group, groups)
+    return order, np.searchsorted(group, np.arange(groups + 1, dtype=group.dtype), sorter=order)
 
 
-def _rank_packed(score: Floats, group: Ints | None, groups: int) -> tuple[Ints, Ints]:
-    """`rank`, by sorting plain integers, for which NumPy has SIMD code.
+def _rank_in_parts(score: Floats, group: Ints, groups: int) -> Ints:
+    """Sort the rows into bins that follow each other in the ranking, and then rank runs of bins side by side."""
+    bins = group
+    if len(score) > groups * _LARGE_GROUP:  # Their scores divide such groups further.
+        bins = _keys(score, group, max(16, groups.bit_length())).astype(np.int32)
+    is_sorted = bool((bins[1:] >= bins[:-1]).all())  # Rows from per-class files are.
+    order = np.arange(len(score)) if is_sorted else stable_order(bins)
+    first_bins = bins[order[[block.start for block in blocks(len(score), _PART)]]]
+    cuts = sorted({*np.searchsorted(bins, first_bins, sorter=order).tolist(), len(score)})
 
-    Each row becomes one integer that holds its group, the leading bits of its score and its row number. The rare
-    rows whose scores differ only in the bits left out are put right afterwards.
-    """
+    def rank_run(run: slice) -> None:
+        if is_sorted:
+            np.add(_rank_part(score[run], group[run]), run.start, out=order[run])
+        else:
+            rows = order[run]
+            order[run] = rows.take(_rank_part(score.take(rows), group.take(rows)))
+
+    list(in_threads(rank_run, map(slice, cuts[:-1], cuts[1:])))
+    return order
+
+
+def _rank_part(score: Floats, group: Ints) -> Ints:
+    """Rank by short integer keys, which sort fast. The few rows whose keys are too short are put right afterwards."""
     if not len(score):
-        return np.zeros(0, np.int64), np.zeros(groups + 1, np.int64)
-    row_bits = len(score).bit_length()
-    group_shift = 63 - groups.bit_length()
-    key = _leading_bits(score, group_shift - row_bits)
-    for block in blocks(len(key)):
-        part = key[block]
-        part <<= row_bits
-        part |= np.arange(block.start, block.stop)
-        if group is not None:
-            part |= np.left_shift(group[block], group_shift, dtype=np.int64)
-    key.sort()
-    bounds = np.searchsorted(key, np.arange(groups + 1, dtype=np.int64) << group_shift)
+        return np.zeros(0, np.intp)
+    needs_long_keys = len(score) > _ROWS_FOR_SHORT_KEYS or np.ptp(group) >= _GROUPS_FOR_SHORT_KEYS
+    key = _keys(score, group, min(48, spare_bits(len(score))) if needs_long_keys else 32)
+    order = stable_order(key)
 
-    row_mask = (1 << row_bits) - 1
-    prefix = _misordered(key, score, row_mask)
-    if len(prefix):
-        prefix = np.unique(prefix)
-        first = np.searchsorted(key, prefix)
-        run, index = spans(first, np.searchsorted(key, prefix | row_mask, side="right") - first)
-        exact_score = score[key[index] & row_mask]
-        key[index] = key[index[np.lexsort((-exact_score, run))]]
-    key &= row_mask
-    return key, bounds
+    ranked_score = score.take(order)
+    rises = np.flatnonzero(ranked_score[1:] > ranked_score[:-1])
+    before, after = key[order[rises]], key[order[rises + 1]]
+    is_misordered = before == after  # Between two groups, the score may well rise.
+    if is_misordered.any():
+        shared = np.unique(before[is_misordered])
+        first = np.searchsorted(key, shared, sorter=order)
+        run, index = spans(first, np.searchsorted(key, shared, side="right", sorter=order) - first)
+        order[index] = order[index[np.lexsort((-ranked_score[index], run))]]
+    return order
+
+
+def _keys(score: Floats, group: Ints, bits: int) -> Ints:
+    """Integers below `2 ** bits` that never fall along the ranking: the group, and then the score's leading bits."""
+    first_group = group.min()
+    score_bits = bits - int(group.max() - first_group).bit_length()
+    # Floats from +0.0 up order as their bit patterns do. The addition also turns -0.0 into +0.0.
+    with np.errstate(over="ignore"):
+        key = (score + (0.0 - min(score.min(), 0.0))).view(np.int64)
+    top = int(key.max())
+    dropped = max((top - int(key.min())).bit_length() - score_bits, 0)
+    np.subtract(top, key, out=key)
+    key >>= dropped
+    if score_bits < bits:
+        key |= np.left_shift(group - first_group, score_bits, dtype=np.int64)
+    return key
 
 
 def rank_by_image(score: Floats, label: Ints, classes: int, image: Ints, ids: Sequence[str]) -> tuple[Ints, Ints]:
@@ -106,27 +127,3 @@ def _sorted_positions(ids: Sequence[str]) -> Ints:
     position = np.empty(len(ids), np.int32)
     position[sorted(range(len(ids)), key=keys.__getitem__)] = np.arange(len(ids))
     return position
-
-
-def _leading_bits(score: Floats, bits: int) -> Ints:
-    """Integers below `2 ** bits` that never rise as the score does."""
-    # Floats from +0.0 up order as their bit patterns do. The addition also turns -0.0 into +0.0.
-    with np.errstate(over="ignore"):
-        key = (score + (0.0 - min(score.min(), 0.0))).view(np.int64)
-    top = int(key.max())
-    dropped = max((top - int(key.min())).bit_length() - bits, 0)
-    np.subtract(top, key, out=key)
-    key >>= dropped
-    return key
-
-
-def _misordered(key: Ints, score: Floats, row_mask: int) -> Ints:
-    """Without their rows, the sorted keys that equal the next one although its score is higher."""
-    prefixes = []
-    for block in blocks(len(key)):
-        part = key[block.start : block.stop + 1]
-        ranked = score.take(part & row_mask)
-        rises = np.flatnonzero(ranked[1:] > ranked[:-1])
-        before, after = part[rises] & ~row_mask, part[rises + 1] & ~row_mask
-        prefixes.append(before[before == after])
-    return np.concatenate(prefixes)
