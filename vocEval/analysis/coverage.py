@@ -1,4 +1,4 @@
-"""Do the result files hold one whole run? They may be of another split, cut short, or written twice."""
+"""Do the result files hold one whole run? They may be of another split, or cut short."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from vocEval.core.arrays import Flags, Ints, blocks, count_each
 from vocEval.core.tables import Detections, GroundTruth
-from vocEval.errors import Notice, some
+from vocEval.errors import Notice
 
 _SAMPLE_IMAGES = 400
 _BY_CHANCE = 1e-5  # A pattern that is less likely than this is reported.
@@ -81,30 +81,6 @@ def interrupted(truth: GroundTruth, objects: Ints, coverage: Coverage) -> Notice
         empty=int(empty.sum()),
         images=len(images),
         example=truth.image_ids[images[empty][-1]],
-    )
-
-
-def written_twice(sample: Detections, class_names: tuple[str, ...]) -> Notice | None:
-    """A warning if many detections of the sample, or of one class in it, repeat another exactly."""
-    # Rows that differ get different sums, but for a coincidence that is too rare to matter to a share.
-    key = sample.image * np.sqrt(7) + sample.label * np.sqrt(11)
-    for column, weight in zip([*sample.box.T, sample.score], np.sqrt([2, 3, 5, 13, 17]), strict=True):
-        key += column.clip(-1e100, 1e100) * weight
-    if not (np.diff(np.sort(key)) == 0).any():
-        return None
-    again = np.ones(len(sample), bool)
-    again[np.unique(key, return_index=True)[1]] = False
-    again &= sample.score > 0  # Rows of zeros are padding.
-    repeats, rows = (np.bincount(label, minlength=len(class_names)) for label in (sample.label[again], sample.label))
-    classes = [class_names[label] for label in np.flatnonzero((repeats >= 3) & (repeats >= 0.2 * rows))]
-    if not classes and (again.sum() < 3 or again.mean() < 0.04):
-        return None
-    return Notice(
-        "written_twice",
-        "{share:.0%} of the detections in a sample repeat another exactly (in {classes}), as when a second run is "
-        "appended to the first. Each repeat is a false positive; delete the files and run the detector once.",
-        share=float(again.mean()),
-        classes=some(classes or [class_names[label] for label in np.flatnonzero(repeats)], 4),
     )
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from vocEval.analysis.causes import SUSPECT, area_map_of_detected, likely_cause
 from vocEval.analysis.coverage import Coverage as Coverage
-from vocEval.analysis.coverage import coverage_of, interrupted, written_twice, wrong_split
+from vocEval.analysis.coverage import coverage_of, interrupted, wrong_split
 from vocEval.analysis.coverage import in_images as in_images
 from vocEval.analysis.coverage import sample_images as sample_images
+from vocEval.analysis.repeats import copied_annotations, labelled_twice, written_twice
 from vocEval.core.arrays import Flags
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.scores import Scores
@@ -61,6 +62,8 @@ def diagnose_parts(
         objects = np.bincount(truth.image[detected[truth.label]], minlength=len(truth.image_ids))
         notes.append(wrong_split(truth, objects, coverage) or interrupted(truth, objects, coverage))
         notes.append(written_twice(sample, truth.class_names))
+        notes.append(labelled_twice(truth.select(chosen[truth.image])))
+        notes.append(copied_annotations(truth, coverage.per_image))
     notes.append(_display_threshold(scores, coverage))
     return tuple(filter(None, notes))
 

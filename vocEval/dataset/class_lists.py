@@ -79,6 +79,23 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
     return None
 
 
+def refuse_rival_lists(label_files: Iterable[str], encoding: str | None) -> None:
+    """Stop if the folders of some label files number the classes differently, as two sessions of labelImg may."""
+    folders = sorted({os.path.dirname(file) for file in label_files})
+    paths = [path for folder in folders if os.path.isfile(path := os.path.join(folder, "classes.txt"))]
+    if len(paths) < 2:
+        return
+    first_meaning: dict[int, tuple[str, str]] = {}
+    for path in paths:
+        for number, name in read_class_list(path, encoding).items():
+            first_name, first_path = first_meaning.setdefault(number, (name, path))
+            if name.casefold() != first_name.casefold():
+                raise InputError(
+                    f"the class id {number} is {first_name!r} in {first_path}, but {name!r} in {path}. Renumber one "
+                    "folder's labels, or score each folder by itself. If one list is out of date, remove it."
+                )
+
+
 def _places(start: Path, has_sets: bool) -> Iterator[list[Path]]:
     """The folders to search, nearest first. Above a `labels` folder lies its data set's own list, which stands."""
     yield [start]

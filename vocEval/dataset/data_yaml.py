@@ -56,7 +56,7 @@ def names_sets(path: Path, encoding: str | None) -> bool:
 def read_sets(path: Path, encoding: str | None) -> dict[str, "YoloSet"]:
     """The images of each set. A set that cannot be read holds its error, which is raised only if all sets have one."""
     from vocEval.dataset.yolo_paths import as_path, find_places, only_place
-    from vocEval.dataset.yolo_sets import YoloSet, read_set
+    from vocEval.dataset.yolo_sets import YoloSet, read_set, refuse_labels_left_behind
 
     document = read_yaml(path, encoding)
     entries_of_set = _entries(document)
@@ -77,6 +77,7 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, "YoloSet"]:
             sets[name].problems.error(str(error))
     if all(one.error for one in sets.values()):
         raise InputError((sets.get("val") or next(iter(sets.values()))).error)
+    refuse_labels_left_behind(list(sets.values()))
     return sets
 
 

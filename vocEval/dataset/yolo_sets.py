@@ -15,7 +15,12 @@ from vocEval.parsing.text import read_head
 
 _MISPLACED = (
     "A picture has no label file, but a file elsewhere is named after it. Put each picture's labels at its own path, "
-    "with `labels` for `images` and .txt for its extension; an empty file if it has no objects."
+    "in YOLO's format, with `labels` for `images` and .txt for its extension; an empty file if it has no objects."
+)
+_NOT_CONVERTED = Notice(
+    "not_converted",
+    "A picture has objects in an annotation of another format, but no label file, so it counts as an image without "
+    "objects. Convert the annotation, or give the picture an empty label file.",
 )
 _NO_PICTURE = Notice("no_picture", "A label file has no picture. It is left out, as Ultralytics leaves it out.")
 _NO_FILES = Notice("no_files", "A listed picture is missing, and has no label file. It is left out.")
@@ -68,6 +73,13 @@ def read_set(places: Sequence[Path], encoding: str | None) -> YoloSet:
     return result
 
 
+def refuse_labels_left_behind(sets: Sequence[YoloSet]) -> None:
+    """Report pictures that were moved to another set without their label files."""
+    for one in sets:
+        if elsewhere := {file for other in sets for file in other.unused}.difference(one.unused):
+            _refuse_misplaced(one.images, sorted(elsewhere), one.problems)
+
+
 def _read_list(path: Path, encoding: str | None, into: YoloSet) -> list[YoloImage]:
     """The images that a file lists, or the one that it is. The files around them are noted in `into`."""
     pictures = [os.path.abspath(path)] if path.suffix.lower() in PICTURE_SUFFIXES else listed_pictures(path, encoding)
@@ -101,12 +113,41 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
         start = len(str(listings[labels_folder].folder))
         return [YoloImage(folder + file[start : -len(".txt")], False, file) for file in unused]
     images = [YoloImage(picture, True, own) for picture, own in zip(pictures, labels, strict=True)]
-    for file, picture in _misplaced_labels(images, sorted(file for file in left_over if file.endswith(".txt"))):
-        into.problems.error(_MISPLACED, f"{file}, for {picture}")
+    if None in labels:
+        strays = sorted(file for file in left_over if file.endswith(".txt"))
+        _refuse_misplaced(images, strays + _label_files_above(labels_folder), into.problems)
+        _report_other_formats(images, sorted(left_over), into.problems)
     if unused:
         into.unused += unused
         into.problems.warning(_NO_PICTURE, *unused)
     return images
+
+
+def _label_files_above(folder: str) -> list[str]:
+    """The text files in the folders from `labels` down to this one, without its own."""
+    files = []
+    above = Path(folder)
+    while above.name != "labels" and "labels" in above.parts:
+        above = above.parent
+        files += _paths_with_suffix(list_files(above, deep=False), ".txt")
+    return files
+
+
+def _report_other_formats(images: Sequence[YoloImage], files: Sequence[str], problems: Problems) -> None:
+    """Report XML and JSON that stand in for label files. If others were converted, these may be left out on purpose."""
+    annotations = [file for file in files if file.endswith((".xml", ".json"))]
+    labelled = [image.path for image in images if image.labels]
+    if not annotations or not labelled:  # A folder without any label file is searched in `read_set`.
+        return
+    if set(map(_name, annotations)).isdisjoint(map(_name, labelled)):
+        _refuse_misplaced(images, annotations, problems)
+    elif unconverted := _misplaced_labels(images, annotations):
+        problems.warning(_NOT_CONVERTED, *(file for file, _ in unconverted))
+
+
+def _refuse_misplaced(images: Sequence[YoloImage], files: Sequence[str], problems: Problems) -> None:
+    for file, picture in _misplaced_labels(images, files):
+        problems.error(_MISPLACED, f"{file}, for {picture}")
 
 
 def _labels_folder(pictures: str) -> str:

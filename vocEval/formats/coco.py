@@ -55,6 +55,7 @@ class _Row(msgspec.Struct, gc=False):
     poly: tuple[float, ...] = ()  # Ultralytics' rotated boxes
     score: float | None = None
     file_name: str | None = None
+    category_name: str | int | None = None  # SAHI's
     area: float | list[float] | None = None
     iscrowd: bool | float | None = None
     ignore: bool | float | None = None
@@ -116,6 +117,11 @@ def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
     rows = document.annotations
     raw = _raw(document, path, "results", source, problems)
     raw.columns["score"] = np.array([row.score for row in rows], float)
+    ids_are_explained = document.categories or source.options.classes or source.options.first_class_id is not None
+    if rows and not ids_are_explained and all(row.category_name is not None for row in rows):
+        names = encode([str(row.category_name) for row in rows])
+        if not all(name.isdecimal() for name in names.values):  # SAHI writes the id for a model without names.
+            raw.label, raw.schema = names, raw.schema._replace(classes="name")
     # A file's name is surer than a number: the results' own `images` have it, and so do Ultralytics' rows.
     if rows and all(row.file_name for row in rows):
         return _named_by_file(raw, encode([str(row.file_name) for row in rows]))

@@ -20,14 +20,13 @@ from vocEval.raw.boxes import (
     Source,
     no_boxes,
 )
-from vocEval.raw.columns import plain
+from vocEval.raw.columns import means_no_object, plain
 from vocEval.raw.headers import FLAGS, Columns, image_kind, table_columns
 from vocEval.raw.layouts import Layout
 from vocEval.raw.table_cells import images_with_sets, read_cells, text_of_rows, with_paths_as_image
 from vocEval.raw.table_checks import refuse_mixed_images, refuse_two_classes
 
 _UNUSED = Reason("columns", "unused", "column", "that scoring does not need")
-_NO_OBJECT = ("", "nofinding", "background", "negative", "empty", "none", "nan")
 _TEXT_ROLES = ("image", "image_id", "class", "split", *FLAGS)
 
 
@@ -122,7 +121,7 @@ def _raw(source: Source, schema: Schema, cells: Cells, columns: Columns, problem
         # A row with only an image stands for an image without boxes.
         only_image = np.isnan(box).all(axis=1) & np.isnan(raw.columns.get("score", np.nan))
         if "class" in roles:
-            only_image &= label.where(lambda name: plain(name) in _NO_OBJECT)
+            only_image &= label.where(means_no_object)
         raw = raw.select(~only_image)
         no_class = no_class[~only_image]
         if schema.classes != "file":  # A class that only such rows name is none.

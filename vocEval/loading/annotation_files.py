@@ -12,7 +12,7 @@ import numpy as np
 from vocEval.core.arrays import Ints
 from vocEval.core.checks import repeated
 from vocEval.dataset.catalog import Catalog, ImageSet
-from vocEval.dataset.class_lists import OwnClasses, find_own_classes
+from vocEval.dataset.class_lists import OwnClasses, find_own_classes, refuse_rival_lists
 from vocEval.dataset.data_yaml import YAML_SUFFIXES
 from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, stem, stems
 from vocEval.dataset.image_sets import files_of_set, find_set, is_set_name, kind_of_set, list_sets
@@ -100,8 +100,12 @@ class Annotations:
             remedy = "check both paths"
             if self.dataset.yaml_sets is not None:
                 remedy = "labels belong at the pictures' path, with `labels` for `images`"
+            if len(self.catalog.sets) > 1:
+                remedy += f". To score another set, pass --split with one of {some(list(self.catalog.sets))}."
             raise InputError(f"{self.dataset.path} has no annotation for any image of the split; {remedy}")
         names, paths = list(compress(ids, files)), list(filter(None, files))
+        if self.format.name == "yolo":
+            refuse_rival_lists(paths, self.options.encoding)
         source = Source(names, paths, self.options, scored=False, keypoints=self.keypoints)
         return read_annotations(self.format, source, problems, self.mapper), annotated.astype(np.int32)
 

@@ -54,9 +54,14 @@ def name_classes(
     if category_ids and first_id is None and _are_category_ids(numbers, schema, category_ids, class_ids, where):
         return [category_ids.get(number, f"category {number}") for number in numbers]
     as_names = list(map(str, numbers))
+    known = {*(class_ids or {}).values(), *(truth_names or ())}
+    may_be_names = schema.classes == "name" and first_id is None
+    if may_be_names and _differ_in_zeros(known or values):
+        as_names = [value.strip() for value in values]
+        if class_ids is None:
+            return as_names
     if class_ids is not None:
-        known = {*class_ids.values(), *(truth_names or ())}
-        if schema.classes == "name" and first_id is None and known.issuperset(as_names):
+        if may_be_names and known.issuperset(as_names):
             return as_names
         return _by_list(numbers, schema, class_ids, first_id, where)
     if truth_names is None and (schema.classes != "index" or _is_table(schema)):
@@ -64,6 +69,12 @@ def name_classes(
     if truth_names and are_ids(truth_names):
         return _by_truths_numbers(numbers, schema, truth_names, first_id, where)
     raise InputError(f"{where} gives classes as numeric ids ({some(sorted(numbers))}); {NEEDS_CLASSES}")
+
+
+def _differ_in_zeros(names: Iterable[str]) -> bool:
+    """Whether some names, such as `0` and `00`, would become one if they were read as numbers."""
+    digits = {name.strip() for name in names if name.strip().isdecimal()}
+    return len({name.lstrip("0") for name in digits}) < len(digits)
 
 
 def _by_truths_numbers(

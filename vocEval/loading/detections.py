@@ -17,7 +17,7 @@ from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
-from vocEval.errors import InputError
+from vocEval.errors import InputError, Notice
 from vocEval.loading.detection_classes import DETECTOR_ONLY, REASONS, settle_detection_classes
 from vocEval.loading.frames import Conversion, settle_conversion
 from vocEval.loading.images import OUTSIDE, UNCLEAR, UNCLEAR_IMAGE, UNKNOWN, ImageLookup
@@ -26,6 +26,12 @@ from vocEval.parsing.problems import NOT_FINITE, Problems, Reason, Refusal
 from vocEval.raw.boxes import RawBoxes, Schema
 
 _OUTSIDE = Reason("rows", "outside_set", "detection", "on images outside the set")
+_OTHER_SIZE = Notice(
+    "scaled_by_other_size",
+    "An annotation's size differs from its picture's. Relative detections are scaled by the annotation's, so the score "
+    "is too low if that is wrong. This is of a sample; `voceval check` lists all such images.",
+)
+_SIZES_CHECKED = 200
 
 
 class Plan(NamedTuple):
@@ -124,6 +130,8 @@ def _plan_for_images(
     if len(sample):
         _refuse_one_side_rotated(conversion, truth)
         size = _sizes(truth, image[image >= 0], conversion, options.images, where)
+        if conversion.relative and not truth.meta.unscaled:
+            _check_written_sizes(truth, options.images, problems)
     if not conversion.relative:
         size = size[:0]  # A cluster would send them with every part.
     return Plan(image, labels.label, labels.names, conversion, size, schema.reading, classes)
@@ -245,6 +253,16 @@ def _sizes(truth: GroundTruth, used: Ints, conversion: Conversion, folder: str |
             f"{where}: image {truth.image_ids[lacking[0]]!r}",
         )
     return size
+
+
+def _check_written_sizes(truth: GroundTruth, folder: str | None, problems: Problems) -> None:
+    """Warn if the annotations' sizes, which scale relative boxes, are not those of a sample of the pictures."""
+    catalog, images = catalog_of(truth)
+    written = np.flatnonzero(truth.image_size.min(axis=1) > 0)
+    sample = written[:: len(written) // _SIZES_CHECKED + 1]
+    measured = picture_sizes(pictures_of(catalog, [images[at] for at in sample.tolist()], folder))
+    differs = (measured > 0).all(axis=1) & (measured != truth.image_size[sample]).any(axis=1)
+    problems.rows(_OTHER_SIZE, sample[differs], lambda image: repr(truth.image_ids[image]))
 
 
 def _refuse_names_as_ids(results: Results, truth: GroundTruth, by_id: Plan) -> None:

@@ -77,6 +77,7 @@ def choose_results(
     found = files_by_format(listing.keep(_may_be_results(files, truth)), options, scored=True)
     if not found:
         raise nothing_found(files.path, listing, scored=True)
+    _refuse_json_for_each_image(files, found, truth)
     format, names = _ultralytics_predictions(listing, found) or _only_format(files, found)
     if format.per_file == "image" and not (options.fields or options.format):
         if _named_after_classes(files, names, options, truth):
@@ -103,6 +104,19 @@ def _may_be_results(files: ResultFiles, truth: TruthHints) -> list[str]:
     if 0 < len(logs) <= len(names) / 2:
         names = [name for name in names if name not in logs]
     return names
+
+
+def _refuse_json_for_each_image(files: ResultFiles, found: dict[Format, list[str]], truth: TruthHints) -> None:
+    """Stop if the only results are JSON files that are named after images. One of them is not the whole run."""
+    names = [name for own in found.values() for name in own]
+    if len(files.listing.with_suffix(".json")) < 2 or not all(name.endswith(".json") for name in names):
+        return
+    if all(truth.images().candidates(files.name_of(name)) for name in names):
+        raise InputError(
+            f"{files.path} has a JSON file for each image, such as {names[0]}, and no format is read that way. Save "
+            "the boxes in one file: as a list of COCO results, or as CSV with the columns image, class, score, x1, y1, "
+            "x2 and y2."
+        )
 
 
 def _ultralytics_predictions(listing: Listing, found: dict[Format, list[str]]) -> tuple[Format, list[str]] | None:

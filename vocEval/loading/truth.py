@@ -20,6 +20,7 @@ from vocEval.loading.truth_classes import OTHER_CLASSES, own_class_list, settle_
 from vocEval.parsing.categorical import encode
 from vocEval.parsing.problems import NOT_FINITE, Problems, Reason
 from vocEval.raw.boxes import ROOT_CATEGORY, SET_MARK, RawBoxes
+from vocEval.raw.columns import means_no_object
 
 BACKWARDS = Notice(
     "corners_swapped",
@@ -30,6 +31,7 @@ _NO_PICTURE = Notice("labels_without_picture", "A label file has no picture, and
 _OTHER_IMAGES = Reason("images", "outside_set", "image", "outside the set")
 _FILES_OUTSIDE = Reason("files", "outside_set", "annotation file", "outside the set")
 _OTHER_ROWS = Reason("rows", "outside_set", "object", "outside the set")
+_PLACEHOLDERS = Reason("rows", "placeholder", "placeholder", "for an image without objects")
 _IN_FRACTIONS = "An object's corners lie in 0..1, but are read as pixels. Multiply them by the image's size."
 _IN_TWO_SETS = (
     "The rows of one image name differ in their split. If they are of one picture, give them all one split. If each "
@@ -49,7 +51,7 @@ def load_truth(annotations: Annotations, image_set: ImageSet, problems: Problems
     ids = catalog.ids_of(images)
     raw, position = annotations.read(images, ids, problems)
     files = _count_others(annotations, image_set, problems)
-    raw, image = _in_set(raw, position, problems)
+    raw, image = _in_set(_without_placeholders(raw, problems), position, problems)
 
     where = str(dataset.path)
     own = own_class_list(annotations, raw)
@@ -159,6 +161,19 @@ def _count_loose_files(annotations: Annotations, own: OwnClasses | None, problem
         read += [path for one in (dataset.yaml_sets or {}).values() for path in one.lists]
         unread = set(map(os.path.realpath, dataset.loose)).difference(map(os.path.realpath, read))
         problems.leave_out(OTHER_FILES, len(unread), sorted(map(os.path.basename, unread)))
+
+
+def _without_placeholders(raw: RawBoxes, problems: Problems) -> RawBoxes:
+    """Without rows such as `No finding,0,0,1,1`, which only say that their image has no objects."""
+    if raw.schema.layout.relative or not any(map(means_no_object, raw.label.values)):
+        return raw
+    is_placeholder = raw.label.where(means_no_object) & np.isin(raw.box, (-1, 0, 1)).all(axis=1)
+    if not is_placeholder.any():
+        return raw
+    problems.leave_out(_PLACEHOLDERS, int(is_placeholder.sum()))
+    raw = raw.select(~is_placeholder)
+    raw.label = raw.label.select()
+    return raw
 
 
 def _in_set(raw: RawBoxes, position: Ints, problems: Problems) -> tuple[RawBoxes, Ints]:

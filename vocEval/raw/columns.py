@@ -78,3 +78,8 @@ def names_columns(words: Sequence[str]) -> bool:
 def box_roles(roles: Mapping[str, int]) -> tuple[str, tuple[str, ...]] | None:
     """The shape of the boxes, and the roles that hold them."""
     return next(((shape, names) for shape, names in _SHAPES if all(role in roles for role in names)), None)
+
+
+def means_no_object(class_name: str) -> bool:
+    """Whether people write this in place of a class for an image without objects."""
+    return plain(class_name) in ("", "nofinding", "background", "negative", "empty", "none", "nan")

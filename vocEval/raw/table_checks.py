@@ -18,7 +18,10 @@ from vocEval.raw.table_cells import images_with_sets, read_text_cells, with_path
 
 # If the rows of one image differ in such a column, they are of different pictures, or of different result sets.
 _OF_THE_PICTURE = re.compile(r"(folder|dir|directory|video|clip|seq|sequence|camera)(id|name|path)?")
-_OF_THE_RUN = re.compile(r"(model|detector|run|experiment|epoch|checkpoint|ckpt|split|set|subset)(id|name|path)?")
+_OF_THE_RUN = re.compile(
+    r"(model|detector|method|algorithm|network|architecture|backbone|weights|checkpoint|ckpt|config"
+    r"|run|experiment|trial|seed|fold|epoch|iteration|split|set|subset)(id|name|path|file|version)?"
+)
 
 
 def refuse_mixed_images(source: Source) -> None:
