@@ -27,12 +27,27 @@ def test_a_background_may_share_its_name_with_a_picture_of_another_set(project):
     assert project(yolo(BOTH_SETS, train="cz", val="ab") | UNLABELLED).map("ds p") == 0.5
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"ds/labels/train/z.txt": LABEL},  # Its own picture was deleted, and the sets share their other names too.
+        {"ds/labels/z.txt": LABEL, "ds/images/z.jpg": PICTURE},
+        {"ds/images/val/z.json": '{"label": "background", "source": "camera 1"}'},
+    ],
+)
+def test_a_file_that_only_shares_the_name_of_a_background(project, files):
+    assert project(yolo(BOTH_SETS, train="ab", val="ab") | UNLABELLED | files).map("ds p --split val") == 0.5
+
+
 def test_an_annotation_that_a_converter_skipped_gets_a_warning(project):
     project(yolo(BOTH_SETS) | UNLABELLED | {f"ds/images/val/{name}.xml": DOG for name in "abz"})
     assert project.map("ds p", warning="z.xml") == 0.5
 
 
-@pytest.mark.parametrize(("second", "disagree"), [("cat\ndog", True), ("dog", False), ("Dog\ncat\nbird", False)])
+@pytest.mark.parametrize(
+    ("second", "disagree"),
+    [("cat\ndog", True), ("dog", False), ("Dog\ncat\nbird", False), ("puppy\ncat", False), ("", False)],
+)
 def test_class_lists_in_the_folders_of_one_set(project, second, disagree):
     project({"l/x/a.txt": LABEL, "l/y/b.txt": LABEL, "l/x/classes.txt": "dog\ncat", "l/y/classes.txt": second})
     project({"names.txt": "dog\ncat", "p/a.txt": YOLO_HIT})
@@ -44,7 +59,7 @@ def test_class_lists_in_the_folders_of_one_set(project, second, disagree):
 
 def test_a_set_without_labels_points_to_the_others(project):
     project(yolo("val: images/val\ntest: images/test") | {f"ds/images/test/{name}.jpg": PICTURE for name in "ab"})
-    assert "pass --split with one of val, test" in project.error("ds p")
+    assert project.error("ds p").strip().endswith("pass --split with its name: val")
     assert project.map("ds p --split val") == 0.5
 
 
@@ -105,8 +120,21 @@ def test_one_json_file_for_each_image_is_not_taken_for_a_whole_run(project, row)
     assert "a JSON file for each image" in project.error("x p")
 
 
-@pytest.mark.parametrize(("name", "number"), [("dog", 1), ("2", 2)])
-def test_a_results_own_class_name_goes_before_its_id(project, name, number):
+@pytest.mark.parametrize(
+    ("truth", "name", "number"),
+    [("g.json", "dog", 1), ("g.json", "dog", 77), ("x", "dog", 5), ("g.json", "2", 2), ("g.json", "puppy", 2)],
+)
+def test_results_with_both_an_id_and_a_name(project, truth, name, number):
     row = {"image_id": 1, "category_id": number, "category_name": name, "bbox": BOX, "score": 0.2}
-    project({"g.json": coco({1: "a.jpg"}, {1: "cat", 2: "dog"}, [(1, 2, BOX)]), "r.json": json.dumps([row])})
-    assert project.map("g.json r.json --protocol voc") == 1
+    project({"g.json": coco({1: "1.jpg"}, {1: "cat", 2: "dog"}, [(1, 2, BOX)]), "x/1.xml": DOG})
+    project({"r.json": json.dumps([row])})
+    assert project.map(f"{truth} r.json --protocol voc") == 1
+    if number == 1:
+        assert project.map("g.json r.json --protocol voc --first-class-id 1") == 0
+
+
+def test_a_result_set_that_lacks_a_class_of_another_gets_a_warning(project):
+    row = "a 0.2 21 11 60 50"
+    project({"x/a.xml": xml(("dog", LEFT), ("cat", LEFT)), "all/dog.txt": row, "all/cat.txt": row, "dog.txt": row})
+    (warning,) = project.json("compare x all dog.txt")["warnings"]
+    assert "lacks a class" in warning and "'cat'" in warning

@@ -9,7 +9,7 @@ from vocEval.core.sorting import spare_bits, stable_order
 
 _PART = 1 << 17  # A thread ranks about this many rows at a time.
 _LARGE_GROUP = 1 << 18  # With more rows than this, a group's keys outgrow the CPU's cache.
-# With more rows or groups than these, too many rows would share a key of 32 bits.
+# Keys of 32 bits sort fastest. With more rows or groups than these, too many rows would share one, so they get 48.
 _ROWS_FOR_SHORT_KEYS = 1 << 20
 _GROUPS_FOR_SHORT_KEYS = 1 << 10
 
@@ -37,7 +37,8 @@ def rank(score: Floats, group: Ints | None = None, groups: int = 1) -> tuple[Int
 def _rank_in_parts(score: Floats, group: Ints, groups: int) -> Ints:
     """Sort the rows into bins that follow each other in the ranking, and then rank runs of bins side by side."""
     bins = group
-    if len(score) > groups * _LARGE_GROUP:  # Their scores divide such groups further.
+    if len(score) > groups * _LARGE_GROUP:
+        # The scores divide such groups further, as far as that fits the 16 bits that one pass of the sort takes.
         bins = _keys(score, group, max(16, groups.bit_length())).astype(np.int32)
     is_sorted = bool((bins[1:] >= bins[:-1]).all())  # Rows from per-class files are.
     order = np.arange(len(score)) if is_sorted else stable_order(bins)
@@ -56,7 +57,7 @@ def _rank_in_parts(score: Floats, group: Ints, groups: int) -> Ints:
 
 
 def _rank_part(score: Floats, group: Ints) -> Ints:
-    """Rank by short integer keys, which sort fast. The few rows whose keys are too short are put right afterwards."""
+    """Rank by integer keys that hold only a score's leading bits, and then put the few rows right that need more."""
     if not len(score):
         return np.zeros(0, np.intp)
     needs_long_keys = len(score) > _ROWS_FOR_SHORT_KEYS or np.ptp(group) >= _GROUPS_FOR_SHORT_KEYS

@@ -79,15 +79,25 @@ def find_own_classes(labels: Path, encoding: str | None, given: Mapping[int, str
     return None
 
 
-def refuse_rival_lists(label_files: Iterable[str], encoding: str | None) -> None:
-    """Stop if the folders of some label files number the classes differently, as two sessions of labelImg may."""
+def refuse_rival_lists(label_files: Iterable[str], given: Mapping[int, str] | None, encoding: str | None) -> None:
+    """Stop if the folders of some label files number the classes differently, as two runs of labelImg may.
+
+    If a class list is `given`, a name that it lacks is taken for another word for the same class.
+    """
     folders = sorted({os.path.dirname(file) for file in label_files})
     paths = [path for folder in folders if os.path.isfile(path := os.path.join(folder, "classes.txt"))]
     if len(paths) < 2:
         return
-    first_meaning: dict[int, tuple[str, str]] = {}
+    lists = {}
     for path in paths:
-        for number, name in read_class_list(path, encoding).items():
+        with suppress(InputError):  # These lists are not needed to score.
+            lists[path] = read_class_list(path, encoding)
+    known = {name.casefold() for name in (given or {}).values()}
+    first_meaning: dict[int, tuple[str, str]] = {}
+    for path, names in lists.items():
+        for number, name in names.items():
+            if known and name.casefold() not in known:
+                continue
             first_name, first_path = first_meaning.setdefault(number, (name, path))
             if name.casefold() != first_name.casefold():
                 raise InputError(

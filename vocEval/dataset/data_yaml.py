@@ -1,6 +1,7 @@
 """Read an Ultralytics `data.yaml`, and the sets that it names."""
 
 from contextlib import suppress
+from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +57,7 @@ def names_sets(path: Path, encoding: str | None) -> bool:
 def read_sets(path: Path, encoding: str | None) -> dict[str, "YoloSet"]:
     """The images of each set. A set that cannot be read holds its error, which is raised only if all sets have one."""
     from vocEval.dataset.yolo_paths import as_path, find_places, only_place
-    from vocEval.dataset.yolo_sets import YoloSet, read_set, refuse_labels_left_behind
+    from vocEval.dataset.yolo_sets import YoloSet, read_set, report_labels_left_behind
 
     document = read_yaml(path, encoding)
     entries_of_set = _entries(document)
@@ -77,7 +78,8 @@ def read_sets(path: Path, encoding: str | None) -> dict[str, "YoloSet"]:
             sets[name].problems.error(str(error))
     if all(one.error for one in sets.values()):
         raise InputError((sets.get("val") or next(iter(sets.values()))).error)
-    refuse_labels_left_behind(list(sets.values()))
+    for own, other in permutations(sets.values(), 2):
+        report_labels_left_behind(own, other)
     return sets
 
 

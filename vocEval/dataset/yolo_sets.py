@@ -73,11 +73,15 @@ def read_set(places: Sequence[Path], encoding: str | None) -> YoloSet:
     return result
 
 
-def refuse_labels_left_behind(sets: Sequence[YoloSet]) -> None:
-    """Report pictures that were moved to another set without their label files."""
-    for one in sets:
-        if elsewhere := {file for other in sets for file in other.unused}.difference(one.unused):
-            _refuse_misplaced(one.images, sorted(elsewhere), one.problems)
+def report_labels_left_behind(own: YoloSet, other: YoloSet) -> None:
+    """Report the pictures that were moved to one set, while their label files stayed in another."""
+    strays = sorted(set(other.unused).difference(own.unused))
+    if not strays or not (misplaced := _misplaced_labels(own.images, strays)):
+        return
+    # If each set numbers its own pictures, equal names mean nothing.
+    shared_names = {_name(image.path) for image in own.images} & {_name(image.path) for image in other.images}
+    if len(shared_names) < len(misplaced):
+        _report_misplaced(own.images, strays, own.problems)
 
 
 def _read_list(path: Path, encoding: str | None, into: YoloSet) -> list[YoloImage]:
@@ -115,7 +119,7 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
     images = [YoloImage(picture, True, own) for picture, own in zip(pictures, labels, strict=True)]
     if None in labels:
         strays = sorted(file for file in left_over if file.endswith(".txt"))
-        _refuse_misplaced(images, strays + _label_files_above(labels_folder), into.problems)
+        _report_misplaced(images, strays + _label_files_above(labels_folder), into.problems)
         _report_other_formats(images, sorted(left_over), into.problems)
     if unused:
         into.unused += unused
@@ -124,12 +128,15 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
 
 
 def _label_files_above(folder: str) -> list[str]:
-    """The text files in the folders from `labels` down to this one, without its own."""
+    """The text files without a picture in the folders above this one, up to `labels`."""
     files = []
     above = Path(folder)
     while above.name != "labels" and "labels" in above.parts:
         above = above.parent
-        files += _paths_with_suffix(list_files(above, deep=False), ".txt")
+        twin = swap_folder(above, "labels", "images") or above
+        taken = set(map(_name, list_files(twin, deep=False).with_suffix(*PICTURE_SUFFIXES)))
+        texts = _paths_with_suffix(list_files(above, deep=False), ".txt")
+        files += [file for file in texts if _name(file) not in taken]
     return files
 
 
@@ -140,12 +147,12 @@ def _report_other_formats(images: Sequence[YoloImage], files: Sequence[str], pro
     if not annotations or not labelled:  # A folder without any label file is searched in `read_set`.
         return
     if set(map(_name, annotations)).isdisjoint(map(_name, labelled)):
-        _refuse_misplaced(images, annotations, problems)
+        _report_misplaced(images, annotations, problems)
     elif unconverted := _misplaced_labels(images, annotations):
         problems.warning(_NOT_CONVERTED, *(file for file, _ in unconverted))
 
 
-def _refuse_misplaced(images: Sequence[YoloImage], files: Sequence[str], problems: Problems) -> None:
+def _report_misplaced(images: Sequence[YoloImage], files: Sequence[str], problems: Problems) -> None:
     for file, picture in _misplaced_labels(images, files):
         problems.error(_MISPLACED, f"{file}, for {picture}")
 
@@ -205,7 +212,7 @@ def _has_objects(file: str) -> bool:
     head = read_head(file, None)
     if file.endswith(".txt"):  # A row of labels has an odd number of fields, and a row with a score an even one.
         return len(head.partition("\n")[0].split()) % 2 == 1
-    return "<object" in head or '"label"' in head
+    return "<object" in head or '"points"' in head
 
 
 def _name(path: str) -> str:

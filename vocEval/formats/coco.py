@@ -117,11 +117,10 @@ def _read_results(path: str, source: Source, problems: Problems) -> RawBoxes:
     rows = document.annotations
     raw = _raw(document, path, "results", source, problems)
     raw.columns["score"] = np.array([row.score for row in rows], float)
-    ids_are_explained = document.categories or source.options.classes or source.options.first_class_id is not None
-    if rows and not ids_are_explained and all(row.category_name is not None for row in rows):
-        names = encode([str(row.category_name) for row in rows])
-        if not all(name.isdecimal() for name in names.values):  # SAHI writes the id for a model without names.
-            raw.label, raw.schema = names, raw.schema._replace(classes="name")
+    if not document.categories and all(row.category_name for row in rows):
+        pairs = {(str(row.category_id), str(row.category_name)) for row in rows}
+        if len(pairs) == len(raw.label.values):  # Otherwise several classes were mapped to one id on purpose.
+            raw.schema = raw.schema._replace(id_names=dict(pairs))
     # A file's name is surer than a number: the results' own `images` have it, and so do Ultralytics' rows.
     if rows and all(row.file_name for row in rows):
         return _named_by_file(raw, encode([str(row.file_name) for row in rows]))

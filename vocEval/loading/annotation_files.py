@@ -100,12 +100,14 @@ class Annotations:
             remedy = "check both paths"
             if self.dataset.yaml_sets is not None:
                 remedy = "labels belong at the pictures' path, with `labels` for `images`"
-            if len(self.catalog.sets) > 1:
-                remedy += f". To score another set, pass --split with one of {some(list(self.catalog.sets))}."
+            annotations = self.catalog.annotations
+            if others := [name for name, one in self.catalog.sets.items() if any(annotations[at] for at in one.images)]:
+                remedy += f". To score a set that has labels, pass --split with its name: {some(others)}"
             raise InputError(f"{self.dataset.path} has no annotation for any image of the split; {remedy}")
         names, paths = list(compress(ids, files)), list(filter(None, files))
         if self.format.name == "yolo":
-            refuse_rival_lists(paths, self.options.encoding)
+            own = self.own_classes if self.dataset.yaml_sets else None
+            refuse_rival_lists(paths, own.names if own and own.named else self.options.classes, self.options.encoding)
         source = Source(names, paths, self.options, scored=False, keypoints=self.keypoints)
         return read_annotations(self.format, source, problems, self.mapper), annotated.astype(np.int32)
 

@@ -56,7 +56,7 @@ def name_classes(
     as_names = list(map(str, numbers))
     known = {*(class_ids or {}).values(), *(truth_names or ())}
     may_be_names = schema.classes == "name" and first_id is None
-    if may_be_names and _differ_in_zeros(known or values):
+    if may_be_names and _differ_in_zeros(known or values):  # A truth without a list has only its own values.
         as_names = [value.strip() for value in values]
         if class_ids is None:
             return as_names

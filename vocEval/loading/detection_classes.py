@@ -89,27 +89,47 @@ def check_renames(truth: GroundTruth, results: Sequence[Results]) -> None:
 
 def _names(results: Results, truth: GroundTruth, finder: ClassFinder, listed: set[str]) -> Sequence[str | None]:
     """The name that each value of the class column stands for; None for a file of another set."""
-    options, schema, values = results.source.options, results.sample.schema, results.sample.label.values
     if results.only_class is not None:
         return [results.only_class]
     names: Sequence[str | None]
-    if schema.classes == "file":
-        names = classes_of_files(values, finder, truth.meta.split)
+    if results.sample.schema.classes == "file":
+        names = classes_of_files(results.sample.label.values, finder, truth.meta.split)
     else:
-        # A class list with classes that the truth lacks belongs to a detector that was trained on other data.
-        is_foreign = bool(truth.meta.detector_only) or any(finder.find(name) < 0 for name in listed - {BACKGROUND})
-        names = name_classes(
-            values,
-            schema,
-            str(results.path),
-            class_ids=options.classes or truth.meta.class_ids,
-            first_id=options.first_class_id,
-            truth_names=[*truth.class_names, *truth.meta.skipped_classes, *truth.meta.rename],
-            category_ids=None if is_foreign else truth.meta.category_ids,
-        )
+        names = _names_in_rows(results, truth, finder, listed) or _names_of_values(results, truth, finder, listed)
     if truth.meta.path and truth.meta.class_ids is None:
         _refuse_twins(finder.twins, map(finder.renamed, filter(None, names)), truth.meta.path)
     return names
+
+
+def _names_of_values(results: Results, truth: GroundTruth, finder: ClassFinder, listed: set[str]) -> list[str]:
+    """The values themselves if they are names, and otherwise the classes that have these ids."""
+    options = results.source.options
+    # A class list with classes that the truth lacks belongs to a detector that was trained on other data.
+    is_foreign = bool(truth.meta.detector_only) or any(finder.find(name) < 0 for name in listed - {BACKGROUND})
+    return name_classes(
+        results.sample.label.values,
+        results.sample.schema,
+        str(results.path),
+        class_ids=options.classes or truth.meta.class_ids,
+        first_id=options.first_class_id,
+        truth_names=[*truth.class_names, *truth.meta.skipped_classes, *truth.meta.rename],
+        category_ids=None if is_foreign else truth.meta.category_ids,
+    )
+
+
+def _names_in_rows(results: Results, truth: GroundTruth, finder: ClassFinder, listed: set[str]) -> list[str] | None:
+    """The names that the rows have beside their ids, if one is a class of the truth and its id says otherwise."""
+    id_names = results.sample.schema.id_names
+    if not id_names or results.source.options.first_class_id is not None:
+        return None
+    names = [id_names[value] for value in results.sample.label.values]
+    try:
+        label_of_id = list(map(finder.find, _names_of_values(results, truth, finder, listed)))
+    except InputError:  # Nothing tells what the ids mean.
+        label_of_id = [-1] * len(names)
+    if any(finder.find(name) not in (-1, label) for name, label in zip(names, label_of_id, strict=True)):
+        return names
+    return None
 
 
 def _refuse_twins(twins: Iterable[list[str]], used: Iterable[str], where: str) -> None:

@@ -29,7 +29,7 @@ _OUTSIDE = Reason("rows", "outside_set", "detection", "on images outside the set
 _OTHER_SIZE = Notice(
     "scaled_by_other_size",
     "An annotation's size differs from its picture's. Relative detections are scaled by the annotation's, so the score "
-    "is too low if that is wrong. This is of a sample; `voceval check` lists all such images.",
+    "is too low if that is wrong. Not all pictures were compared; `voceval check` does that.",
 )
 _SIZES_CHECKED = 200
 

@@ -15,7 +15,7 @@ from vocEval.dataset.catalog import ImageSet
 from vocEval.dataset.folders import stem
 from vocEval.dataset.locate import Dataset, locate
 from vocEval.dataset.pictures import catalog_of
-from vocEval.errors import InputError
+from vocEval.errors import InputError, Notice
 from vocEval.files import PathLike
 from vocEval.formats import Format
 from vocEval.loading.annotation_files import Annotations, open_annotations
@@ -28,11 +28,13 @@ from vocEval.loading.result_files import ResultFiles, TruthHints, choose_results
 from vocEval.loading.sets import set_after_reading, set_before_reading
 from vocEval.loading.truth import load_truth
 from vocEval.loading.truth_classes import with_classes_of
-from vocEval.parsing.problems import Problems
+from vocEval.parsing.problems import SHOWN, Problems
 from vocEval.raw.boxes import Source
 from vocEval.raw.options import Options, make_options
 
 Reader: TypeAlias = Callable[[Path, Format, Source, Problems], Results]
+
+_LACKS_CLASS = Notice("lacks_class", "A result set lacks a class that another has, and scores 0 in it.")
 
 
 class Inputs(NamedTuple):
@@ -83,7 +85,10 @@ def load_inputs(inputs: Inputs) -> tuple[GroundTruth, list[Detections]]:
     tables = [_resolve(results, opened.truth) for results in opened.results]
     truth = with_classes_of(opened.truth, [table.class_names for table in tables])
     check_renames(truth, opened.results)
-    for table in tables:  # Among several result sets, one that lacks a class of the others scores 0 in it.
+    for table in tables:
+        if lacking := sorted(set(truth.class_names).difference(table.class_names)):
+            warning = _LACKS_CLASS.at(list(map(repr, lacking[:SHOWN])), len(lacking))
+            table.meta = table.meta._replace(warnings=(*table.meta.warnings, warning))
         table.class_names = tuple(dict.fromkeys(table.class_names + truth.class_names))
     return truth, [pair(truth, table)[1] for table in tables]
 

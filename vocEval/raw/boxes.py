@@ -68,6 +68,7 @@ class Schema(NamedTuple):
     categories: Mapping[int, str] | None = None  # the class ids, if the files name them
     protocol: str | None = None
     notes: frozenset[str] = frozenset()  # see the constants below
+    id_names: Mapping[str, str] | None = None  # the class name that the rows have beside each id
 
 
 SET_MARK = "\0"  # stands between a set and an image's name; no text file can hold it
