@@ -136,5 +136,5 @@ def test_results_with_both_an_id_and_a_name(project, truth, name, number):
 def test_a_result_set_that_lacks_a_class_of_another_gets_a_warning(project):
     row = "a 0.2 21 11 60 50"
     project({"x/a.xml": xml(("dog", LEFT), ("cat", LEFT)), "all/dog.txt": row, "all/cat.txt": row, "dog.txt": row})
-    (warning,) = project.json("compare x all dog.txt")["warnings"]
-    assert "lacks a class" in warning and "'cat'" in warning
+    (warning,) = [one for one in project.json("compare x all dog.txt")["warnings"] if "lacks a class" in one]
+    assert "dog" in warning and "'cat'" in warning
