@@ -14,7 +14,7 @@ CLOSE = [np.nextafter(0.5, 1), 0.5, np.nextafter(0.5, 0), 0.0, -0.0, 5e-324]
 @pytest.fixture(scope="module", autouse=True, params=["packed", "radix"])
 def each_way_of_sorting(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sorting, "_is_packing_faster", lambda: request.param == "packed")
+        patch.setattr(sorting, "is_simd_sort_faster", lambda: request.param == "packed")
         yield
 
 

@@ -12,7 +12,7 @@ from vocEval.analysis.resampling import Curves, Resampling, WeightedCurves, clas
 from vocEval.core.arrays import Floats, Ints, defined_mean, in_threads, ratio
 from vocEval.core.evaluation import Evaluation
 from vocEval.core.matching import Assignment
-from vocEval.core.sorting import stable_order
+from vocEval.core.sorting import is_simd_sort_faster, stable_order
 
 T = TypeVar("T")
 
@@ -178,7 +178,10 @@ class _SlicedCurves:
         key_type: DTypeLike = np.int32 if (int(image_slice.max(initial=0)) + 1) * detections < 2**31 else np.int64
         key = (image_slice * detections).astype(key_type).take(whole.det_image)
         key += np.arange(detections, dtype=key_type)
-        self._sorted_key = np.sort(key)
+        if is_simd_sort_faster():
+            self._sorted_key = np.sort(key)
+        else:
+            self._sorted_key = key.take(stable_order(image_slice.astype(np.int32).take(whole.det_image)))
 
         # Where a class has no object in a slice, its detections there are all false. They trail the curve before
         # them, whose AP they cannot change.
@@ -186,7 +189,7 @@ class _SlicedCurves:
         bounds = np.append(np.searchsorted(self._sorted_key, first_key), detections)
         self._assignments = []
         for _, tp_index, gt_index, ignored_index in whole.assignments:
-            by_key = np.argsort(key[tp_index])
+            by_key = stable_order(key[tp_index])
             new_tp_index = np.searchsorted(self._sorted_key, key[tp_index[by_key]])
             new_ignored_index = np.searchsorted(self._sorted_key, np.sort(key[ignored_index]))
             self._assignments.append(Assignment(bounds, new_tp_index, gt_index[by_key], new_ignored_index))

@@ -18,7 +18,7 @@ def stable_order(values: Ints) -> Ints:
     [1, 3, 0, 2]
     """
     bits = int(values.max(initial=0)).bit_length()
-    if _DIGIT_BITS < bits <= spare_bits(len(values)) and _is_packing_faster():
+    if _DIGIT_BITS < bits <= spare_bits(len(values)) and is_simd_sort_faster():
         return _packed_order(values)
     return _radix_order(values, bits)
 
@@ -30,7 +30,7 @@ def spare_bits(rows: int) -> int:
 
 def _radix_order(values: Ints, bits: int) -> Ints:
     """Sort by one digit after the other, from the lowest."""
-    order = np.argsort(values.astype(np.uint16), kind="stable")
+    order = np.argsort(values.astype(np.uint8 if bits <= 8 else np.uint16), kind="stable")
     for shift in range(_DIGIT_BITS, bits, _DIGIT_BITS):
         digit = (values >> shift).astype(np.uint16).take(order)
         order = order.take(np.argsort(digit, kind="stable"))
@@ -48,10 +48,10 @@ def _packed_order(values: Ints) -> Ints:
 
 
 @cache
-def _is_packing_faster() -> bool:
-    """Both ways give the same order, and a short race tells which suits this machine.
+def is_simd_sort_faster() -> bool:
+    """Whether NumPy's sort of plain integers beats its radix sort on this machine, as a short race tells.
 
-    Packing usually wins. It is several times slower where NumPy has no SIMD sort for the CPU, or a poor one, as for
+    It usually does. It is several times slower where NumPy has no SIMD sort for the CPU, or a poor one, as for
     AMD's Zen 4.
     """
     scrambled = np.arange(4096, dtype=np.int64) * 2654435761 % (1 << 32)
