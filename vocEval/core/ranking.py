@@ -41,7 +41,7 @@ def _rank_in_parts(score: Floats, group: Ints, groups: int) -> Ints:
         # The scores divide such groups further, as far as that fits the 16 bits that one pass of the sort takes.
         bins = _keys(score, group, max(16, groups.bit_length())).astype(np.int32)
     is_sorted = bool((bins[1:] >= bins[:-1]).all())  # Rows from per-class files are.
-    order = np.arange(len(score)) if is_sorted else stable_order(bins)
+    order = np.arange(len(score), dtype=np.intp) if is_sorted else stable_order(bins)
     first_bins = bins[order[[block.start for block in blocks(len(score), _PART)]]]
     cuts = sorted({*np.searchsorted(bins, first_bins, sorter=order).tolist(), len(score)})
 
