@@ -50,19 +50,21 @@ def diagnose_parts(
     detected = np.diff(scores.details.bounds) > 0
     is_one_of_many = detected.sum() == 1 and len(detected) > 1
     is_suspect = area_map < (_SUSPECT_CLASS if is_one_of_many else SUSPECT)
-    chosen, notes = sample_images(coverage), []
-    sample = fetch(chosen) if from_files or is_suspect else None
-    if sample is not None and is_suspect:
-        cause = likely_cause(truth.select(chosen[truth.image]), sample, scores.iou, from_files)
+    notes = []
+    if from_files or is_suspect:
+        chosen = sample_images(coverage)
+        truth_sample, sample = truth.select(chosen[truth.image]), fetch(chosen)
+    if is_suspect:
+        cause = likely_cause(truth_sample, sample, scores.iou, from_files)
         is_near_zero = from_files and area_map < _NEAR_ZERO and scores.iou <= 0.5 and len(truth) >= 20
         if cause is None and is_near_zero:
             cause = _NO_CAUSE
         notes.append(cause)
-    if sample is not None and from_files:
+    if from_files:
         objects = np.bincount(truth.image[detected[truth.label]], minlength=len(truth.image_ids))
         notes.append(wrong_split(truth, objects, coverage) or interrupted(truth, objects, coverage))
         notes.append(written_twice(sample, truth.class_names))
-        notes.append(labelled_twice(truth.select(chosen[truth.image])))
+        notes.append(labelled_twice(truth_sample))
         notes.append(copied_annotations(truth, coverage.per_image))
     notes.append(_display_threshold(scores, coverage))
     return tuple(filter(None, notes))

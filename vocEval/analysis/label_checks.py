@@ -16,7 +16,7 @@ from vocEval.core.geometry.upright import inverted, sides
 from vocEval.core.matching import find_pairs
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import Catalog
-from vocEval.dataset.pictures import find_pictures, picture_sizes, pictures_of
+from vocEval.dataset.pictures import find_pictures, picture_sizes, pictures_of, sizes_differ
 from vocEval.errors import Notice
 from vocEval.parsing.problems import Place, Problems
 
@@ -92,7 +92,7 @@ def check_pictures(truth: GroundTruth, problems: Problems) -> None:
     if not truth.meta.unscaled:  # Loading relative boxes has warned already.
         problems.rows(_NO_PICTURE, ~has_picture, lambda image: f"image {truth.image_ids[image]!r}")
     problems.rows(_BROKEN_PICTURE, has_picture & ~readable, lambda image: str(paths[image]))
-    problems.rows(_WRONG_SIZE, readable & (stated.min(axis=1) > 0) & (stated != measured).any(axis=1), sizes)
+    problems.rows(_WRONG_SIZE, sizes_differ(stated, measured), sizes)
 
 
 def check_sets(catalog: Catalog, problems: Problems) -> None:

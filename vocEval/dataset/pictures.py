@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from vocEval.core.arrays import Floats
+from vocEval.core.arrays import Flags, Floats
 from vocEval.core.tables import GroundTruth
 from vocEval.dataset.catalog import Catalog
 from vocEval.dataset.folders import PICTURE_SUFFIXES, list_files, without_suffix
@@ -76,6 +76,12 @@ def picture_sizes(paths: Sequence[str | None]) -> Floats:
         warnings.simplefilter("ignore")  # Pillow warns about pixels and metadata that are never decoded here.
         sizes = [_picture_size(path) if path else (0, 0) for path in track(paths, "Measuring pictures", len(paths))]
     return np.array(sizes, float)
+
+
+def sizes_differ(stated: Floats, measured: Floats) -> Flags:
+    """Which images have another size in their annotation than their picture has. A size of 0 is unknown."""
+    both_known = (stated.min(axis=1) > 0) & (measured.min(axis=1) > 0)
+    return np.asarray(both_known & (stated != measured).any(axis=1))
 
 
 def _is_inside(folder: Path, path: str) -> bool:

@@ -81,7 +81,7 @@ def report_labels_left_behind(own: YoloSet, other: YoloSet) -> None:
     # If each set numbers its own pictures, equal names mean nothing.
     shared_names = {_name(image.path) for image in own.images} & {_name(image.path) for image in other.images}
     if len(shared_names) < len(misplaced):
-        _report_misplaced(own.images, strays, own.problems)
+        _report_misplaced(misplaced, own.problems)
 
 
 def _read_list(path: Path, encoding: str | None, into: YoloSet) -> list[YoloImage]:
@@ -119,7 +119,7 @@ def _read_folder(path: Path, into: YoloSet) -> list[YoloImage]:
     images = [YoloImage(picture, True, own) for picture, own in zip(pictures, labels, strict=True)]
     if None in labels:
         strays = sorted(file for file in left_over if file.endswith(".txt"))
-        _report_misplaced(images, strays + _label_files_above(labels_folder), into.problems)
+        _report_misplaced(_misplaced_labels(images, strays + _label_files_above(labels_folder)), into.problems)
         _report_other_formats(images, sorted(left_over), into.problems)
     if unused:
         into.unused += unused
@@ -146,14 +146,15 @@ def _report_other_formats(images: Sequence[YoloImage], files: Sequence[str], pro
     labelled = [image.path for image in images if image.labels]
     if not annotations or not labelled:  # A folder without any label file is searched in `read_set`.
         return
+    unconverted = _misplaced_labels(images, annotations)
     if set(map(_name, annotations)).isdisjoint(map(_name, labelled)):
-        _report_misplaced(images, annotations, problems)
-    elif unconverted := _misplaced_labels(images, annotations):
+        _report_misplaced(unconverted, problems)
+    elif unconverted:
         problems.warning(_NOT_CONVERTED, *(file for file, _ in unconverted))
 
 
-def _report_misplaced(images: Sequence[YoloImage], files: Sequence[str], problems: Problems) -> None:
-    for file, picture in _misplaced_labels(images, files):
+def _report_misplaced(misplaced: Iterable[tuple[str, str]], problems: Problems) -> None:
+    for file, picture in misplaced:
         problems.error(_MISPLACED, f"{file}, for {picture}")
 
 
@@ -197,9 +198,8 @@ def _refuse_labels_elsewhere(images: Sequence[YoloImage], problems: Problems) ->
         files = listing.paths(name for name in listing.with_suffix(suffix) if "runs" not in name.split("/"))
         misplaced = _misplaced_labels(images, files)
         present = Counter(_name(file) for file, _ in misplaced)
-        for file, picture in misplaced:
-            if present[_name(file)] > takers[_name(file)]:
-                problems.error(_MISPLACED, f"{file}, for {picture}")
+        untaken = [(file, picture) for file, picture in misplaced if present[_name(file)] > takers[_name(file)]]
+        _report_misplaced(untaken, problems)
 
 
 def _misplaced_labels(images: Sequence[YoloImage], files: Iterable[str]) -> list[tuple[str, str]]:

@@ -16,7 +16,7 @@ from vocEval.core.matching import find_targets
 from vocEval.core.metadata import Metadata
 from vocEval.core.tables import Detections, GroundTruth
 from vocEval.dataset.catalog import Catalog
-from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of
+from vocEval.dataset.pictures import catalog_of, picture_sizes, pictures_of, sizes_differ
 from vocEval.errors import InputError, Notice
 from vocEval.loading.detection_classes import DETECTOR_ONLY, REASONS, settle_detection_classes
 from vocEval.loading.frames import Conversion, settle_conversion
@@ -261,7 +261,7 @@ def _check_written_sizes(truth: GroundTruth, folder: str | None, problems: Probl
     written = np.flatnonzero(truth.image_size.min(axis=1) > 0)
     sample = written[:: len(written) // _SIZES_CHECKED + 1]
     measured = picture_sizes(pictures_of(catalog, [images[at] for at in sample.tolist()], folder))
-    differs = (measured > 0).all(axis=1) & (measured != truth.image_size[sample]).any(axis=1)
+    differs = sizes_differ(truth.image_size[sample], measured)
     problems.rows(_OTHER_SIZE, sample[differs], lambda image: repr(truth.image_ids[image]))
 
 

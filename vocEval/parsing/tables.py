@@ -192,6 +192,8 @@ def _with_swallowed_rows(words: Words, separator: str, needed: int, numbers: Col
         return len(cells) >= needed and all(is_number(cells[at].strip(" %").replace(",", ".")) for at in numbers)
 
     data = words.chunk.data
+    if b'"' not in data:
+        return words.line[:0]
     last_line = np.searchsorted(positions(data, "\n"), words.line_end)
     swallowing = np.zeros(len(words.line), bool)
     for record in np.flatnonzero(last_line > words.line):
